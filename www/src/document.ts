@@ -1,0 +1,63 @@
+/** The JSON that the engine answers with. */
+
+/** Offsets in UTF-16 units, as `String.slice` counts them. The end is exclusive. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface Entity {
+  name: string;
+  type: string;
+  mentions: Span[];
+}
+
+export interface Score {
+  /** A Wikidata property, such as "P19". */
+  relation: string;
+  label: string;
+  score: number;
+}
+
+/** The score of a relation that lies exactly on its pair's threshold. */
+export const THRESHOLD = 0.5;
+
+/** Two different entities by index, and the relation of interest if there is one. */
+export interface Pair {
+  head: number;
+  tail: number;
+  relation?: string;
+}
+
+export type Fact = Pair & Score;
+
+export interface Extraction {
+  text: string;
+  sentences: Span[];
+  entities: Entity[];
+  /** Highest score first. */
+  relations: Fact[];
+}
+
+export interface Word extends Span {
+  text: string;
+  weight: number;
+  in_mention: boolean;
+}
+
+export interface Explanation {
+  /** Null, with empty lists, if the two entities share no passage. */
+  passage: Span | null;
+  /** Every relation, highest score first. */
+  scores: Score[];
+  /** Sentence indices. */
+  evidence: number[];
+  /** Every word of the passage, in order. The weights sum to 1. */
+  words: Word[];
+}
+
+export interface ModelInfo {
+  name: string;
+  parameters: number;
+  relations: { id: string; label: string }[];
+}

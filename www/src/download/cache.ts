@@ -1,0 +1,38 @@
+/** The cache only saves a download, so none of its failures (no API, no space) reaches the caller. */
+
+import { findDamage, type Bytes, type PinnedFile } from "./fetch";
+
+async function withCache<T>(use: (cache: Cache) => Promise<T>): Promise<T | null> {
+  try {
+    // One cache a path, so that two copies of the site on one origin do not evict each other.
+    return await use(await caches.open(`ncdre:${new URL(".", location.href).pathname}`));
+  } catch {
+    return null;
+  }
+}
+
+/** The cached content of `file`, if it is there and sound. A damaged entry is dropped. */
+export function readCached(file: PinnedFile): Promise<Bytes | null> {
+  return withCache(async (cache) => {
+    const response = await cache.match(file.url);
+    if (!response) return null;
+    const bytes = new Uint8Array(await response.arrayBuffer());
+    if (!(await findDamage(file, bytes))) return bytes;
+    await cache.delete(file.url);
+    return null;
+  });
+}
+
+export async function writeCached(file: PinnedFile, checked: Bytes): Promise<void> {
+  await withCache((cache) => cache.put(file.url, new Response(checked)));
+}
+
+/** Drops the files of earlier releases. */
+export async function evictAllBut(files: PinnedFile[]): Promise<void> {
+  const wanted = files.map((file) => new URL(file.url, location.href).href);
+  await withCache(async (cache) => {
+    for (const key of await cache.keys()) {
+      if (!wanted.includes(key.url)) await cache.delete(key);
+    }
+  });
+}

@@ -1,0 +1,51 @@
+import init, { Engine, onPanic } from "../../generated/ncdre_web.js";
+import type { Explanation, Extraction, ModelInfo } from "../document";
+import { messageOf } from "../errors";
+import { chooseBackend, watchDevices } from "./gpu";
+import type { Answers, Reply, Request } from "./protocol";
+
+let engine: Engine | undefined;
+
+function send(reply: Reply): void {
+  self.postMessage(reply);
+}
+
+function fail(error: unknown): void {
+  send({ type: "failure", message: messageOf(error) });
+}
+
+function started(): Engine {
+  if (!engine) throw new Error("the engine has not been started");
+  return engine;
+}
+
+async function answer(request: Request): Promise<Answers[keyof Answers]> {
+  switch (request.type) {
+    case "choose":
+      return chooseBackend(request.allowSoftware);
+    case "start": {
+      const { runtime, model } = request.files;
+      await init({ module_or_path: runtime });
+      onPanic((message) => fail(`the engine panicked (${message})`));
+      if (request.backend === "webgpu") watchDevices(fail);
+      engine = request.backend === "webgpu" ? await Engine.webgpu(model) : Engine.cpu(model);
+      return JSON.parse(engine.info()) as ModelInfo;
+    }
+    case "extract": {
+      const report = (stage: "entities" | "relations", done: number, total: number) =>
+        send({ type: "progress", progress: { stage, done, total } });
+      return JSON.parse(await started().extract(request.text, report)) as Extraction;
+    }
+    case "explain": {
+      const { head, tail, relation } = request.pair;
+      return JSON.parse(await started().explain(head, tail, relation)) as Explanation;
+    }
+  }
+}
+
+self.addEventListener("message", (event: MessageEvent<Request>) => {
+  answer(event.data).then((answer) => send({ type: "answer", answer }), fail);
+});
+
+// A trap inside a Rust future surfaces here, and leaves the call's own promise pending.
+self.addEventListener("unhandledrejection", (event) => fail(event.reason));
