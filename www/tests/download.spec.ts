@@ -1,0 +1,77 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, type Page } from "@playwright/test";
+import { cachedUrls, MODEL_URL, openWith, settled, SHORT_TEXT } from "./site";
+
+function builtModel(): Buffer {
+  const assets = join(import.meta.dirname, "../dist/assets");
+  const name = readdirSync(assets).find((file) => MODEL_URL.test(file));
+  if (!name) throw new Error("dist holds no model");
+  return readFileSync(join(assets, name));
+}
+
+async function cachedModels(page: Page): Promise<string[]> {
+  return (await cachedUrls(page)).filter((url) => MODEL_URL.test(url));
+}
+
+test("a truncated, wrong or missing model is refused and not cached; a retry mends it", async ({
+  page,
+}) => {
+  const wrong = builtModel();
+  wrong.writeUInt8(wrong.readUInt8(wrong.length - 1) ^ 1, wrong.length - 1);
+  const cases = [
+    { response: { body: wrong.subarray(0, 1000) }, message: "it ends after 1000 of" },
+    { response: { body: wrong }, message: "SHA-256" },
+    { response: { status: 404 }, message: "the server answered 404" },
+  ];
+  const retry = page.getByRole("button", { name: "Try again" });
+
+  for (const [index, { response, message }] of cases.entries()) {
+    await page.route(MODEL_URL, (route) => route.fulfill(response));
+    await (index === 0 ? page.goto("./") : retry.click());
+    await settled(page, "error");
+    await expect(page.getByRole("status")).toContainText("The model file did not download");
+    await expect(page.getByRole("status")).toContainText(message);
+    expect(await cachedModels(page)).toEqual([]);
+    await page.unroute(MODEL_URL);
+  }
+
+  await retry.click();
+  await settled(page);
+  await expect(page.locator(".fact").first()).toBeVisible();
+  expect(await cachedModels(page)).toHaveLength(1);
+});
+
+test("a second visit downloads nothing, unless the cached model is damaged", async ({ page }) => {
+  let downloads = 0;
+  page.on("request", (request) => (downloads += Number(MODEL_URL.test(request.url()))));
+  await openWith(page, "./", SHORT_TEXT);
+  const models = await cachedModels(page);
+  expect(downloads).toBe(1);
+
+  await page.reload();
+  await settled(page);
+  expect(downloads).toBe(1);
+
+  await page.evaluate(async ([url = ""]) => {
+    const [name = ""] = await caches.keys();
+    const cache = await caches.open(name);
+    const size = (await (await cache.match(url))?.blob())?.size ?? 0;
+    await cache.put(url, new Response(new Uint8Array(size)));
+    await cache.put("assets/earlier-release.ncdre", new Response("old"));
+  }, models);
+  await page.reload();
+  await settled(page);
+  expect(downloads).toBe(2);
+  expect(await cachedModels(page)).toEqual(models);
+});
+
+test("a full cache does not stop the page", async ({ page }) => {
+  await page.addInitScript(() => {
+    Cache.prototype.put = () => Promise.reject(new DOMException("full", "QuotaExceededError"));
+  });
+  await openWith(page, "./?backend=cpu", SHORT_TEXT);
+  await expect(page.locator(".fact").first()).toBeVisible();
+  await expect(page.locator("#backend")).toHaveText("On the CPU · the address asks for it");
+  expect(await cachedUrls(page)).toEqual([]);
+});
