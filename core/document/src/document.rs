@@ -1,0 +1,185 @@
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Span, segment};
+
+/// The longest text that one document may hold.
+pub const MAX_TEXT_BYTES: usize = 2_000_000;
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the text has {0} bytes, and the limit is {MAX_TEXT_BYTES}: split it into several documents"
+)]
+pub struct TextTooLong(usize);
+
+/// A text with what is known about it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Document {
+    pub id: String,
+    /// The input, untouched.
+    pub text: String,
+    /// In text order and disjoint. Empty only if the text is blank.
+    pub sentences: Vec<Span>,
+    /// `None` until someone has looked for entities.
+    pub entities: Option<Vec<Entity>>,
+    pub facts: Vec<Fact>,
+    /// Whether `facts` is complete, so that any other pair counts as unrelated.
+    pub done: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entity {
+    pub name: String,
+    /// The entity type, such as `PER`.
+    pub kind: String,
+    /// At least one; in text order and distinct. They may overlap, also those of other entities.
+    pub mentions: Vec<Span>,
+}
+
+/// A kind of fact, such as `P19`, "place of birth".
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Relation {
+    pub id: String,
+    pub label: String,
+}
+
+/// A relation from the entity at index `head` to the one at `tail`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fact {
+    pub head: usize,
+    pub tail: usize,
+    pub relation: Relation,
+    pub status: Status,
+    /// In 0..1, with 0.5 at the pair's own threshold. `None` if no model has scored the fact.
+    pub score: Option<f32>,
+    /// The part of the text that the score was read from.
+    pub passage: Option<Span>,
+    /// Sentence indices, ascending. Empty means unknown.
+    pub evidence: Vec<usize>,
+    pub clues: Vec<Clue>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Predicted,
+    #[default]
+    Confirmed,
+    Rejected,
+}
+
+/// Words that a fact rests on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Clue {
+    pub span: Span,
+    pub weight: f32,
+}
+
+impl Document {
+    /// Splits `text` into sentences.
+    ///
+    /// ```
+    /// let document = ncdre_document::Document::new("a", "Dr. Berg left. It rained.")?;
+    /// assert_eq!(document.sentences[0].of(&document.text), "Dr. Berg left.");
+    /// # Ok::<(), ncdre_document::TextTooLong>(())
+    /// ```
+    pub fn new(id: impl Into<String>, text: impl Into<String>) -> Result<Self, TextTooLong> {
+        Self::with_sentences(id.into(), text.into(), Vec::new())
+    }
+
+    /// Takes `sentences` as given, unless there are none.
+    pub(crate) fn with_sentences(
+        id: String,
+        text: String,
+        mut sentences: Vec<Span>,
+    ) -> Result<Self, TextTooLong> {
+        if text.len() > MAX_TEXT_BYTES {
+            return Err(TextTooLong(text.len()));
+        }
+        if sentences.is_empty() {
+            sentences = segment::sentences(&text);
+        }
+        Ok(Self { id, text, sentences, entities: None, facts: Vec::new(), done: false })
+    }
+
+    /// The same text and nothing else, as if it had been pasted.
+    pub fn raw(&self) -> Self {
+        Self::new(&self.id, &self.text).expect("the text was within the limit before")
+    }
+
+    pub fn entities(&self) -> &[Entity] {
+        self.entities.as_deref().unwrap_or_default()
+    }
+
+    /// Every mention with the index of its entity, in text order.
+    pub fn mentions(&self) -> Vec<(Span, usize)> {
+        let entities = self.entities().iter().enumerate();
+        let mut mentions: Vec<_> = entities
+            .flat_map(|(index, entity)| entity.mentions.iter().map(move |&span| (span, index)))
+            .collect();
+        mentions.sort_unstable();
+        mentions
+    }
+
+    /// The words and punctuation marks, in order. None crosses the edge of a sentence or mention.
+    pub fn words(&self) -> Vec<Span> {
+        let mentions = self.entities().iter().flat_map(|entity| &entity.mentions);
+        let mut edges: Vec<_> =
+            mentions.chain(&self.sentences).flat_map(|span| [span.start, span.end]).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        segment::words(&self.text, &edges)
+    }
+
+    /// The sentence that `span` starts in. Text between two sentences counts to the first.
+    pub fn sentence_of(&self, span: Span) -> usize {
+        self.sentences.partition_point(|sentence| sentence.start <= span.start).saturating_sub(1)
+    }
+
+    /// Joins sentences that were split inside a mention, as after the "St." of a name.
+    pub fn mend_sentences(&mut self) {
+        let mut mentions = self.mentions().into_iter().map(|(span, _)| span).peekable();
+        let mut mentioned_until = 0;
+        self.sentences.dedup_by(|next, sentence| {
+            while let Some(mention) = mentions.next_if(|mention| mention.start < next.start) {
+                mentioned_until = mentioned_until.max(mention.end);
+            }
+            let split_mention = mentioned_until > next.start;
+            if split_mention {
+                sentence.end = next.end;
+            }
+            split_mention
+        });
+    }
+}
+
+impl Entity {
+    /// An entity named after its longest mention in `text`.
+    pub fn new(kind: impl Into<String>, mut mentions: Vec<Span>, text: &str) -> Self {
+        mentions.sort_unstable();
+        mentions.dedup();
+        let longest = mentions.iter().min_by_key(|span| Reverse(span.end - span.start));
+        let words: Vec<_> = longest.map_or("", |span| span.of(text)).split_whitespace().collect();
+        Self { name: words.join(" "), kind: kind.into(), mentions }
+    }
+}
+
+impl Fact {
+    /// Why this fact cannot belong to `document`, if it cannot.
+    pub(crate) fn check(&self, document: &Document) -> Result<(), String> {
+        let (entities, sentences) = (document.entities().len(), document.sentences.len());
+        if let Some(index) = [self.head, self.tail].into_iter().find(|&index| index >= entities) {
+            return Err(format!("a fact names entity {index}, but there are only {entities}"));
+        }
+        if self.head == self.tail {
+            return Err(format!("a fact relates entity {} to itself", self.head));
+        }
+        match self.evidence.iter().find(|&&index| index >= sentences) {
+            Some(index) => {
+                Err(format!("a fact cites sentence {index}, but there are only {sentences}"))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Our own JSON: one document a line, and one pair's explanation. See `docs/formats.md`.
+
+use serde::{Deserialize, Serialize};
+
+use super::ReadError;
+use crate::{
+    Clue, Document, Entity, Explanation, Fact, OffsetUnit, Offsets, Relation, Span, Status,
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(expecting = "an object with a \"text\"")]
+struct DocumentJson {
+    id: Option<Id>,
+    text: String,
+    #[serde(default)]
+    sentences: Vec<SpanJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    entities: Option<Vec<EntityJson>>,
+    #[serde(default)]
+    relations: Vec<FactJson>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    done: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, expecting = "\"id\" must be a string or a number")]
+enum Id {
+    Text(String),
+    Number(serde_json::Number),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct SpanJson {
+    start: usize,
+    end: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    weight: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    in_mention: Option<bool>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct EntityJson {
+    name: Option<String>,
+    #[serde(rename = "type")]
+    kind: String,
+    mentions: Vec<SpanJson>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct FactJson {
+    head: usize,
+    tail: usize,
+    relation: String,
+    label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<f32>,
+    #[serde(default)]
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passage: Option<SpanJson>,
+    #[serde(default)]
+    evidence: Vec<usize>,
+    #[serde(default)]
+    clues: Vec<SpanJson>,
+}
+
+#[derive(Serialize)]
+struct ExplanationJson<'a> {
+    head: usize,
+    tail: usize,
+    passage: Option<SpanJson>,
+    scores: Vec<ScoreJson<'a>>,
+    evidence: &'a [usize],
+    words: Vec<SpanJson>,
+}
+
+#[derive(Serialize)]
+struct ScoreJson<'a> {
+    relation: &'a str,
+    label: &'a str,
+    score: f32,
+}
+
+/// Reads one document from each line that is not blank. One with no `id` gets its line number.
+pub fn read_lines(lines: &str) -> impl Iterator<Item = Result<Document, ReadError>> {
+    (1..).zip(lines.lines()).filter(|(_, line)| !line.trim().is_empty()).map(|(number, line)| {
+        let json =
+            serde_json::from_str(line).map_err(|error| ReadError::from_json(&error, number))?;
+        to_document(json, number)
+            .map_err(|cause| ReadError { place: format!("line {number}"), cause })
+    })
+}
+
+/// One line of JSON, with no line break at its end.
+pub fn write_document(document: &Document, unit: OffsetUnit) -> String {
+    let spans = Spans::new(&document.text, unit);
+    let entity = |entity: &Entity| EntityJson {
+        name: Some(entity.name.clone()),
+        kind: entity.kind.clone(),
+        mentions: entity.mentions.iter().map(|&span| spans.quoted(span)).collect(),
+    };
+    let clue = |clue: &Clue| SpanJson { weight: Some(clue.weight), ..spans.quoted(clue.span) };
+    let fact = |fact: &Fact| FactJson {
+        head: fact.head,
+        tail: fact.tail,
+        relation: fact.relation.id.clone(),
+        label: Some(fact.relation.label.clone()),
+        score: fact.score,
+        status: fact.status,
+        passage: fact.passage.map(|span| spans.bare(span)),
+        evidence: fact.evidence.clone(),
+        clues: fact.clues.iter().map(clue).collect(),
+    };
+    to_line(&DocumentJson {
+        id: Some(Id::Text(document.id.clone())),
+        text: document.text.clone(),
+        sentences: document.sentences.iter().map(|&span| spans.bare(span)).collect(),
+        entities: document.entities.as_ref().map(|entities| entities.iter().map(entity).collect()),
+        relations: document.facts.iter().map(fact).collect(),
+        done: document.done,
+    })
+}
+
+/// One line of JSON for an explanation of a pair in `text`.
+pub fn write_explanation(explanation: &Explanation, text: &str, unit: OffsetUnit) -> String {
+    let spans = Spans::new(text, unit);
+    let scores = explanation.scores.iter().map(|scored| ScoreJson {
+        relation: &scored.relation.id,
+        label: &scored.relation.label,
+        score: scored.score,
+    });
+    let words = explanation.words.iter().map(|word| SpanJson {
+        weight: Some(word.weight),
+        in_mention: Some(word.in_mention),
+        ..spans.quoted(word.span)
+    });
+    to_line(&ExplanationJson {
+        head: explanation.head,
+        tail: explanation.tail,
+        passage: explanation.passage.map(|span| spans.bare(span)),
+        scores: scores.collect(),
+        evidence: &explanation.evidence,
+        words: words.collect(),
+    })
+}
+
+fn to_line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("plain structs always serialise")
+}
+
+fn to_document(json: DocumentJson, line: usize) -> Result<Document, String> {
+    let id = match json.id {
+        Some(Id::Text(id)) => id,
+        Some(Id::Number(id)) => id.to_string(),
+        None => line.to_string(),
+    };
+    let spans = Spans::new(&json.text, OffsetUnit::CodePoints);
+    let sentences = spans.read_all(&json.sentences)?;
+    if sentences.windows(2).any(|pair| pair[0].end > pair[1].start) {
+        return Err("the sentences overlap or are out of order".to_owned());
+    }
+    let mut document = Document::with_sentences(id, json.text.clone(), sentences)
+        .map_err(|error| error.to_string())?;
+
+    let entity = |given: EntityJson| {
+        if given.mentions.is_empty() {
+            return Err("an entity has no mention".to_owned());
+        }
+        let entity = Entity::new(given.kind, spans.read_all(&given.mentions)?, &json.text);
+        Ok(Entity { name: given.name.unwrap_or(entity.name), ..entity })
+    };
+    document.entities =
+        json.entities.map(|entities| entities.into_iter().map(entity).collect()).transpose()?;
+
+    document.done = json.done;
+    for given in json.relations {
+        let clue = |clue: &SpanJson| {
+            spans.read(clue).map(|span| Clue { span, weight: clue.weight.unwrap_or(1.0) })
+        };
+        let label = given.label.unwrap_or_else(|| given.relation.clone());
+        let fact = Fact {
+            head: given.head,
+            tail: given.tail,
+            relation: Relation { id: given.relation, label },
+            status: given.status,
+            score: given.score,
+            passage: given.passage.map(|span| spans.read(&span)).transpose()?,
+            evidence: given.evidence,
+            clues: given.clues.iter().map(clue).collect::<Result<_, _>>()?,
+        };
+        fact.check(&document)?;
+        document.facts.push(fact);
+    }
+    Ok(document)
+}
+
+/// Reads and writes the spans of one text.
+struct Spans<'a> {
+    text: &'a str,
+    offsets: Offsets,
+}
+
+impl<'a> Spans<'a> {
+    fn new(text: &'a str, unit: OffsetUnit) -> Self {
+        Self { text, offsets: Offsets::new(text, unit) }
+    }
+
+    fn bare(&self, span: Span) -> SpanJson {
+        let range = self.offsets.to_units(span);
+        SpanJson { start: range.start, end: range.end, ..SpanJson::default() }
+    }
+
+    fn quoted(&self, span: Span) -> SpanJson {
+        SpanJson { text: Some(span.of(self.text).to_owned()), ..self.bare(span) }
+    }
+
+    fn read(&self, json: &SpanJson) -> Result<Span, String> {
+        let range = json.start..json.end;
+        let span = (self.offsets.to_span(range.clone()))
+            .ok_or_else(|| format!("the span {range:?} is not within the text"))?;
+        let found = span.of(self.text);
+        match &json.text {
+            Some(stated) if stated != found => Err(format!(
+                "the span {range:?} holds {found:?}, not {stated:?}; offsets count code points"
+            )),
+            _ if found.trim().is_empty() => Err(format!("the span {range:?} holds no text")),
+            _ => Ok(span),
+        }
+    }
+
+    fn read_all(&self, spans: &[SpanJson]) -> Result<Vec<Span>, String> {
+        spans.iter().map(|span| self.read(span)).collect()
+    }
+}

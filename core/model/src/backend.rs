@@ -1,0 +1,3 @@
+//! The back ends that inference runs on.
+
+pub type Cpu = burn::backend::Flex;

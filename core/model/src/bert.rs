@@ -1,0 +1,127 @@
+//! BERT above its word embeddings, which the relation model and the tagger share.
+
+use std::ops::Range;
+
+use burn::module::Param;
+use burn::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::layers::{Attention, Dropout, FeedForward, Norm, SMALL_NORMAL, indices};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BertConfig {
+    pub vocabulary: usize,
+    pub width: usize,
+    pub layers: usize,
+    pub heads: usize,
+    pub feed_forward_width: usize,
+    pub positions: usize,
+    pub norm_epsilon: f64,
+    /// The ids of `[CLS]` and `[SEP]`.
+    pub frame: [usize; 2],
+}
+
+/// The word-piece embeddings.
+#[derive(Module, Debug)]
+pub struct Embeddings<B: Backend> {
+    table: Param<Tensor<B, 2>>,
+    #[module(skip)]
+    frame: [usize; 2],
+}
+
+#[derive(Module, Debug)]
+pub struct Bert<B: Backend> {
+    /// `[positions, d]`, with the embedding of the first token type added in.
+    positions: Param<Tensor<B, 2>>,
+    norm: Norm<B>,
+    layers: Vec<BertLayer<B>>,
+}
+
+#[derive(Module, Debug)]
+struct BertLayer<B: Backend> {
+    attention: Attention<B>,
+    feed_forward: FeedForward<B>,
+}
+
+pub struct BertOutput<B: Backend> {
+    /// `[tokens, d]`, without `[CLS]` and `[SEP]`.
+    pub tokens: Tensor<B, 2>,
+    /// `[1, d]`: `[CLS]`, averaged over the windows.
+    pub cls: Tensor<B, 2>,
+}
+
+/// A stretch of tokens that is encoded at once, and the part of it whose vectors are kept.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Window {
+    pub read: Range<usize>,
+    pub kept: Range<usize>,
+}
+
+impl BertConfig {
+    pub fn init_embeddings<B: Backend>(&self, device: &B::Device) -> Embeddings<B> {
+        let table = SMALL_NORMAL.init([self.vocabulary, self.width], device);
+        Embeddings { table, frame: self.frame }
+    }
+
+    pub fn init<B: Backend>(&self, device: &B::Device) -> Bert<B> {
+        let Self { width, norm_epsilon, .. } = *self;
+        let layer = |_| BertLayer {
+            attention: Attention::new(width, self.heads, norm_epsilon, device),
+            feed_forward: FeedForward::new(width, self.feed_forward_width, norm_epsilon, device),
+        };
+        Bert {
+            positions: SMALL_NORMAL.init([self.positions, width], device),
+            norm: Norm::new(width, norm_epsilon, device),
+            layers: (0..self.layers).map(layer).collect(),
+        }
+    }
+}
+
+impl<B: Backend> Embeddings<B> {
+    /// `[pieces, d]`.
+    pub fn forward(&self, pieces: impl IntoIterator<Item = usize>) -> Tensor<B, 2> {
+        let table = self.table.val();
+        let pieces = indices(pieces, &table.device());
+        table.select(0, pieces)
+    }
+}
+
+impl<B: Backend> Bert<B> {
+    /// Encodes embedded tokens `[tokens, d]`, of any number but zero.
+    pub fn forward(&self, embedded: Tensor<B, 2>, embeddings: &Embeddings<B>) -> BertOutput<B> {
+        let [cls, sep] = embeddings.frame.map(|piece| embeddings.forward([piece]));
+        let (mut tokens, mut summaries) = (Vec::new(), Vec::new());
+        for Window { read, kept } in self.windows(embedded.dims()[0]) {
+            let body = embedded.clone().narrow(0, read.start, read.len());
+            let hidden = self.encode(Tensor::cat(vec![cls.clone(), body, sep.clone()], 0));
+            tokens.push(hidden.clone().narrow(0, 1 + kept.start - read.start, kept.len()));
+            summaries.push(hidden.narrow(0, 0, 1));
+        }
+        BertOutput { tokens: Tensor::cat(tokens, 0), cls: Tensor::cat(summaries, 0).mean_dim(0) }
+    }
+
+    /// Full windows that cover `tokens` and overlap by at least a quarter, the last one flush with
+    /// the end. Each overlap is shared out at its middle, so every token has context on both sides.
+    pub fn windows(&self, tokens: usize) -> Vec<Window> {
+        let size = (self.positions.lazy_shape()[0] - 2).min(tokens);
+        let stride = (size - size / 4).max(1);
+        let last = tokens - size;
+        let starts: Vec<_> = (0..last).step_by(stride).chain([last]).collect();
+        let mut kept_until = 0;
+        let window = |(index, &start): (usize, &usize)| {
+            let kept_from = kept_until;
+            kept_until = starts.get(index + 1).map_or(tokens, |next| (next + start + size) / 2);
+            Window { read: start..start + size, kept: kept_from..kept_until }
+        };
+        starts.iter().enumerate().map(window).filter(|window| !window.kept.is_empty()).collect()
+    }
+
+    fn encode(&self, embedded: Tensor<B, 2>) -> Tensor<B, 2> {
+        let positions = self.positions.val().narrow(0, 0, embedded.dims()[0]);
+        let dropout = &mut Dropout::off();
+        self.layers.iter().fold(self.norm.forward(embedded + positions), |x, layer| {
+            let attended = layer.attention.forward(x.clone(), x, None, dropout);
+            layer.feed_forward.forward(attended, dropout)
+        })
+    }
+}

@@ -1,0 +1,189 @@
+//! The model file: one safetensors file with a checksum. See `docs/formats.md`.
+
+use std::collections::{BTreeMap, HashMap};
+
+use burn::tensor::TensorData;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensorError, SafeTensors};
+use serde::{Deserialize, Serialize};
+
+use crate::backend::Cpu;
+use crate::weights::{self, Weights, f32_values};
+use crate::{Error, ModelConfig, Result, known_answer};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+const STAMP_KEY: &str = "ncdre";
+const HEADER: &str = "header.json";
+const TOKENIZER: &str = "tokenizer.json";
+/// Smaller matrices stay f32: rounding them would save next to nothing.
+const MIN_INT8_VALUES: usize = 1 << 15;
+
+/// A model on the host, before it goes to a device.
+#[derive(Clone)]
+pub struct ModelFile {
+    pub name: String,
+    pub config: ModelConfig,
+    /// The contents of a Hugging Face `tokenizer.json`.
+    pub tokenizer: String,
+    pub weights: Weights,
+    /// What the CPU answers to a fixed input. [`Self::to_bytes`] computes it anew.
+    pub known_answer: Vec<f32>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    format: u32,
+    #[serde(default)]
+    crc32: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    name: String,
+    config: ModelConfig,
+    known_answer: Vec<f32>,
+}
+
+type Views<'a> = BTreeMap<String, TensorView<'a>>;
+type Stored = BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>;
+
+impl ModelFile {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (_, metadata) =
+            SafeTensors::read_metadata(bytes).map_err(|error| unreadable(bytes, error))?;
+        let stamp = metadata.metadata().as_ref().and_then(|entries| entries.get(STAMP_KEY));
+        let stamp: Stamp = serde_json::from_str(stamp.ok_or(Error::NotAModel)?).map_err(damaged)?;
+        if stamp.format > FORMAT_VERSION {
+            return Err(Error::NewerModel(stamp.format));
+        }
+        let mut views: Views =
+            SafeTensors::deserialize(bytes).map_err(damaged)?.tensors().into_iter().collect();
+        if checksum(&views) != stamp.crc32 {
+            return Err(damaged("its checksum does not match"));
+        }
+        let header: Header =
+            serde_json::from_slice(take(&mut views, HEADER)?.data()).map_err(damaged)?;
+        let tokenizer = str::from_utf8(take(&mut views, TOKENIZER)?.data()).map_err(damaged)?;
+        Ok(Self {
+            name: header.name,
+            config: header.config,
+            tokenizer: tokenizer.to_owned(),
+            weights: decode(views)?,
+            known_answer: header.known_answer,
+        })
+    }
+
+    /// The file, with large matrices rounded to int8 and a scale for each row.
+    pub async fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut stored = encode(&self.weights)?;
+        let device = Default::default();
+        let rounded =
+            weights::load(self.config.init::<Cpu>(&device), decode(views(&stored)?)?, &device)?;
+        let header = Header {
+            name: self.name.clone(),
+            config: self.config.clone(),
+            known_answer: known_answer::compute(&rounded, &self.config).await?,
+        };
+        let header = serde_json::to_vec(&header).map_err(damaged)?;
+        for (name, bytes) in [(HEADER, header), (TOKENIZER, self.tokenizer.clone().into_bytes())] {
+            stored.insert(name.to_owned(), (Dtype::U8, vec![bytes.len()], bytes));
+        }
+        let views = views(&stored)?;
+        let stamp = Stamp { format: FORMAT_VERSION, crc32: checksum(&views) };
+        let stamp = serde_json::to_string(&stamp).map_err(damaged)?;
+        safetensors::serialize(views, Some(HashMap::from([(STAMP_KEY.to_owned(), stamp)])))
+            .map_err(damaged)
+    }
+
+    pub fn parameters(&self) -> usize {
+        self.weights.values().map(TensorData::num_elements).sum()
+    }
+}
+
+fn encode(weights: &Weights) -> Result<Stored> {
+    let f32_bytes = |values: &[f32]| values.iter().flat_map(|value| value.to_le_bytes()).collect();
+    let mut stored = Stored::new();
+    for (name, data) in weights {
+        let (shape, values) = (data.shape.to_vec(), data.as_slice::<f32>().map_err(damaged)?);
+        if shape.len() != 2 || values.len() < MIN_INT8_VALUES {
+            stored.insert(name.clone(), (Dtype::F32, shape, f32_bytes(values)));
+            continue;
+        }
+        let (mut scales, mut steps) = (Vec::new(), Vec::new());
+        for row in values.chunks(shape[1]) {
+            let scale = row.iter().fold(0.0, |peak, value| value.abs().max(peak)) / 127.0;
+            // A row of zeros divides 0 by 0, which casts to 0.
+            steps.extend(row.iter().map(|value| ((value / scale).round() as i8).cast_unsigned()));
+            scales.push(scale);
+        }
+        stored.insert(format!("{name}.scale"), (Dtype::F32, vec![shape[0]], f32_bytes(&scales)));
+        stored.insert(name.clone(), (Dtype::I8, shape, steps));
+    }
+    Ok(stored)
+}
+
+fn decode(mut views: Views) -> Result<Weights> {
+    let mut weights = Weights::new();
+    // A name sorts before that of its scales.
+    while let Some((name, view)) = views.pop_first() {
+        let values = match (view.dtype(), view.shape()) {
+            (Dtype::F32, _) => f32_values(view.data()),
+            (Dtype::I8, &[rows, columns]) if columns > 0 => {
+                let scales = take(&mut views, &format!("{name}.scale"))?;
+                if scales.dtype() != Dtype::F32 || scales.shape() != [rows] {
+                    return Err(damaged(format!("the tensor {name} needs one f32 scale a row")));
+                }
+                let mut values = Vec::with_capacity(rows * columns);
+                for (row, scale) in view.data().chunks(columns).zip(f32_values(scales.data())) {
+                    values.extend(row.iter().map(|step| f32::from(step.cast_signed()) * scale));
+                }
+                values
+            }
+            (dtype, _) => {
+                return Err(damaged(format!("the tensor {name} cannot have type {dtype}")));
+            }
+        };
+        weights.insert(name, TensorData::new(values, view.shape().to_vec()));
+    }
+    Ok(weights)
+}
+
+fn views(stored: &Stored) -> Result<Views<'_>> {
+    (stored.iter())
+        .map(|(name, (dtype, shape, bytes))| {
+            Ok((name.clone(), TensorView::new(*dtype, shape.clone(), bytes).map_err(damaged)?))
+        })
+        .collect()
+}
+
+fn take<'a>(views: &mut Views<'a>, name: &str) -> Result<TensorView<'a>> {
+    views.remove(name).ok_or_else(|| damaged(format!("the tensor {name} is missing")))
+}
+
+fn checksum(views: &Views) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    for (name, view) in views {
+        hasher.update(name.as_bytes());
+        hasher.update(view.data());
+    }
+    hasher.finalize()
+}
+
+/// Tells one of our files that was cut short from any other file, by how ours begin.
+fn unreadable(bytes: &[u8], error: SafeTensorError) -> Error {
+    let opening = format!(r#"{{"__metadata__":{{"{STAMP_KEY}""#);
+    match error {
+        _ if !bytes.get(8..).is_some_and(|json| json.starts_with(opening.as_bytes())) => {
+            Error::NotAModel
+        }
+        SafeTensorError::InvalidHeaderLength | SafeTensorError::MetadataIncompleteBuffer => {
+            damaged("it is truncated, or has bytes after its end")
+        }
+        error => damaged(error),
+    }
+}
+
+fn damaged(cause: impl ToString) -> Error {
+    Error::DamagedModel(cause.to_string())
+}

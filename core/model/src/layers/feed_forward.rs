@@ -1,0 +1,27 @@
+use burn::prelude::*;
+use burn::tensor::activation::gelu;
+
+use super::{Dropout, Norm, Projection};
+
+/// Two projections with a GELU between them, then the residual connection and norm.
+#[derive(Module, Debug)]
+pub(crate) struct FeedForward<B: Backend> {
+    up: Projection<B>,
+    down: Projection<B>,
+    norm: Norm<B>,
+}
+
+impl<B: Backend> FeedForward<B> {
+    pub fn new(width: usize, inner_width: usize, epsilon: f64, device: &B::Device) -> Self {
+        Self {
+            up: Projection::new(width, inner_width, device),
+            down: Projection::new(inner_width, width, device),
+            norm: Norm::new(width, epsilon, device),
+        }
+    }
+
+    pub fn forward(&self, x: Tensor<B, 2>, dropout: &mut Dropout) -> Tensor<B, 2> {
+        let inner = gelu(self.up.forward(x.clone()));
+        self.norm.forward(dropout.forward(self.down.forward(inner)) + x)
+    }
+}

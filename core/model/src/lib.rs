@@ -1,0 +1,33 @@
+//! Text in, facts out: the Burn modules of NC-DRE, the pipeline round them, and the model file.
+//!
+//! Start at [`Extractor`]. The paper's architecture is in [`ncdre`]. Nothing here touches files,
+//! the network or a clock, so the same code runs natively and as wasm.
+
+pub mod backend;
+pub mod bert;
+mod config;
+mod error;
+mod file;
+mod known_answer;
+mod layers;
+pub mod linker;
+mod model;
+pub mod ncdre;
+mod passage;
+mod pipeline;
+mod pretrained;
+mod reading;
+pub mod tagger;
+mod tokenizer;
+pub mod weights;
+
+pub use config::{ClueForm, ModelConfig};
+pub use error::{Error, Result};
+pub use file::{FORMAT_VERSION, ModelFile};
+pub use layers::{BLOCKED, Dropout, floats, indices, to_host};
+pub use model::Model;
+pub use passage::Passage;
+pub use pipeline::{Clues, Extractor, Options, Progress, Stage};
+pub use pretrained::Pretrained;
+pub use reading::Reading;
+pub use tokenizer::{Tokenizer, Words};

@@ -1,0 +1,47 @@
+//! Eq. 1: `H = BERT(w_1 … w_l)`, with typed markers round each mention.
+
+use burn::module::Param;
+use burn::prelude::*;
+
+use super::{NORM_EPSILON, Token};
+use crate::ModelConfig;
+use crate::bert::{Bert, BertOutput, Embeddings};
+use crate::layers::{Norm, SMALL_NORMAL, indices};
+
+#[derive(Module, Debug)]
+pub(super) struct Encoder<B: Backend> {
+    /// Row `2t` opens a mention of type `t`, and row `2t + 1` closes it. They have a table of their
+    /// own so that they train while the word embeddings stay frozen.
+    markers: Param<Tensor<B, 2>>,
+    bert: Bert<B>,
+    norm: Norm<B>,
+}
+
+impl<B: Backend> Encoder<B> {
+    pub fn new(config: &ModelConfig, device: &B::Device) -> Self {
+        let width = config.encoder.width;
+        Self {
+            markers: SMALL_NORMAL.init([2 * config.entity_types.len(), width], device),
+            bert: config.encoder.init(device),
+            norm: Norm::new(width, NORM_EPSILON, device),
+        }
+    }
+
+    pub fn forward(&self, tokens: &[Token], embeddings: &Embeddings<B>) -> BertOutput<B> {
+        let markers = self.markers.val();
+        let [marker_rows, _] = markers.dims();
+        // Look tokens up in one table: the markers, then a row for each token's piece.
+        let (rows, pieces): (Vec<_>, Vec<_>) = (tokens.iter().enumerate())
+            .map(|(position, token)| match *token {
+                Token::Piece(piece) => (marker_rows + position, piece),
+                Token::Open(kind) => (2 * kind, 0),
+                Token::Close(kind) => (2 * kind + 1, 0),
+            })
+            .unzip();
+        let rows = indices(rows, &markers.device());
+        let embedded = Tensor::cat(vec![markers, embeddings.forward(pieces)], 0).select(0, rows);
+
+        let BertOutput { tokens, cls } = self.bert.forward(embedded, embeddings);
+        BertOutput { tokens: self.norm.forward(tokens), cls: self.norm.forward(cls) }
+    }
+}

@@ -1,0 +1,103 @@
+//! The heterogeneous mention-level graph (section 2.1, Figure 3).
+
+use std::ops::Range;
+
+use burn::prelude::*;
+
+use super::{Input, Mention};
+use crate::bert::BertOutput;
+use crate::layers::{BLOCKED, floats};
+
+/// Each kind of edge has one head in SM-MSA.
+pub const EDGE_KINDS: usize = 6;
+pub(super) const NODE_KINDS: usize = 3;
+
+/// The mention nodes, then the sentence nodes, then the document node.
+pub struct Graph {
+    nodes: Vec<Node>,
+}
+
+enum Node {
+    Mention(Mention),
+    Sentence { index: usize, tokens: Range<usize> },
+    Document,
+}
+
+impl Graph {
+    pub fn new(input: &Input) -> Self {
+        let mentions = input.mentions.iter().copied().map(Node::Mention);
+        let sentences = (input.sentences.iter().cloned().enumerate())
+            .map(|(index, tokens)| Node::Sentence { index, tokens });
+        Self { nodes: mentions.chain(sentences).chain([Node::Document]).collect() }
+    }
+
+    /// `E`: `[6, nodes, nodes]`, 0 on an edge and [`BLOCKED`] elsewhere. Every node has a loop in
+    /// every mask, since most have no edge of a given kind and a softmax needs something to weigh.
+    pub fn masks<B: Backend>(&self, device: &B::Device) -> Tensor<B, 3> {
+        let count = self.nodes.len();
+        let mut masks = vec![BLOCKED; EDGE_KINDS * count * count];
+        for (row, a) in self.nodes.iter().enumerate() {
+            for (column, b) in self.nodes.iter().enumerate() {
+                for (kind, joined) in edges(a, b).into_iter().enumerate() {
+                    if joined || row == column {
+                        masks[(kind * count + row) * count + column] = 0.0;
+                    }
+                }
+            }
+        }
+        floats(masks, [EDGE_KINDS, count, count], device)
+    }
+
+    /// `X`: `[nodes, d]`. A mention is its opening marker, a sentence the mean of its tokens, and
+    /// the document `[CLS]`.
+    pub(super) fn features<B: Backend>(&self, encoded: &BertOutput<B>) -> Tensor<B, 2> {
+        let sources = Tensor::cat(vec![encoded.tokens.clone(), encoded.cls.clone()], 0);
+        let [count, _] = sources.dims();
+        let mut means = vec![0.0; self.nodes.len() * count];
+        for (row, node) in means.chunks_mut(count).zip(&self.nodes) {
+            let range = match node {
+                Node::Mention(mention) => mention.marker..mention.marker + 1,
+                Node::Sentence { tokens, .. } => tokens.clone(),
+                Node::Document => count - 1..count,
+            };
+            let share = 1.0 / range.len() as f32;
+            row[range].fill(share);
+        }
+        floats(means, [self.nodes.len(), count], &sources.device()).matmul(sources)
+    }
+
+    pub(super) fn kinds(&self) -> impl Iterator<Item = usize> {
+        self.nodes.iter().map(|node| match node {
+            Node::Mention(_) => 0,
+            Node::Sentence { .. } => 1,
+            Node::Document => 2,
+        })
+    }
+}
+
+/// Whether two nodes are joined by each kind of edge, in the paper's order.
+fn edges(a: &Node, b: &Node) -> [bool; EDGE_KINDS] {
+    use Node::{Document, Mention, Sentence};
+    let intra_entity = matches!((a, b), (Mention(a), Mention(b)) if a.entity == b.entity);
+    let inter_entity = matches!((a, b), (Mention(a), Mention(b)) if a.entity != b.entity && a.sentence == b.sentence);
+    let sentence_mention = matches!(
+        (a, b),
+        (Mention(mention), Sentence { index, .. }) | (Sentence { index, .. }, Mention(mention))
+            if mention.sentence == *index
+    );
+    let sentence_order = matches!(
+        (a, b),
+        (Sentence { index: a, .. }, Sentence { index: b, .. }) if a.abs_diff(*b) == 1
+    );
+    let sentence_document =
+        matches!((a, b), (Sentence { .. }, Document) | (Document, Sentence { .. }));
+    let fully_connected = true;
+    [
+        intra_entity,
+        inter_entity,
+        sentence_mention,
+        sentence_order,
+        sentence_document,
+        fully_connected,
+    ]
+}

@@ -1,0 +1,96 @@
+//! NC-DRE, in the order of the paper's Figure 2: encoder (eq. 1), graph, I-Decoder (eq. 2),
+//! pooling (eq. 3), clue attention (eq. 4) and classifier (eq. 5).
+
+mod classifier;
+mod clue_attention;
+mod decoder;
+mod encoder;
+mod graph;
+mod input;
+mod pooling;
+
+use burn::prelude::*;
+
+pub use classifier::{THRESHOLD_CLASS, score};
+pub use graph::{EDGE_KINDS, Graph};
+pub use input::{Input, Mention, Token};
+
+use crate::ModelConfig;
+use crate::bert::Embeddings;
+use crate::layers::{Dropout, indices};
+use classifier::Classifier;
+use clue_attention::ClueAttention;
+use decoder::Decoder;
+use encoder::Encoder;
+
+/// Of the norms that are not part of the pretrained encoder.
+const NORM_EPSILON: f64 = 1e-5;
+
+#[derive(Module, Debug)]
+pub struct NcDre<B: Backend> {
+    encoder: Encoder<B>,
+    decoder: Decoder<B>,
+    clue_attention: ClueAttention<B>,
+    classifier: Classifier<B>,
+}
+
+/// One reading of a passage, from which any pair of its entities can be scored.
+#[derive(Clone, Debug)]
+pub struct Encoding<B: Backend> {
+    /// `H`: `[tokens, d]`.
+    pub tokens: Tensor<B, 2>,
+    /// `X'`: `[nodes, d]`, in the order of [`Graph`].
+    pub nodes: Tensor<B, 2>,
+    /// `h_e`: `[entities, d]`.
+    pub entities: Tensor<B, 2>,
+    /// How much each entity attends to each token: `[entities, tokens]`.
+    affinities: Tensor<B, 2>,
+}
+
+pub struct PairOutput<B: Backend> {
+    /// `[pairs, 1 + relations]`; column [`THRESHOLD_CLASS`] is the pair's own threshold.
+    pub logits: Tensor<B, 2>,
+    /// `[pairs, tokens]`. Their softmax is `attention`.
+    pub attention_scores: Tensor<B, 2>,
+    /// `a_{s,o}`: `[pairs, tokens]`. This is the heatmap.
+    pub attention: Tensor<B, 2>,
+}
+
+impl<B: Backend> NcDre<B> {
+    pub(crate) fn new(config: &ModelConfig, device: &B::Device) -> Self {
+        Self {
+            encoder: Encoder::new(config, device),
+            decoder: Decoder::new(config, device),
+            clue_attention: ClueAttention::new(config, device),
+            classifier: Classifier::new(config, device),
+        }
+    }
+
+    /// Eqs. 1 to 3. `input` has at least one mention.
+    pub fn encode(
+        &self,
+        input: &Input,
+        embeddings: &Embeddings<B>,
+        dropout: &mut Dropout,
+    ) -> Encoding<B> {
+        let encoded = self.encoder.forward(&input.tokens, embeddings);
+        let nodes = self.decoder.forward(&Graph::new(input), &encoded, dropout);
+        let entities = pooling::log_sum_exp(nodes.clone(), &input.mentions_by_entity());
+        let affinities = self.clue_attention.affinities(entities.clone(), encoded.tokens.clone());
+        Encoding { tokens: encoded.tokens, nodes, entities, affinities }
+    }
+
+    /// Eqs. 4 and 5, for `[head, tail]` pairs of the encoded input's entities.
+    pub fn classify(&self, encoding: &Encoding<B>, pairs: &[[usize; 2]]) -> PairOutput<B> {
+        let device = encoding.tokens.device();
+        let sides = [0, 1].map(|side| indices::<B>(pairs.iter().map(|pair| pair[side]), &device));
+        let by_side = |rows: &Tensor<B, 2>| sides.clone().map(|side| rows.clone().select(0, side));
+
+        let attention_scores = self.clue_attention.scores(by_side(&encoding.affinities));
+        let attention = burn::tensor::activation::softmax(attention_scores.clone(), 1);
+        let clues = attention.clone().matmul(encoding.tokens.clone());
+        let document = encoding.nodes.clone().slice(s![-1..]);
+        let logits = self.classifier.forward(by_side(&encoding.entities), clues, document);
+        PairOutput { logits, attention_scores, attention }
+    }
+}

@@ -1,0 +1,210 @@
+//! Cuts a document into the passages that NC-DRE reads, and marks their mentions.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
+
+use ncdre_document::{Document, Span, WeightedWord};
+
+use crate::ncdre::{Input, Mention, Token};
+use crate::{Error, ModelConfig, Result, Words};
+
+/// A document within this size runs whole, as every DocRED document does.
+const WHOLE: Size = Size { tokens: 1024, entities: 64 };
+/// A longer one runs as passages of about training size that overlap by half, so cost is linear.
+const PASSAGE: Size = Size { tokens: 384, entities: 32 };
+/// A passage cannot end inside a word, so only this bounds the pairs of a heap of given mentions.
+const MAX_MENTIONS_AT_A_WORD: usize = 32;
+/// The share of a pair's attention that makes a sentence evidence, as in DREEAM.
+const EVIDENCE_SHARE: f32 = 0.2;
+
+struct Size {
+    tokens: usize,
+    entities: usize,
+}
+
+/// Part of a document, and the way back from the model's indices to the document's.
+pub struct Passage {
+    pub span: Span,
+    pub input: Input,
+    /// The document's index of each of the input's entities, ascending.
+    pub entities: Vec<usize>,
+    /// The document's index of each of the input's sentences, ascending.
+    pub sentences: Vec<usize>,
+    pub words: Vec<PassageWord>,
+}
+
+pub struct PassageWord {
+    pub span: Span,
+    /// Its pieces, and the markers of the mentions that it starts or ends.
+    pub tokens: Range<usize>,
+    pub in_mention: bool,
+}
+
+/// A word with all that the cutting and marking need to know about it.
+struct MarkedWord<'a> {
+    span: Span,
+    pieces: &'a [usize],
+    sentence: usize,
+    in_mention: bool,
+    starts: Vec<MentionStart>,
+}
+
+struct MentionStart {
+    entity: usize,
+    kind: usize,
+    words: usize,
+}
+
+impl Passage {
+    /// The passages of `document` that hold at least two entities, in order.
+    pub fn split(document: &Document, words: &Words, config: &ModelConfig) -> Result<Vec<Self>> {
+        let words = mark(document, words, config)?;
+        let passages = cut(&words).into_iter().map(|range| Self::new(&words[range]));
+        Ok(passages.filter(|passage| passage.entities.len() >= 2).collect())
+    }
+
+    /// Every ordered pair of different entities, as the input numbers them.
+    pub fn pairs(&self) -> Vec<[usize; 2]> {
+        let count = self.entities.len();
+        let pairs = (0..count).flat_map(|head| (0..count).map(move |tail| [head, tail]));
+        pairs.filter(|[head, tail]| head != tail).collect()
+    }
+
+    /// The input's numbers for two of the document's entities, if both are here.
+    pub fn local_pair(&self, head: usize, tail: usize) -> Option<[usize; 2]> {
+        Some([self.entities.binary_search(&head).ok()?, self.entities.binary_search(&tail).ok()?])
+    }
+
+    /// One pair's attention to the tokens, summed by word.
+    pub(crate) fn heatmap(&self, attention: &[f32]) -> Vec<WeightedWord> {
+        let weigh = |word: &PassageWord| WeightedWord {
+            span: word.span,
+            weight: attention[word.tokens.clone()].iter().fold(0.0, |sum, weight| sum + weight),
+            in_mention: word.in_mention,
+        };
+        self.words.iter().map(weigh).collect()
+    }
+
+    /// The sentences that hold much of one pair's attention, or else the one that holds most.
+    pub(crate) fn evidence(&self, attention: &[f32]) -> Vec<usize> {
+        let shares: Vec<f32> = self
+            .input
+            .sentences
+            .iter()
+            .map(|range| attention[range.clone()].iter().sum())
+            .collect();
+        let enough = shares.iter().copied().fold(0.0, f32::max).min(EVIDENCE_SHARE);
+        let sentences = self.sentences.iter().zip(shares);
+        sentences.filter(|&(_, share)| share >= enough).map(|(&index, _)| index).collect()
+    }
+
+    fn new(words: &[MarkedWord]) -> Self {
+        let starts = words.iter().flat_map(|word| &word.starts);
+        let entities: BTreeSet<_> = starts.map(|start| start.entity).collect();
+        let mut passage = Self {
+            span: Span::new(words[0].span.start, words[words.len() - 1].span.end),
+            input: Input::default(),
+            entities: entities.into_iter().collect(),
+            sentences: Vec::new(),
+            words: Vec::new(),
+        };
+        let Input { tokens, sentences, mentions } = &mut passage.input;
+        let mut closing = vec![Vec::new(); words.len()];
+        for (index, word) in words.iter().enumerate() {
+            let first = tokens.len();
+            if passage.sentences.last() != Some(&word.sentence) {
+                passage.sentences.push(word.sentence);
+                sentences.push(first..first);
+            }
+            let sentence = sentences.len() - 1;
+            for start in &word.starts {
+                let entity = passage.entities.partition_point(|&other| other < start.entity);
+                mentions.push(Mention { marker: tokens.len(), sentence, entity });
+                tokens.push(Token::Open(start.kind));
+                closing[(index + start.words).min(words.len()) - 1].push(Token::Close(start.kind));
+            }
+            tokens.extend(word.pieces.iter().copied().map(Token::Piece));
+            tokens.append(&mut closing[index]);
+            sentences[sentence].end = tokens.len();
+            let (span, in_mention) = (word.span, word.in_mention);
+            passage.words.push(PassageWord { span, tokens: first..tokens.len(), in_mention });
+        }
+        passage
+    }
+}
+
+fn mark<'a>(
+    document: &Document,
+    words: &'a Words,
+    config: &ModelConfig,
+) -> Result<Vec<MarkedWord<'a>>> {
+    let mut marked: Vec<_> = (words.spans.iter().zip(&words.ranges))
+        .map(|(&span, range)| MarkedWord {
+            span,
+            pieces: &words.pieces[range.clone()],
+            sentence: document.sentence_of(span),
+            in_mention: false,
+            starts: Vec::new(),
+        })
+        .collect();
+    let mut mentioned_until = 0;
+    for (span, entity) in document.mentions() {
+        let kind = config.entity_type_index(&document.entities()[entity].kind)?;
+        let range = span.overlapping(&words.spans);
+        if range.is_empty() {
+            continue;
+        }
+        let first = &mut marked[range.start];
+        if first.starts.len() == MAX_MENTIONS_AT_A_WORD {
+            let word = first.span.of(&document.text).to_owned();
+            return Err(Error::CrowdedWord { word, limit: MAX_MENTIONS_AT_A_WORD });
+        }
+        first.starts.push(MentionStart { entity, kind, words: range.len() });
+        for index in range.start.max(mentioned_until)..range.end {
+            marked[index].in_mention = true;
+        }
+        mentioned_until = mentioned_until.max(range.end);
+    }
+    Ok(marked)
+}
+
+/// Ranges of words that cover them all.
+fn cut(words: &[MarkedWord]) -> Vec<Range<usize>> {
+    let size = if fitting(words, &WHOLE) == words.len() { WHOLE } else { PASSAGE };
+    let mut ranges = Vec::new();
+    let mut start = 0;
+    while start < words.len() {
+        let limit = start + fitting(&words[start..], &size).max(1);
+        if limit == words.len() {
+            ranges.push(start..limit);
+            break;
+        }
+        let end = best_cut(words, start + (limit - start) / 2 + 1..limit + 1, limit);
+        ranges.push(start..end);
+        let quarter = (end - start) / 4;
+        start = best_cut(words, start + quarter + 1..end - quarter + 1, (start + end) / 2);
+    }
+    ranges
+}
+
+/// How many of the first words fit in `size`.
+fn fitting(words: &[MarkedWord], size: &Size) -> usize {
+    let (mut tokens, mut entities) = (0, HashSet::new());
+    let fits = |word: &&MarkedWord| {
+        tokens += word.pieces.len().max(1) + 2 * word.starts.len();
+        entities.extend(word.starts.iter().map(|start| start.entity));
+        tokens <= size.tokens && entities.len() <= size.entities
+    };
+    words.iter().take_while(fits).count()
+}
+
+/// The word among `options` to cut before: one that starts a sentence if there is any, else one
+/// that splits no mention, and of those the nearest to `ideal`.
+fn best_cut(words: &[MarkedWord], options: Range<usize>, ideal: usize) -> usize {
+    let harm = |&index: &usize| {
+        let word = &words[index];
+        let splits_mention = word.in_mention && word.starts.is_empty();
+        (word.sentence == words[index - 1].sentence, splits_mention, index.abs_diff(ideal))
+    };
+    options.min_by_key(harm).expect("there is always a word to cut before")
+}

@@ -1,0 +1,242 @@
+//! The whole way from text to facts.
+
+use std::collections::BTreeMap;
+
+use burn::prelude::*;
+use ncdre_document::{Clue, Document, Explanation, Fact, RelationScore, Status, WeightedWord};
+
+use crate::layers::to_host;
+use crate::linker::Names;
+use crate::ncdre::{Encoding, score};
+use crate::{
+    Error, Model, ModelConfig, ModelFile, Passage, Reading, Result, Tokenizer, known_answer,
+    weights,
+};
+
+/// Keeps the bilinear's outer products far below WebGPU's default limit of 128 MiB a binding.
+const PAIRS_AT_ONCE: usize = 256;
+
+/// A loaded model.
+pub struct Extractor<B: Backend> {
+    name: String,
+    config: ModelConfig,
+    tokenizer: Tokenizer,
+    model: Model<B>,
+    known_answer: Vec<f32>,
+    device: B::Device,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Options {
+    /// A fact is reported if its score is above this.
+    pub threshold: f32,
+    pub clues: Clues,
+}
+
+/// Which words each fact carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clues {
+    /// This many words outside mentions, heaviest first.
+    Top(usize),
+    /// Every word of the passage, in order.
+    All,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    pub stage: Stage,
+    pub done: usize,
+    pub total: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Entities,
+    Relations,
+}
+
+/// One pair's numbers, on the host.
+struct Scored {
+    logits: Vec<f32>,
+    attention: Vec<f32>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { threshold: 0.5, clues: Clues::Top(5) }
+    }
+}
+
+impl<B: Backend> Extractor<B> {
+    pub fn new(file: ModelFile, device: &B::Device) -> Result<Self> {
+        let ModelFile { name, config, tokenizer, weights, known_answer } = file;
+        config.check()?;
+        let tokenizer = Tokenizer::from_json(&tokenizer)?;
+        if tokenizer.vocabulary_size() > config.encoder.vocabulary {
+            return Err(Error::Config("the tokenizer has more pieces than the encoder"));
+        }
+        let model = weights::load(config.init(device), weights, device)?;
+        Ok(Self { name, config, tokenizer, model, known_answer, device: device.clone() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn config(&self) -> &ModelConfig {
+        &self.config
+    }
+
+    pub fn model(&self) -> &Model<B> {
+        &self.model
+    }
+
+    /// Fails if the device does not give the answer that the model file holds for a fixed input.
+    /// A shader that a driver rejects can yield wrong numbers with no error.
+    pub async fn check_device(&self) -> Result<()> {
+        let answer = known_answer::compute(&self.model, &self.config).await?;
+        known_answer::compare(&answer, &self.known_answer)
+    }
+
+    /// Text in, facts out. Entities that `document` has are kept; its facts are replaced.
+    pub async fn extract(
+        &self,
+        document: Document,
+        options: Options,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Reading<B>> {
+        let mut reading = self.read(document, &mut report).await?;
+        reading.document.facts = self.find_facts(&mut reading, options, report).await?;
+        reading.document.done = false;
+        Ok(reading)
+    }
+
+    /// All that comes before NC-DRE: mentions and entities, unless given, and passages.
+    pub async fn read(
+        &self,
+        mut document: Document,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Reading<B>> {
+        if document.entities.is_none() {
+            let (Model { embeddings, tagger, linker, .. }, types) =
+                (&self.model, &self.config.entity_types);
+            let words = self.tokenizer.words(&document)?;
+            let report = |done, total| report(Progress { stage: Stage::Entities, done, total });
+            let mentions = tagger.find(&document.text, &words, embeddings, report).await?;
+            let names = Names::new(&document.text, &mentions, types.len());
+            document.entities = Some(linker.group(&names, types, &self.device).await?);
+            document.mend_sentences();
+        }
+        let passages = Passage::split(&document, &self.tokenizer.words(&document)?, &self.config)?;
+        Ok(Reading::new(document, passages))
+    }
+
+    /// Scores and heatmap for any two entities, from the passage that scores `relation` highest,
+    /// or with no `relation`, any relation.
+    pub async fn explain(
+        &self,
+        reading: &mut Reading<B>,
+        [head, tail]: [usize; 2],
+        relation: Option<&str>,
+    ) -> Result<Explanation> {
+        if head == tail || head.max(tail) >= reading.document.entities().len() {
+            return Err(Error::NoSuchPair);
+        }
+        let wanted = match relation.map(|id| self.config.relation_index(id)).transpose()? {
+            Some(relation) => relation..relation + 1,
+            None => 0..self.config.relations.len(),
+        };
+        let mut best = Explanation { head, tail, ..Explanation::default() };
+        let mut best_score = f32::NEG_INFINITY;
+        for index in 0..reading.passages.len() {
+            let Some(pair) = reading.passages[index].local_pair(head, tail) else { continue };
+            let scored =
+                self.score(&reading.encoding(index, &self.model), &[pair]).await?.remove(0);
+            let top =
+                wanted.clone().map(|relation| score(&scored.logits, relation)).fold(0.0, f32::max);
+            if top > best_score {
+                let passage = &reading.passages[index];
+                best_score = top;
+                best.passage = Some(passage.span);
+                best.scores = self.ranked_relations(&scored.logits);
+                best.evidence = passage.evidence(&scored.attention);
+                best.words = passage.heatmap(&scored.attention);
+            }
+        }
+        Ok(best)
+    }
+
+    /// Each fact once, from the passage that scores it highest; the likeliest first.
+    async fn find_facts(
+        &self,
+        reading: &mut Reading<B>,
+        options: Options,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Vec<Fact>> {
+        let mut facts: BTreeMap<[usize; 3], Fact> = BTreeMap::new();
+        let total = reading.passages.len();
+        for index in 0..total {
+            let encoding = reading.encoding(index, &self.model);
+            let passage = &reading.passages[index];
+            for pairs in passage.pairs().chunks(PAIRS_AT_ONCE) {
+                for (pair, scored) in pairs.iter().zip(self.score(&encoding, pairs).await?) {
+                    let [head, tail] = pair.map(|entity| passage.entities[entity]);
+                    for (class, relation) in self.config.relations.iter().enumerate() {
+                        let (key, score) = ([head, tail, class], score(&scored.logits, class));
+                        let is_best =
+                            || facts.get(&key).is_none_or(|known| known.score < Some(score));
+                        if score > options.threshold && is_best() {
+                            let heatmap = passage.heatmap(&scored.attention);
+                            let fact = Fact {
+                                head,
+                                tail,
+                                relation: relation.clone(),
+                                status: Status::Predicted,
+                                score: Some(score),
+                                passage: Some(passage.span),
+                                evidence: passage.evidence(&scored.attention),
+                                clues: options.clues.pick(heatmap, &reading.document.text),
+                            };
+                            facts.insert(key, fact);
+                        }
+                    }
+                }
+            }
+            report(Progress { stage: Stage::Relations, done: index + 1, total });
+        }
+        let mut facts: Vec<_> = facts.into_values().collect();
+        facts.sort_by(|a, b| b.score.unwrap_or(0.0).total_cmp(&a.score.unwrap_or(0.0)));
+        Ok(facts)
+    }
+
+    async fn score(&self, encoding: &Encoding<B>, pairs: &[[usize; 2]]) -> Result<Vec<Scored>> {
+        let output = self.model.ncdre.classify(encoding, pairs);
+        let [_, classes] = output.logits.dims();
+        let rows = to_host(Tensor::cat(vec![output.logits, output.attention], 1)).await?;
+        let rows = rows.chunks(rows.len() / pairs.len()).map(|row| row.split_at(classes));
+        Ok(rows
+            .map(|(logits, attention)| Scored {
+                logits: logits.into(),
+                attention: attention.into(),
+            })
+            .collect())
+    }
+
+    fn ranked_relations(&self, logits: &[f32]) -> Vec<RelationScore> {
+        let mut scores: Vec<_> = (self.config.relations.iter().cloned().enumerate())
+            .map(|(class, relation)| RelationScore { relation, score: score(logits, class) })
+            .collect();
+        scores.sort_by(|a, b| b.score.total_cmp(&a.score));
+        scores
+    }
+}
+
+impl Clues {
+    fn pick(self, heatmap: Vec<WeightedWord>, text: &str) -> Vec<Clue> {
+        let words = match self {
+            Self::Top(count) => WeightedWord::top_clues(&heatmap, text, count),
+            Self::All => heatmap,
+        };
+        words.iter().map(|word| Clue { span: word.span, weight: word.weight }).collect()
+    }
+}

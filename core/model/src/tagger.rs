@@ -1,0 +1,174 @@
+//! Finds mentions: a few BERT layers of its own, and a BIO tag for each word.
+
+use burn::module::Param;
+use burn::prelude::*;
+use ncdre_document::Span;
+
+use crate::bert::{Bert, BertConfig, Embeddings, Window};
+use crate::layers::{Projection, SMALL_NORMAL, indices, to_host};
+use crate::{ModelConfig, Result, Words};
+
+const CASINGS: usize = 5;
+/// Tag `2t + 1` begins a mention of type `t`, and tag `2t + 2` continues it.
+const OUTSIDE: usize = 0;
+
+#[derive(Module, Debug)]
+pub struct Tagger<B: Backend> {
+    /// An uncased encoder cannot see capitals, which are the best sign of a name.
+    casing: Param<Tensor<B, 2>>,
+    bert: Bert<B>,
+    tags: Projection<B>,
+}
+
+/// A mention, before it is known which entity it names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TypedSpan {
+    pub span: Span,
+    /// An index into the model's entity types.
+    pub kind: usize,
+}
+
+/// A text as the tagger reads it.
+pub struct TaggerInput {
+    /// Each piece with the casing of its word.
+    pub pieces: Vec<(usize, usize)>,
+    /// The words that have pieces, and the position of each one's first piece.
+    pub spans: Vec<Span>,
+    pub first_pieces: Vec<usize>,
+}
+
+impl<B: Backend> Tagger<B> {
+    pub(crate) fn new(config: &ModelConfig, device: &B::Device) -> Self {
+        let width = config.encoder.width;
+        Self {
+            casing: SMALL_NORMAL.init([CASINGS, width], device),
+            bert: BertConfig { layers: config.tagger_layers, ..config.encoder }.init(device),
+            tags: Projection::new(width, 1 + 2 * config.entity_types.len(), device),
+        }
+    }
+
+    /// Logits `[pieces, tags]` for some of a [`TaggerInput`]'s pieces.
+    pub fn forward(&self, pieces: &[(usize, usize)], embeddings: &Embeddings<B>) -> Tensor<B, 2> {
+        let embedded = embeddings.forward(pieces.iter().map(|&(piece, _)| piece));
+        let casings = indices(pieces.iter().map(|&(_, casing)| casing), &embedded.device());
+        let embedded = embedded + self.casing.val().select(0, casings);
+        self.tags.forward(self.bert.forward(embedded, embeddings).tokens)
+    }
+
+    /// The mentions in `text`, in order and disjoint. Reports `(done, total)` after each window.
+    pub(crate) async fn find(
+        &self,
+        text: &str,
+        words: &Words,
+        embeddings: &Embeddings<B>,
+        mut report: impl FnMut(usize, usize),
+    ) -> Result<Vec<TypedSpan>> {
+        let input = TaggerInput::new(text, words);
+        let windows = self.bert.windows(input.pieces.len());
+        let mut first_pieces = input.first_pieces.iter().peekable();
+        let mut word_logits = Vec::new();
+        for (index, Window { read, kept }) in windows.iter().enumerate() {
+            let logits = to_host(self.forward(&input.pieces[read.clone()], embeddings)).await?;
+            let rows: Vec<_> = logits.chunks(logits.len() / read.len()).collect();
+            while let Some(piece) = first_pieces.next_if(|piece| kept.contains(piece)) {
+                word_logits.push(rows[piece - read.start].to_vec());
+            }
+            report(index + 1, windows.len());
+        }
+        Ok(input.mentions(&input.best_tags(text, &word_logits)))
+    }
+}
+
+impl TaggerInput {
+    pub fn new(text: &str, words: &Words) -> Self {
+        let mut input = Self { pieces: Vec::new(), spans: Vec::new(), first_pieces: Vec::new() };
+        for (&span, range) in words.spans.iter().zip(&words.ranges) {
+            if !range.is_empty() {
+                let casing = casing(span.of(text));
+                input.spans.push(span);
+                input.first_pieces.push(range.start);
+                input.pieces.extend(words.pieces[range.clone()].iter().map(|&id| (id, casing)));
+            }
+        }
+        input
+    }
+
+    /// Each word's tag, given the true mentions. Of those that overlap, the longest is tagged.
+    pub fn tags(&self, mentions: &[TypedSpan]) -> Vec<usize> {
+        let mut mentions = mentions.to_vec();
+        mentions.sort_by_key(|mention| std::cmp::Reverse(mention.span.end - mention.span.start));
+        let mut tags = vec![OUTSIDE; self.spans.len()];
+        for TypedSpan { span, kind } in mentions {
+            let tags = &mut tags[span.overlapping(&self.spans)];
+            if !tags.is_empty() && tags.iter().all(|&tag| tag == OUTSIDE) {
+                tags.fill(2 * kind + 2);
+                tags[0] = 2 * kind + 1;
+            }
+        }
+        tags
+    }
+
+    /// Viterbi: the best sequence in which every mention has a beginning and one type, and none
+    /// runs over a blank line.
+    fn best_tags(&self, text: &str, logits: &[Vec<f32>]) -> Vec<usize> {
+        let best_of = |totals: &[f32], tags: std::ops::Range<usize>| {
+            tags.max_by(|&a, &b| totals[a].total_cmp(&totals[b])).unwrap_or(OUTSIDE)
+        };
+        let count = logits.first().map_or(0, Vec::len);
+        let mut totals = vec![0.0; count];
+        let mut previous_tags = Vec::new();
+        for (word, logits) in logits.iter().enumerate() {
+            let may_continue = word > 0
+                && text[self.spans[word - 1].end..self.spans[word].start].matches('\n').count() < 2;
+            let best = best_of(&totals, 0..count);
+            let step = |tag| match (continues(tag), may_continue) {
+                (true, false) => (best, f32::NEG_INFINITY),
+                (true, true) => {
+                    let previous = best_of(&totals, tag - 1..tag + 1);
+                    (previous, totals[previous] - totals[best] + logits[tag])
+                }
+                (false, _) => (best, logits[tag]),
+            };
+            let previous: Vec<_>;
+            (previous, totals) = (0..count).map(step).unzip();
+            previous_tags.push(previous);
+        }
+        let mut tag = best_of(&totals, 0..count);
+        let backwards = previous_tags.iter().rev();
+        let mut tags: Vec<_> = backwards
+            .map(|previous| {
+                let earlier = previous[tag];
+                std::mem::replace(&mut tag, earlier)
+            })
+            .collect();
+        tags.reverse();
+        tags
+    }
+
+    fn mentions(&self, tags: &[usize]) -> Vec<TypedSpan> {
+        let mut mentions: Vec<TypedSpan> = Vec::new();
+        for (&span, &tag) in self.spans.iter().zip(tags) {
+            match mentions.last_mut() {
+                Some(mention) if continues(tag) => mention.span.end = span.end,
+                _ if tag != OUTSIDE => mentions.push(TypedSpan { span, kind: (tag - 1) / 2 }),
+                _ => {}
+            }
+        }
+        mentions
+    }
+}
+
+fn continues(tag: usize) -> bool {
+    tag != OUTSIDE && tag.is_multiple_of(2)
+}
+
+/// Lower case, capitalised, all capitals, with a digit, or anything else.
+fn casing(word: &str) -> usize {
+    match (word.contains(char::is_lowercase), word.contains(char::is_uppercase)) {
+        _ if word.contains(char::is_numeric) => 3,
+        (true, false) => 0,
+        (true, true) => 1,
+        (false, true) => 2,
+        (false, false) => 4,
+    }
+}

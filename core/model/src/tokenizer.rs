@@ -1,0 +1,58 @@
+use std::ops::Range;
+
+use ncdre_document::{Document, Span};
+
+use crate::{Error, Result};
+
+/// The encoder's word-piece tokenizer.
+pub struct Tokenizer(tokenizers::Tokenizer);
+
+/// A document's words with their pieces.
+pub struct Words {
+    pub spans: Vec<Span>,
+    /// The pieces of all words, in order.
+    pub pieces: Vec<usize>,
+    /// For each word, its range of `pieces`. An invisible character has none.
+    pub ranges: Vec<Range<usize>>,
+}
+
+impl Tokenizer {
+    /// From the contents of a Hugging Face `tokenizer.json`.
+    pub fn from_json(json: &str) -> Result<Self> {
+        let mut tokenizer: tokenizers::Tokenizer = json.parse().map_err(failed)?;
+        // Published tokenizers often cut and pad to a fixed length.
+        tokenizer.with_truncation(None).map_err(failed)?.with_padding(None);
+        Ok(Self(tokenizer))
+    }
+
+    pub fn vocabulary_size(&self) -> usize {
+        self.0.get_vocab_size(false)
+    }
+
+    /// The id of a whole entry of the vocabulary, such as `[CLS]`.
+    pub fn id(&self, entry: &str) -> Option<usize> {
+        self.0.token_to_id(entry).map(|id| id as usize)
+    }
+
+    pub fn pieces(&self, word: &str) -> Result<Vec<usize>> {
+        // The training data mostly has straight quotes, and the vocabulary tells the two apart.
+        let word = word.replace(['‘', '’'], "'").replace(['“', '”'], "\"");
+        let encoding = self.0.encode_fast(word, false).map_err(failed)?;
+        Ok(encoding.get_ids().iter().map(|&id| id as usize).collect())
+    }
+
+    pub fn words(&self, document: &Document) -> Result<Words> {
+        let spans = document.words();
+        let (mut pieces, mut ranges) = (Vec::new(), Vec::new());
+        for span in &spans {
+            let start = pieces.len();
+            pieces.extend(self.pieces(span.of(&document.text))?);
+            ranges.push(start..pieces.len());
+        }
+        Ok(Words { spans, pieces, ranges })
+    }
+}
+
+fn failed(error: tokenizers::Error) -> Error {
+    Error::Tokenizer(error.to_string())
+}

@@ -1,0 +1,72 @@
+//! A stage's state, as one safetensors file: the f32 weights, and Adam's moments by name.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use burn::tensor::TensorData;
+use ncdre_model::weights::{Weights, f32_values};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+
+const FORMAT_VERSION: u32 = 1;
+const STAMP_KEY: &str = "ncdre-checkpoint";
+/// What the names in the file start with: for the weights, and for each moment.
+const GROUPS: [&str; 3] = ["weights/", "mean/", "square/"];
+
+pub struct Checkpoint {
+    /// How many of the stage's steps are done.
+    pub step: usize,
+    /// The recipe up to this stage.
+    pub recipe: serde_json::Value,
+    pub weights: Weights,
+    /// Empty before the first step.
+    pub moments: [Weights; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    format: u32,
+    step: usize,
+    recipe: serde_json::Value,
+}
+
+impl Checkpoint {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::from_bytes(&files::read(path)?)
+            .with_context(|| format!("cannot resume from {}", path.display()))
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let mut views = Vec::new();
+        for (group, tensors) in GROUPS.iter().zip([&self.weights].into_iter().chain(&self.moments))
+        {
+            for (name, data) in tensors {
+                let view = TensorView::new(Dtype::F32, data.shape.to_vec(), data.as_bytes())?;
+                views.push((format!("{group}{name}"), view));
+            }
+        }
+        let stamp = Stamp { format: FORMAT_VERSION, step: self.step, recipe: self.recipe.clone() };
+        let metadata = HashMap::from([(STAMP_KEY.to_owned(), serde_json::to_string(&stamp)?)]);
+        files::write_atomically(path, &safetensors::serialize(views, Some(metadata))?)
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (_, metadata) = SafeTensors::read_metadata(bytes)?;
+        let stamp = metadata.metadata().as_ref().and_then(|entries| entries.get(STAMP_KEY));
+        let stamp: Stamp = serde_json::from_str(stamp.context("it is not a checkpoint")?)?;
+        ensure!(stamp.format <= FORMAT_VERSION, "a later version of ncdre-train wrote it");
+        let tensors = SafeTensors::deserialize(bytes)?;
+        let [weights, mean, square] = GROUPS.map(|group| {
+            let members = tensors.iter().filter_map(|(name, view)| {
+                let name = name.strip_prefix(group)?.to_owned();
+                Some((name, TensorData::new(f32_values(view.data()), view.shape().to_vec())))
+            });
+            members.collect()
+        });
+        Ok(Self { step: stamp.step, recipe: stamp.recipe, weights, moments: [mean, square] })
+    }
+}
