@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use burn::tensor::backend::AutodiffBackend;
 use ncdre_document::Document;
 use ncdre_model::weights::Weights;
-use ncdre_model::{ModelFile, Tokenizer};
+use ncdre_model::{Kernels, ModelFile, Tokenizer};
 
 use crate::checkpoint::Checkpoint;
 use crate::evaluate::evaluate;
@@ -33,7 +33,7 @@ struct StageData<'a> {
 }
 
 impl Run {
-    pub fn train<B: AutodiffBackend>(&self, device: &B::Device) -> Result<()> {
+    pub fn train<B: AutodiffBackend + Kernels>(&self, device: &B::Device) -> Result<()> {
         let mut model = initial::model(&self.recipe, &self.data)?;
         // All data is read first, so that a bad file for a late stage costs no training time.
         let stages = &self.recipe.stages;
@@ -77,7 +77,7 @@ impl Run {
         Ok(StageData { examples, held_out })
     }
 
-    fn train_stage<B: AutodiffBackend>(
+    fn train_stage<B: AutodiffBackend + Kernels>(
         &self,
         index: usize,
         data: &StageData,

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use burn::prelude::*;
 use burn::tensor::backend::AutodiffBackend;
 use ncdre_model::weights::{self, Weights, flatten};
-use ncdre_model::{Error, ModelConfig};
+use ncdre_model::{Error, Kernels, ModelConfig};
 use rayon::prelude::*;
 
 use crate::checkpoint::Checkpoint;
@@ -45,7 +45,7 @@ pub fn plan(stage: &Stage, examples: &[Example], seed: u64) -> Vec<Vec<Draw>> {
     (0..stage.epochs).flat_map(epoch).collect()
 }
 
-impl<'a, B: AutodiffBackend> Learner<'a, B> {
+impl<'a, B: AutodiffBackend + Kernels> Learner<'a, B> {
     pub fn new(
         state: Checkpoint,
         stage: &Stage,

@@ -6,6 +6,7 @@ use burn::module::Param;
 use burn::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::Kernels;
 use crate::layers::{Attention, Dropout, FeedForward, Norm, SMALL_NORMAL, indices};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +64,7 @@ impl BertConfig {
         Embeddings { table, frame: self.frame }
     }
 
-    pub fn init<B: Backend>(&self, device: &B::Device) -> Bert<B> {
+    pub fn init<B: Kernels>(&self, device: &B::Device) -> Bert<B> {
         let Self { width, norm_epsilon, .. } = *self;
         let layer = |_| BertLayer {
             attention: Attention::new(width, self.heads, norm_epsilon, device),
@@ -77,7 +78,7 @@ impl BertConfig {
     }
 }
 
-impl<B: Backend> Embeddings<B> {
+impl<B: Kernels> Embeddings<B> {
     /// `[pieces, d]`.
     pub fn forward(&self, pieces: impl IntoIterator<Item = usize>) -> Tensor<B, 2> {
         let table = self.table.val();
@@ -86,7 +87,7 @@ impl<B: Backend> Embeddings<B> {
     }
 }
 
-impl<B: Backend> Bert<B> {
+impl<B: Kernels> Bert<B> {
     /// Encodes embedded tokens `[tokens, d]`, of any number but zero.
     pub fn forward(&self, embedded: Tensor<B, 2>, embeddings: &Embeddings<B>) -> BertOutput<B> {
         let [cls, sep] = embeddings.frame.map(|piece| embeddings.forward([piece]));

@@ -4,13 +4,14 @@
 
 use burn::prelude::*;
 
+use crate::Kernels;
 use crate::ncdre::{Input, Mention, Token};
 use crate::{Dropout, Error, Model, ModelConfig, Result, to_host};
 
 /// Far above rounding differences between devices, and far below what a failed shader does.
 const TOLERANCE: f32 = 0.01;
 
-pub(crate) async fn compute<B: Backend>(
+pub(crate) async fn compute<B: Kernels>(
     model: &Model<B>,
     config: &ModelConfig,
 ) -> Result<Vec<f32>> {

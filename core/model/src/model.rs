@@ -1,5 +1,6 @@
 use burn::prelude::*;
 
+use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::Embeddings;
 use crate::linker::Linker;
@@ -17,7 +18,7 @@ pub struct Model<B: Backend> {
 
 impl ModelConfig {
     /// A model with random weights, each drawn only when it is first used.
-    pub fn init<B: Backend>(&self, device: &B::Device) -> Model<B> {
+    pub fn init<B: Kernels>(&self, device: &B::Device) -> Model<B> {
         Model {
             embeddings: self.encoder.init_embeddings(device),
             tagger: Tagger::new(self, device),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use burn::prelude::*;
 use ncdre_document::{Clue, Document, Explanation, Fact, RelationScore, Status, WeightedWord};
 
+use crate::Kernels;
 use crate::layers::to_host;
 use crate::linker::Names;
 use crate::ncdre::{Encoding, score};
@@ -67,7 +68,7 @@ impl Default for Options {
     }
 }
 
-impl<B: Backend> Extractor<B> {
+impl<B: Kernels> Extractor<B> {
     pub fn new(file: ModelFile, device: &B::Device) -> Result<Self> {
         let ModelFile { name, config, tokenizer, weights, known_answer } = file;
         config.check()?;

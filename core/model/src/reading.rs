@@ -3,6 +3,7 @@ use std::collections::HashMap;
 use burn::prelude::*;
 use ncdre_document::Document;
 
+use crate::Kernels;
 use crate::ncdre::Encoding;
 use crate::{Dropout, Model, Passage};
 
@@ -16,7 +17,7 @@ pub struct Reading<B: Backend> {
     encodings: HashMap<usize, Encoding<B>>,
 }
 
-impl<B: Backend> Reading<B> {
+impl<B: Kernels> Reading<B> {
     pub(crate) fn new(document: Document, passages: Vec<Passage>) -> Self {
         Self { document, passages, encodings: HashMap::new() }
     }

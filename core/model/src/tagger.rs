@@ -4,6 +4,7 @@ use burn::module::Param;
 use burn::prelude::*;
 use ncdre_document::Span;
 
+use crate::Kernels;
 use crate::bert::{Bert, BertConfig, Embeddings, Window};
 use crate::layers::{Projection, SMALL_NORMAL, indices, to_host};
 use crate::{ModelConfig, Result, Words};
@@ -37,7 +38,7 @@ pub struct TaggerInput {
     pub first_pieces: Vec<usize>,
 }
 
-impl<B: Backend> Tagger<B> {
+impl<B: Kernels> Tagger<B> {
     pub(crate) fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let width = config.encoder.width;
         Self {

@@ -7,7 +7,7 @@ use burn::prelude::*;
 use burn::tensor::activation::log_sigmoid;
 use ncdre_document::Document;
 use ncdre_model::linker::{Candidate, Names};
-use ncdre_model::{Model, ModelConfig, floats};
+use ncdre_model::{Kernels, Model, ModelConfig, floats};
 
 /// A fixed divisor, about one document's candidates, gives every candidate the same weight.
 const TYPICAL_CANDIDATES: f32 = 10.0;
@@ -31,7 +31,7 @@ pub fn example<'a>(document: &'a Document, config: &ModelConfig) -> Result<Optio
 }
 
 impl Example<'_> {
-    pub fn loss<B: Backend>(&self, model: &Model<B>, device: &B::Device) -> Tensor<B, 1> {
+    pub fn loss<B: Kernels>(&self, model: &Model<B>, device: &B::Device) -> Tensor<B, 1> {
         let odds = model.linker.forward(&self.names, &self.names.candidates, device);
         let signs = floats(self.signs.clone(), odds.dims(), device);
         -log_sigmoid(odds * signs).sum() / TYPICAL_CANDIDATES

@@ -5,7 +5,7 @@ use burn::prelude::*;
 use burn::tensor::activation::log_softmax;
 use ncdre_document::Document;
 use ncdre_model::tagger::TaggerInput;
-use ncdre_model::{Model, ModelConfig, Tokenizer, indices};
+use ncdre_model::{Kernels, Model, ModelConfig, Tokenizer, indices};
 
 /// A fixed divisor, about one document's words, gives every word the same weight.
 const TYPICAL_WORDS: f32 = 200.0;
@@ -31,7 +31,7 @@ impl Example {
         self.input.pieces.len()
     }
 
-    pub fn loss<B: Backend>(&self, model: &Model<B>, device: &B::Device) -> Tensor<B, 1> {
+    pub fn loss<B: Kernels>(&self, model: &Model<B>, device: &B::Device) -> Tensor<B, 1> {
         let logits = model.tagger.forward(&self.input.pieces, &model.embeddings);
         let by_word = logits.select(0, indices(self.input.first_pieces.iter().copied(), device));
         let tags = indices(self.tags.iter().copied(), device).unsqueeze_dim(1);

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use burn::prelude::*;
 use ncdre_document::Document;
 use ncdre_model::tagger::TypedSpan;
-use ncdre_model::{Model, ModelConfig, Tokenizer};
+use ncdre_model::{Kernels, Model, ModelConfig, Tokenizer};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -62,7 +62,7 @@ impl Example<'_> {
     }
 
     /// `seed` decides all that is random in it.
-    pub fn loss<B: Backend>(
+    pub fn loss<B: Kernels>(
         &self,
         model: &Model<B>,
         seed: u64,

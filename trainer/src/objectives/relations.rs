@@ -7,7 +7,7 @@ use burn::prelude::*;
 use burn::tensor::activation::{log_sigmoid, log_softmax};
 use ncdre_document::{Document, Span};
 use ncdre_model::ncdre::THRESHOLD_CLASS;
-use ncdre_model::{BLOCKED, Dropout, Model, ModelConfig, Passage, Tokenizer, floats};
+use ncdre_model::{BLOCKED, Dropout, Kernels, Model, ModelConfig, Passage, Tokenizer, floats};
 use serde::{Deserialize, Serialize};
 
 /// A fixed divisor, about one document's sampled pairs, gives every pair the same weight.
@@ -72,7 +72,7 @@ impl Example {
         self.passage.input.tokens.len()
     }
 
-    pub fn loss<B: Backend>(
+    pub fn loss<B: Kernels>(
         &self,
         model: &Model<B>,
         seed: u64,

@@ -82,7 +82,8 @@ impl Record {
 
         document.done = self.labels.is_some();
         for label in self.labels.iter().flatten() {
-            let clue = |tokens| locate(tokens).map(|span| Clue { span, weight: 1.0 });
+            // A few of the published keywords mark nothing but a blank token.
+            let clues = label.keywords.iter().filter_map(|tokens| locate(tokens).ok());
             let mut evidence = label.evidence.clone();
             evidence.sort_unstable();
             evidence.dedup();
@@ -94,7 +95,7 @@ impl Record {
                 score: None,
                 passage: None,
                 evidence,
-                clues: label.keywords.iter().map(clue).collect::<Result<_, _>>()?,
+                clues: clues.map(|span| Clue { span, weight: 1.0 }).collect(),
             };
             fact.check(&document)?;
             document.facts.push(fact);

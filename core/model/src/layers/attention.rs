@@ -1,7 +1,7 @@
 use burn::prelude::*;
-use burn::tensor::activation::softmax;
 
 use super::{Dropout, Norm, Projection};
+use crate::Kernels;
 
 /// Multi-head attention, then its residual connection and norm.
 #[derive(Module, Debug)]
@@ -14,7 +14,7 @@ pub(crate) struct Attention<B: Backend> {
     heads: usize,
 }
 
-impl<B: Backend> Attention<B> {
+impl<B: Kernels> Attention<B> {
     pub fn new(width: usize, heads: usize, epsilon: f64, device: &B::Device) -> Self {
         let square = || Projection::new(width, width, device);
         let norm = Norm::new(width, epsilon, device);
@@ -30,22 +30,8 @@ impl<B: Backend> Attention<B> {
         mask: Option<Tensor<B, 3>>,
         dropout: &mut Dropout,
     ) -> Tensor<B, 2> {
-        let [rows, width] = x.dims();
-        let head_width = width / self.heads;
-        // [rows, d] to [heads, rows, d / heads]
-        let split = |x: Tensor<B, 2>| {
-            let [rows, _] = x.dims();
-            x.reshape([rows, self.heads, head_width]).swap_dims(0, 1)
-        };
-        let query = split(self.query.forward(x.clone()) * (head_width as f32).sqrt().recip());
-        let key = split(self.key.forward(memory.clone()));
-        let value = split(self.value.forward(memory));
-
-        let mut scores = query.matmul(key.transpose()); // [heads, n, m]
-        if let Some(mask) = mask {
-            scores = scores + mask;
-        }
-        let mixed = softmax(scores, 2).matmul(value).swap_dims(0, 1).reshape([rows, width]);
+        let (query, key) = (self.query.forward(x.clone()), self.key.forward(memory.clone()));
+        let mixed = B::attend([query, key, self.value.forward(memory)], mask, self.heads);
         self.norm.forward(dropout.forward(self.output.forward(mixed)) + x)
     }
 }

@@ -1,7 +1,7 @@
 use burn::prelude::*;
-use burn::tensor::activation::gelu;
 
 use super::{Dropout, Norm, Projection};
+use crate::Kernels;
 
 /// Two projections with a GELU between them, then the residual connection and norm.
 #[derive(Module, Debug)]
@@ -11,7 +11,7 @@ pub(crate) struct FeedForward<B: Backend> {
     norm: Norm<B>,
 }
 
-impl<B: Backend> FeedForward<B> {
+impl<B: Kernels> FeedForward<B> {
     pub fn new(width: usize, inner_width: usize, epsilon: f64, device: &B::Device) -> Self {
         Self {
             up: Projection::new(width, inner_width, device),
@@ -21,7 +21,7 @@ impl<B: Backend> FeedForward<B> {
     }
 
     pub fn forward(&self, x: Tensor<B, 2>, dropout: &mut Dropout) -> Tensor<B, 2> {
-        let inner = gelu(self.up.forward(x.clone()));
+        let inner = B::activate(self.up.forward(x.clone()));
         self.norm.forward(dropout.forward(self.down.forward(inner)) + x)
     }
 }

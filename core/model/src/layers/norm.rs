@@ -1,7 +1,8 @@
 use burn::module::Param;
 use burn::nn::Initializer;
 use burn::prelude::*;
-use burn::tensor::TensorPrimitive;
+
+use crate::Kernels;
 
 /// Layer normalisation over each row.
 #[derive(Module, Debug)]
@@ -11,7 +12,7 @@ pub(crate) struct Norm<B: Backend> {
     epsilon: f64,
 }
 
-impl<B: Backend> Norm<B> {
+impl<B: Kernels> Norm<B> {
     pub fn new(width: usize, epsilon: f64, device: &B::Device) -> Self {
         Self {
             weight: Initializer::Ones.init([width], device),
@@ -21,11 +22,6 @@ impl<B: Backend> Norm<B> {
     }
 
     pub fn forward(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
-        Tensor::from_primitive(TensorPrimitive::Float(B::layer_norm(
-            x.into_primitive().tensor(),
-            self.weight.val().into_primitive().tensor(),
-            Some(self.bias.val().into_primitive().tensor()),
-            self.epsilon,
-        )))
+        B::normalise(x, self.weight.val(), self.bias.val(), self.epsilon)
     }
 }

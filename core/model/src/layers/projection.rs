@@ -3,6 +3,7 @@ use burn::nn::Initializer;
 use burn::prelude::*;
 
 use super::SMALL_NORMAL;
+use crate::Kernels;
 
 /// `x Wᵀ + b`. Every large matrix product with a weight goes through here.
 #[derive(Module, Debug)]
@@ -12,7 +13,7 @@ pub(crate) struct Projection<B: Backend> {
     bias: Option<Param<Tensor<B, 1>>>,
 }
 
-impl<B: Backend> Projection<B> {
+impl<B: Kernels> Projection<B> {
     pub fn new(inputs: usize, outputs: usize, device: &B::Device) -> Self {
         let bias = Some(Initializer::Zeros.init([outputs], device));
         Self { bias, ..Self::without_bias(inputs, outputs, device) }
@@ -24,10 +25,6 @@ impl<B: Backend> Projection<B> {
 
     /// `[rows, inputs]` to `[rows, outputs]`.
     pub fn forward(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
-        let product = x.matmul(self.weight.val().transpose());
-        match &self.bias {
-            Some(bias) => product + bias.val().unsqueeze(),
-            None => product,
-        }
+        B::project(x, self.weight.val(), self.bias.as_ref().map(Param::val))
     }
 }

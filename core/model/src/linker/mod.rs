@@ -12,6 +12,7 @@ use ncdre_document::Entity;
 
 pub use names::{Candidate, Names};
 
+use crate::Kernels;
 use crate::layers::{Projection, floats, to_host};
 use crate::{ModelConfig, Result};
 
@@ -24,7 +25,7 @@ pub struct Linker<B: Backend> {
     output: Projection<B>,
 }
 
-impl<B: Backend> Linker<B> {
+impl<B: Kernels> Linker<B> {
     pub(crate) fn new(config: &ModelConfig, device: &B::Device) -> Self {
         Self {
             hidden: Projection::new(

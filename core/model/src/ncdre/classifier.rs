@@ -5,6 +5,7 @@
 
 use burn::prelude::*;
 
+use crate::Kernels;
 use crate::ModelConfig;
 use crate::layers::Projection;
 
@@ -24,7 +25,7 @@ pub(super) struct Classifier<B: Backend> {
     block: usize,
 }
 
-impl<B: Backend> Classifier<B> {
+impl<B: Kernels> Classifier<B> {
     pub fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let (width, block) = (config.encoder.width, config.bilinear_block);
         Self {
@@ -49,9 +50,9 @@ impl<B: Backend> Classifier<B> {
             let joined = Tensor::cat(vec![entities, clues.clone(), document.clone()], 1);
             projection.forward(joined).tanh()
         };
-        let blocks = pairs * width / self.block;
-        let z_s = z(&self.head, heads).reshape([blocks, self.block, 1]);
-        let z_o = z(&self.tail, tails).reshape([blocks, 1, self.block]);
-        self.bilinear.forward((z_s * z_o).reshape([pairs, width * self.block]))
+        let blocks = [pairs * width / self.block, self.block];
+        let (z_s, z_o) =
+            (z(&self.head, heads).reshape(blocks), z(&self.tail, tails).reshape(blocks));
+        self.bilinear.forward(B::outer(z_s, z_o).reshape([pairs, width * self.block]))
     }
 }

@@ -7,6 +7,7 @@
 use burn::prelude::*;
 use burn::tensor::activation::softmax;
 
+use crate::Kernels;
 use crate::layers::Projection;
 use crate::{ClueForm, ModelConfig};
 
@@ -16,7 +17,7 @@ pub(super) struct ClueAttention<B: Backend> {
     query: Option<Projection<B>>,
 }
 
-impl<B: Backend> ClueAttention<B> {
+impl<B: Kernels> ClueAttention<B> {
     pub fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let width = config.encoder.width;
         let normalised = config.clue_form == ClueForm::Normalised;

@@ -6,6 +6,7 @@ use burn::prelude::*;
 
 use super::NORM_EPSILON;
 use super::graph::{EDGE_KINDS, Graph, NODE_KINDS};
+use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::BertOutput;
 use crate::layers::{Attention, Dropout, FeedForward, indices};
@@ -26,7 +27,7 @@ struct DecoderLayer<B: Backend> {
     feed_forward: FeedForward<B>,
 }
 
-impl<B: Backend> Decoder<B> {
+impl<B: Kernels> Decoder<B> {
     pub fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let width = config.encoder.width;
         let layer = |_| DecoderLayer {

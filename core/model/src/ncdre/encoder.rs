@@ -4,6 +4,7 @@ use burn::module::Param;
 use burn::prelude::*;
 
 use super::{NORM_EPSILON, Token};
+use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::{Bert, BertOutput, Embeddings};
 use crate::layers::{Norm, SMALL_NORMAL, indices};
@@ -17,7 +18,7 @@ pub(super) struct Encoder<B: Backend> {
     norm: Norm<B>,
 }
 
-impl<B: Backend> Encoder<B> {
+impl<B: Kernels> Encoder<B> {
     pub fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let width = config.encoder.width;
         Self {

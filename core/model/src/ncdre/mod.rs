@@ -15,6 +15,7 @@ pub use classifier::{THRESHOLD_CLASS, score};
 pub use graph::{EDGE_KINDS, Graph};
 pub use input::{Input, Mention, Token};
 
+use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::Embeddings;
 use crate::layers::{Dropout, indices};
@@ -56,7 +57,7 @@ pub struct PairOutput<B: Backend> {
     pub attention: Tensor<B, 2>,
 }
 
-impl<B: Backend> NcDre<B> {
+impl<B: Kernels> NcDre<B> {
     pub(crate) fn new(config: &ModelConfig, device: &B::Device) -> Self {
         Self {
             encoder: Encoder::new(config, device),

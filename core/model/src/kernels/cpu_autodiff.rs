@@ -1,0 +1,200 @@
+//! The gradients of the CPU's kernels. Each kernel is one node of Burn's autodiff graph.
+
+use std::fmt;
+use std::sync::Arc;
+
+use burn::backend::Autodiff;
+use burn::backend::autodiff::checkpoint::base::Checkpointer;
+use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
+use burn::backend::autodiff::grads::Gradients;
+use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
+use burn::prelude::*;
+use burn::tensor::TensorPrimitive;
+
+use super::Kernels;
+use super::cpu::{Matrix, Values, attend_one, columns_of_head, edit, matrix};
+use super::vector::{self, dot, sum};
+use crate::backend::Cpu;
+
+type Tracked<const D: usize> = Tensor<Autodiff<Cpu>, D>;
+
+impl Kernels for Autodiff<Cpu> {
+    fn project(x: Tracked<2>, weight: Tracked<2>, bias: Option<Tracked<1>>) -> Tracked<2> {
+        // Burn would give the weight's gradient transposed, and then copy it.
+        let product = differentiable([x, weight], |[x, weight]| {
+            (Cpu::project(x.clone(), weight.clone(), None), move |gradient: Matrix| {
+                [gradient.clone().matmul(weight.clone()), gradient.transpose().matmul(x.clone())]
+            })
+        });
+        match bias {
+            Some(bias) => product + bias.unsqueeze(),
+            None => product,
+        }
+    }
+
+    fn activate(x: Tracked<2>) -> Tracked<2> {
+        differentiable([x], |[x]| {
+            let inputs = Values::of(x.clone());
+            (Cpu::activate(x), move |gradient| {
+                [edit(
+                    gradient,
+                    #[inline(always)]
+                    |gradients| {
+                        for (gradient, &x) in gradients.iter_mut().zip(&*inputs) {
+                            let (below, density) = vector::normal(x);
+                            *gradient *= below + x * density;
+                        }
+                    },
+                )]
+            })
+        })
+    }
+
+    fn normalise(x: Tracked<2>, weight: Tracked<1>, bias: Tracked<1>, epsilon: f64) -> Tracked<2> {
+        differentiable([x, weight.unsqueeze(), bias.unsqueeze()], |[x, weight, bias]| {
+            let output = Cpu::normalise(
+                x.clone(),
+                weight.clone().flatten(0, 1),
+                bias.flatten(0, 1),
+                epsilon,
+            );
+            let (x, weight) = (Values::of(x), Values::of(weight));
+            (output, move |gradient| normalise_backward(&x, &weight, epsilon as f32, gradient))
+        })
+    }
+
+    fn attend(inputs: [Tracked<2>; 3], mask: Option<Tracked<3>>, heads: usize) -> Tracked<2> {
+        let mask = mask.map(Tensor::inner);
+        differentiable(inputs, |inputs| {
+            let (outputs, weights): (_, Vec<_>) =
+                (0..heads).map(|head| attend_one(&inputs, mask.as_ref(), head, heads)).unzip();
+            (Tensor::cat(outputs, 1), move |gradient| attend_backward(&inputs, &weights, &gradient))
+        })
+    }
+
+    fn outer(a: Tracked<2>, b: Tracked<2>) -> Tracked<2> {
+        differentiable([a, b], |[a, b]| {
+            let (output, [_, width]) = (Cpu::outer(a.clone(), b.clone()), a.dims());
+            let (a, b) = (Values::of(a), Values::of(b));
+            (output, move |gradient| outer_backward(&a, &b, width, &Values::of(gradient)))
+        })
+    }
+}
+
+/// With `x̂` the standardised row and `g` the gradient times the weight,
+/// `dx = (g − mean(g) − x̂ mean(g x̂)) / σ`.
+fn normalise_backward(x: &[f32], weight: &[f32], epsilon: f32, gradient: Matrix) -> [Matrix; 3] {
+    let width = weight.len();
+    let [mut standard, mut d_weight, mut d_bias] = [(); 3].map(|()| vec![0.0; width]);
+    let d_x = edit(
+        gradient,
+        #[inline(always)]
+        |gradients| {
+            for (g, x) in gradients.chunks_mut(width).zip(x.chunks(width)) {
+                let mean = sum(x) / width as f32;
+                for (standard, x) in standard.iter_mut().zip(x) {
+                    *standard = x - mean;
+                }
+                let scale = (dot(&standard, &standard) / width as f32 + epsilon).sqrt().recip();
+                for index in 0..width {
+                    standard[index] *= scale;
+                    d_weight[index] += g[index] * standard[index];
+                    d_bias[index] += g[index];
+                    g[index] *= weight[index];
+                }
+                let (level, slope) = (sum(g) / width as f32, dot(g, &standard) / width as f32);
+                for (g, standard) in g.iter_mut().zip(&standard) {
+                    *g = (*g - level - standard * slope) * scale;
+                }
+            }
+        },
+    );
+    [d_x, matrix(d_weight, width), matrix(d_bias, width)]
+}
+
+/// Through a softmax with output `p`, a gradient `g` becomes `p (g − g · p)`.
+fn attend_backward(inputs: &[Matrix; 3], weights: &[Matrix], gradient: &Matrix) -> [Matrix; 3] {
+    let [mut d_query, mut d_key, mut d_value] = [const { Vec::new() }; 3];
+    for (head, head_weights) in weights.iter().enumerate() {
+        let of_head = |x| columns_of_head(x, head, weights.len());
+        let ([query, key, value], gradient) = (inputs.each_ref().map(of_head), of_head(gradient));
+        let [columns, width] = key.dims();
+        let (shares, scale) = (Values::of(head_weights.clone()), (width as f32).sqrt().recip());
+        let d_scores = edit(
+            gradient.clone().matmul(value.transpose()),
+            #[inline(always)]
+            |gradients| {
+                for (g, p) in gradients.chunks_mut(columns).zip(shares.chunks(columns)) {
+                    let expected = dot(g, p);
+                    for (g, p) in g.iter_mut().zip(p) {
+                        *g = p * (*g - expected) * scale;
+                    }
+                }
+            },
+        );
+        d_query.push(d_scores.clone().matmul(key));
+        d_key.push(d_scores.transpose().matmul(query));
+        d_value.push(head_weights.clone().transpose().matmul(gradient));
+    }
+    [d_query, d_key, d_value].map(|heads| Tensor::cat(heads, 1))
+}
+
+fn outer_backward(a: &[f32], b: &[f32], width: usize, gradients: &[f32]) -> [Matrix; 2] {
+    let [mut d_a, mut d_b] = [(); 2].map(|()| vec![0.0; a.len()]);
+    vector::vectorised(
+        #[inline(always)]
+        || {
+            for (index, g) in gradients.chunks(width).enumerate() {
+                let row = index / width * width;
+                d_a[index] = dot(g, &b[row..row + width]);
+                for (d_b, g) in d_b[row..].iter_mut().zip(g) {
+                    *d_b += a[index] * g;
+                }
+            }
+        },
+    );
+    [matrix(d_a, width), matrix(d_b, width)]
+}
+
+/// Runs `forward`, which gives the output and the map from its gradient to those of the inputs.
+fn differentiable<const N: usize, F: Fn(Matrix) -> [Matrix; N] + Send + Sync + 'static>(
+    inputs: [Tracked<2>; N],
+    forward: impl FnOnce([Matrix; N]) -> (Matrix, F),
+) -> Tracked<2> {
+    let nodes = inputs.each_ref().map(|input| input.clone().into_primitive().tensor().node);
+    // `inputs` must outlive the new node's registration, or Burn may free their part of the graph.
+    let (output, backward) = forward(inputs.clone().map(Tensor::inner));
+    let output = output.into_primitive().tensor();
+    let output = match Kernel.prepare::<NoCheckpointing>(nodes).compute_bound().stateful() {
+        OpsKind::Tracked(node) => node.finish(Pullback(Arc::new(backward)), output),
+        OpsKind::UnTracked(node) => node.finish(output),
+    };
+    Tensor::from_primitive(TensorPrimitive::Float(output))
+}
+
+#[derive(Debug)]
+struct Kernel;
+
+#[derive(Clone)]
+struct Pullback<const N: usize>(Arc<dyn Fn(Matrix) -> [Matrix; N] + Send + Sync>);
+
+impl<const N: usize> fmt::Debug for Pullback<N> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("Pullback")
+    }
+}
+
+impl<const N: usize> Backward<Cpu, N> for Kernel {
+    type State = Pullback<N>;
+
+    fn backward(self, ops: Ops<Pullback<N>, N>, gradients: &mut Gradients, _: &mut Checkpointer) {
+        let gradient = TensorPrimitive::Float(gradients.consume::<Cpu>(&ops.node));
+        for (parent, gradient) in
+            ops.parents.iter().zip(ops.state.0(Tensor::from_primitive(gradient)))
+        {
+            if let Some(parent) = parent {
+                gradients.register::<Cpu>(parent.id, gradient.into_primitive().tensor());
+            }
+        }
+    }
+}
