@@ -20,18 +20,26 @@ const GROUPS: [&str; 3] = ["weights/", "mean/", "square/"];
 pub struct Checkpoint {
     /// How many of the stage's steps are done.
     pub step: usize,
-    /// The recipe up to this stage.
-    pub recipe: serde_json::Value,
+    pub origin: Origin,
     pub weights: Weights,
     /// Empty before the first step.
     pub moments: [Weights; 2],
+}
+
+/// What a run must share with a checkpoint to go on from it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The recipe up to this stage.
+    pub recipe: serde_json::Value,
+    /// Of the training documents of each stage up to this one.
+    pub data_crc32: Vec<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Stamp {
     format: u32,
     step: usize,
-    recipe: serde_json::Value,
+    origin: Origin,
 }
 
 impl Checkpoint {
@@ -49,7 +57,7 @@ impl Checkpoint {
                 views.push((format!("{group}{name}"), view));
             }
         }
-        let stamp = Stamp { format: FORMAT_VERSION, step: self.step, recipe: self.recipe.clone() };
+        let stamp = Stamp { format: FORMAT_VERSION, step: self.step, origin: self.origin.clone() };
         let metadata = HashMap::from([(STAMP_KEY.to_owned(), serde_json::to_string(&stamp)?)]);
         files::write_atomically(path, &safetensors::serialize(views, Some(metadata))?)
     }
@@ -67,6 +75,6 @@ impl Checkpoint {
             });
             members.collect()
         });
-        Ok(Self { step: stamp.step, recipe: stamp.recipe, weights, moments: [mean, square] })
+        Ok(Self { step: stamp.step, origin: stamp.origin, weights, moments: [mean, square] })
     }
 }

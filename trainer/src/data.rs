@@ -1,7 +1,7 @@
 //! Reads the documents that a recipe names.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use ncdre_document::Document;
@@ -22,8 +22,8 @@ pub fn read_labelled(path: &Path) -> Result<Vec<Document>> {
 
 impl Source {
     pub fn read(&self, folder: &Path) -> Result<Vec<Document>> {
-        let read_optional = |path: &Option<_>| match path {
-            Some(path) => read_labelled(&folder.join::<&std::path::PathBuf>(path)),
+        let read_optional = |path: &Option<PathBuf>| match path {
+            Some(path) => read_labelled(&folder.join(path)),
             None => Ok(Vec::new()),
         };
         let excluded: HashSet<_> =

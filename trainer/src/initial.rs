@@ -11,8 +11,8 @@ use ncdre_model::ncdre::THRESHOLD_CLASS;
 use ncdre_model::weights::{self, Weights};
 use ncdre_model::{ModelConfig, ModelFile, Pretrained, Tokenizer};
 
-use crate::files;
 use crate::recipe::Recipe;
+use crate::{files, hub};
 
 /// Nearly all pairs are unrelated. Starting there saves the first few hundred steps.
 const THRESHOLD_BIAS: f32 = 7.0;
@@ -62,8 +62,7 @@ fn encoder_file(encoder: &str, name: &str, data: &Path) -> Result<PathBuf> {
     if folder.is_dir() {
         return Ok(folder.join(name));
     }
-    let hub = hf_hub::api::sync::ApiBuilder::from_env().build()?;
-    hub.model(encoder.to_owned()).get(name).with_context(|| {
+    hub::file(encoder, name).with_context(|| {
         format!("{} is no folder, and the hub did not give {name} of {encoder}", folder.display())
     })
 }

@@ -1,16 +1,6 @@
 //! `ncdre-train`: trains a model from a recipe, and scores one.
 
 mod backend;
-mod checkpoint;
-mod data;
-mod evaluate;
-mod files;
-mod initial;
-mod objectives;
-mod optimizer;
-mod recipe;
-mod run;
-mod stage;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -18,6 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Parser;
 use ncdre_model::ModelFile;
+use ncdre_train::{Recipe, Run, evaluate, files, read_labelled};
 
 use backend::BackendChoice;
 
@@ -56,7 +47,19 @@ enum Command {
     },
 }
 
+/// Left alone, mimalloc hands a step's memory back to the system, which zeroes it for the next.
+fn keep_freed_memory() {
+    /// `mi_option_purge_delay` in `mimalloc.h`; the crate has no name for it.
+    const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
+    // SAFETY: options may be set while no other thread runs, and -1 is documented as "never".
+    #[allow(unsafe_code)]
+    unsafe {
+        libmimalloc_sys::mi_option_set(PURGE_DELAY, -1);
+    }
+}
+
 fn main() -> ExitCode {
+    keep_freed_memory();
     match execute(Command::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -69,14 +72,14 @@ fn main() -> ExitCode {
 fn execute(command: Command) -> Result<()> {
     match command {
         Command::Train { recipe, data, run, backend } => {
-            let recipe = recipe::Recipe::read(&recipe)?;
+            let recipe = Recipe::read(&recipe)?;
             let folder = run.unwrap_or_else(|| PathBuf::from("runs").join(&recipe.name));
-            backend.train(&run::Run { recipe, data, folder })
+            backend.train(&Run { recipe, data, folder })
         }
         Command::Eval { model, gold, find_entities, json } => {
             let file = ModelFile::from_bytes(&files::read(&model)?)
                 .with_context(|| model.display().to_string())?;
-            let scores = evaluate::evaluate(file, &data::read_labelled(&gold)?, find_entities)?;
+            let scores = evaluate(file, &read_labelled(&gold)?, find_entities)?;
             println!("{}", if json { scores.to_json() } else { scores.to_string() });
             Ok(())
         }

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use burn::tensor::backend::AutodiffBackend;
-use ncdre_document::Document;
+use ncdre_document::formats::json;
+use ncdre_document::{Document, OffsetUnit};
 use ncdre_model::weights::Weights;
 use ncdre_model::{Kernels, ModelFile, Tokenizer};
 
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Checkpoint, Origin};
 use crate::evaluate::evaluate;
 use crate::objectives::{Example, Objective};
 use crate::recipe::{Recipe, Stage};
@@ -30,6 +31,8 @@ pub struct Run {
 struct StageData<'a> {
     examples: Vec<Example<'a>>,
     held_out: Option<Vec<Document>>,
+    /// Of the training documents, so that a file that was edited is not taken as already learnt.
+    checksum: u32,
 }
 
 impl Run {
@@ -46,8 +49,8 @@ impl Run {
 
         fs::create_dir_all(&self.folder)
             .with_context(|| format!("cannot create {}", self.folder.display()))?;
-        for (index, (stage, data)) in stages.iter().zip(&prepared).enumerate() {
-            model.weights = (self.train_stage::<B>(index, data, &model, device))
+        for (index, stage) in stages.iter().enumerate() {
+            model.weights = (self.train_stage::<B>(index, &prepared, &model, device))
                 .with_context(|| format!("stage {:?}", stage.name))?;
             self.write_model(&model, &stage.name)?;
         }
@@ -65,39 +68,44 @@ impl Run {
             ensure!(exists, "stage {:?}: no parameter's name starts with {prefix:?}", stage.name);
         }
         let tokenizer = Tokenizer::from_json(&model.tokenizer)?;
-        let mut examples = Vec::new();
+        let (mut examples, mut checksum) = (Vec::new(), crc32fast::Hasher::new());
         for (source, documents) in stage.data.iter().zip(documents) {
             for document in documents {
+                checksum.update(json::write_document(document, OffsetUnit::CodePoints).as_bytes());
                 let found = stage.objective.examples(document, &model.config, &tokenizer);
                 examples.extend(found.with_context(|| source.file.display().to_string())?);
             }
         }
         ensure!(!examples.is_empty(), "stage {:?}: its data has nothing to learn from", stage.name);
         let held_out = stage.held_out.as_ref().map(|source| source.read(&self.data)).transpose()?;
-        Ok(StageData { examples, held_out })
+        Ok(StageData { examples, held_out, checksum: checksum.finalize() })
     }
 
     fn train_stage<B: AutodiffBackend + Kernels>(
         &self,
         index: usize,
-        data: &StageData,
+        prepared: &[StageData],
         model: &ModelFile,
         device: &B::Device,
     ) -> Result<Weights> {
-        let (stage, recipe) = (&self.recipe.stages[index], self.recipe.through(index)?);
+        let stage = &self.recipe.stages[index];
+        let data = &prepared[index];
+        let data_crc32 = prepared[..=index].iter().map(|data| data.checksum).collect();
+        let origin = Origin { recipe: self.recipe.through(index)?, data_crc32 };
         let path = self.folder.join(format!("{}.checkpoint", stage.name));
         let state = if path.exists() {
             let state = Checkpoint::read(&path)?;
             ensure!(
-                state.recipe == recipe,
-                "{} comes from a different recipe: delete it, or choose another --run folder",
+                state.origin == origin,
+                "{} comes from a different recipe or different data: \
+                 choose another --run folder",
                 path.display()
             );
             state
         } else {
             Checkpoint {
                 step: 0,
-                recipe,
+                origin,
                 weights: model.weights.clone(),
                 moments: Default::default(),
             }

@@ -95,10 +95,6 @@ impl ModelFile {
         safetensors::serialize(views, Some(HashMap::from([(STAMP_KEY.to_owned(), stamp)])))
             .map_err(damaged)
     }
-
-    pub fn parameters(&self) -> usize {
-        self.weights.values().map(TensorData::num_elements).sum()
-    }
 }
 
 fn encode(weights: &Weights) -> Result<Stored> {

@@ -88,8 +88,8 @@ impl<B: Kernels> Extractor<B> {
         &self.config
     }
 
-    pub fn model(&self) -> &Model<B> {
-        &self.model
+    pub fn parameters(&self) -> usize {
+        self.model.num_params()
     }
 
     /// Fails if the device does not give the answer that the model file holds for a fixed input.

@@ -1,0 +1,19 @@
+//! Trains ncdre's models on any Burn back end, and scores them. Start at [`Run`].
+
+mod checkpoint;
+mod data;
+mod evaluate;
+pub mod files;
+pub mod hub;
+mod initial;
+mod objectives;
+mod optimizer;
+mod recipe;
+mod run;
+mod stage;
+
+pub use data::read_labelled;
+pub use evaluate::{Scores, evaluate};
+pub use objectives::{Example, Objective};
+pub use recipe::Recipe;
+pub use run::Run;
