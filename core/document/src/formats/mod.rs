@@ -1,6 +1,7 @@
 //! File formats. Each reader takes decoded text and checks every span against its document.
 
 pub mod docred;
+pub mod heatmap;
 pub mod json;
 
 /// Why a document could not be read.

@@ -1,0 +1,122 @@
+//! `ncdre explain`.
+
+use std::fmt::Write;
+
+use anstyle::{RgbColor, Style};
+use anyhow::{Context, Result, bail, ensure};
+use ncdre_document::formats::heatmap::Heatmap;
+use ncdre_document::formats::json;
+use ncdre_document::{Document, Explanation, OffsetUnit, WeightedWord};
+use ncdre_model::{Extractor, Kernels};
+use pollster::block_on;
+
+use crate::args::{self, ExplainArgs, ExplainFormat};
+use crate::backend::{self, Job};
+use crate::input::Inputs;
+use crate::output::Output;
+use crate::terminal::{plain, table};
+
+const LISTED_CLUES: usize = 8;
+const LISTED_ENTITIES: usize = 40;
+
+struct Explaining<'a> {
+    args: &'a ExplainArgs,
+    document: Document,
+    output: Output,
+}
+
+pub fn run(args: &ExplainArgs) -> Result<()> {
+    let inputs = Inputs::find(&args.input)?;
+    let mut documents = inputs.documents().filter(|document| match (document, &args.id) {
+        (Ok(document), Some(id)) => document.id == *id,
+        _ => true,
+    });
+    let document = documents.next().context("the input holds no such document")??;
+    ensure!(
+        args.id.is_some() || documents.next().is_none(),
+        "the input holds several documents: choose one with --id, such as --id {:?}",
+        document.id
+    );
+    let output = Output::open(args.output.as_deref(), &inputs.files)?;
+    backend::run(&args.engine, Explaining { args, document, output })
+}
+
+impl Job for Explaining<'_> {
+    fn run<B: Kernels>(self, extractor: &Extractor<B>, _threads: usize) -> Result<()> {
+        let Self { args, document, mut output } = self;
+        let mut reading = block_on(extractor.read(document, |_| ()))?;
+        let pair =
+            [entity(reading.document(), &args.head)?, entity(reading.document(), &args.tail)?];
+        let explanation = block_on(extractor.explain(&mut reading, pair, None))?;
+        let document = reading.document();
+        output.write(&match args::format(args.format, args.output.as_ref()) {
+            Some(ExplainFormat::Json) => {
+                json::write_explanation(&explanation, &document.text, OffsetUnit::CodePoints) + "\n"
+            }
+            Some(ExplainFormat::Html) => Heatmap::new(document, &explanation).to_html(),
+            Some(ExplainFormat::Svg) => Heatmap::new(document, &explanation).to_svg(),
+            Some(ExplainFormat::Terminal) | None => {
+                for_terminal(document, &explanation, Output::has_colour(args.output.as_deref()))?
+            }
+        })?;
+        output.finish()
+    }
+}
+
+/// The index of the entity that `name` means.
+fn entity(document: &Document, name: &str) -> Result<usize> {
+    let entities = document.entities();
+    let simple = |name: &str| name.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+    let wanted = simple(name);
+    let is_named = |&index: &usize| {
+        let mentions = entities[index].mentions.iter().map(|span| span.of(&document.text));
+        wanted == format!("#{index}")
+            || mentions.chain([&entities[index].name[..]]).any(|name| simple(name) == wanted)
+    };
+    let list = |indices: Vec<usize>| {
+        let more = if indices.len() > LISTED_ENTITIES { ", …" } else { "" };
+        let names = indices.iter().map(|&index| format!("#{index} {}", entities[index].name));
+        names.take(LISTED_ENTITIES).collect::<Vec<_>>().join(", ") + more
+    };
+    let matches: Vec<_> = (0..entities.len()).filter(is_named).collect();
+    match matches[..] {
+        [index] => Ok(index),
+        [] if entities.is_empty() => bail!("the text names no entity"),
+        [] => bail!(
+            "no entity is called {name:?}; the text has {}",
+            list((0..entities.len()).collect())
+        ),
+        _ => bail!("{name:?} could be any of {}: give one's # and index", list(matches)),
+    }
+}
+
+fn for_terminal(document: &Document, explanation: &Explanation, colour: bool) -> Result<String> {
+    let heatmap = Heatmap::new(document, explanation);
+    let mut text = format!("{}\n{}\n", plain(&heatmap.pair), plain(&heatmap.verdict));
+    for sentence in &heatmap.sentences {
+        text += if sentence.is_evidence { "\n> " } else { "\n  " };
+        for cell in &sentence.cells {
+            let mut style =
+                if colour && cell.in_pair { Style::new().bold().underline() } else { Style::new() };
+            if colour {
+                let [red, green, blue] = cell.colour;
+                style = RgbColor(0, 0, 0).on(RgbColor(red, green, blue)) | style.get_effects();
+            }
+            let (on, off) = (style.render(), style.render_reset());
+            write!(
+                text,
+                "{on}{}{}{off}",
+                if cell.follows_space { " " } else { "" },
+                plain(cell.text)
+            )?;
+        }
+    }
+    if !heatmap.sentences.is_empty() {
+        let clues = WeightedWord::top_clues(&explanation.words, &document.text, LISTED_CLUES);
+        let rows = (clues.iter())
+            .map(|clue| [clue.span.of(&document.text).to_owned(), format!("{:.3}", clue.weight)]);
+        let table = table([["CLUE", "WEIGHT"].map(String::from)].into_iter().chain(rows));
+        write!(text, "\n\n> marks the evidence.\n\n{table}")?;
+    }
+    Ok(text)
+}
