@@ -1,0 +1,110 @@
+//! The JavaScript API. Results are JSON, with offsets in UTF-16 units.
+
+mod session;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use js_sys::{Function, Promise};
+use ncdre_model::backend::{Adapter, Cpu, Gpu};
+use ncdre_model::{Extractor, ModelFile, Progress, Stage};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::future_to_promise;
+
+use session::Session;
+
+thread_local! {
+    static PANIC_LISTENER: RefCell<Option<Function>> = const { RefCell::new(None) };
+}
+
+/// Calls `report` when Rust panics. The module is then unusable, and promises may never settle.
+#[wasm_bindgen(js_name = onPanic)]
+pub fn on_panic(
+    #[wasm_bindgen(unchecked_param_type = "(message: string) => void")] report: Function,
+) {
+    PANIC_LISTENER.set(Some(report));
+    std::panic::set_hook(Box::new(|panic| {
+        console_error_panic_hook::hook(panic);
+        if let Some(report) = PANIC_LISTENER.take() {
+            let message = panic.payload_as_str().unwrap_or("no message");
+            // If the listener throws, there is nobody left to tell.
+            report.call1(&JsValue::NULL, &message.into()).ok();
+        }
+    }));
+}
+
+/// A loaded model, and the text that it read last.
+#[wasm_bindgen]
+pub struct Engine(Loaded);
+
+#[derive(Clone)]
+enum Loaded {
+    Cpu(Rc<Session<Cpu>>),
+    Gpu(Rc<Session<Gpu>>),
+}
+
+#[wasm_bindgen]
+impl Engine {
+    /// Runs on wasm SIMD. Throws for a truncated or wrong model file.
+    pub fn cpu(model: Vec<u8>) -> Result<Engine, JsError> {
+        let extractor = Extractor::new(ModelFile::from_bytes(&model)?, &Default::default())?;
+        Ok(Self(Loaded::Cpu(Session::new(extractor))))
+    }
+
+    /// Runs on WebGPU, and rejects if that fails the known-answer check. Works once in a worker.
+    pub async fn webgpu(model: Vec<u8>) -> Result<Engine, JsError> {
+        let file = ModelFile::from_bytes(&model)?;
+        let adapter =
+            Adapter::find().await.ok_or_else(|| JsError::new("WebGPU found no adapter"))?;
+        let extractor = Extractor::new(file, &adapter.open().await)?;
+        extractor.check_device().await?;
+        Ok(Self(Loaded::Gpu(Session::new(extractor))))
+    }
+
+    /// `{name, parameters, entity_types, relations: [{id, label}]}`.
+    pub fn info(&self) -> String {
+        match &self.0 {
+            Loaded::Cpu(session) => session.info(),
+            Loaded::Gpu(session) => session.info(),
+        }
+    }
+
+    /// The document with its entities and facts. `onProgress` is called after each bounded step.
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn extract(
+        &self,
+        text: String,
+        #[wasm_bindgen(
+            js_name = onProgress,
+            unchecked_param_type = "(stage: 'entities' | 'relations', done: number, total: number) => void"
+        )]
+        on_progress: Function,
+    ) -> Promise {
+        let report = move |Progress { stage, done, total }| {
+            let stage = match stage {
+                Stage::Entities => "entities",
+                Stage::Relations => "relations",
+            };
+            // A listener that throws does not stop the work.
+            on_progress.call3(&JsValue::NULL, &stage.into(), &done.into(), &total.into()).ok();
+        };
+        match self.0.clone() {
+            Loaded::Cpu(session) => promise(session.extract(text, report)),
+            Loaded::Gpu(session) => promise(session.extract(text, report)),
+        }
+    }
+
+    /// Scores and heatmap for any two entities of the text last extracted, from the passage that
+    /// scores `relation` highest.
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn explain(&self, head: usize, tail: usize, relation: Option<String>) -> Promise {
+        match self.0.clone() {
+            Loaded::Cpu(session) => promise(session.explain([head, tail], relation)),
+            Loaded::Gpu(session) => promise(session.explain([head, tail], relation)),
+        }
+    }
+}
+
+fn promise(work: impl Future<Output = Result<String, JsError>> + 'static) -> Promise {
+    future_to_promise(async { Ok(work.await?.into()) })
+}

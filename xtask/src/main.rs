@@ -1,0 +1,87 @@
+//! `cargo xtask`: each task installs what it is missing.
+
+mod setup;
+mod site;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use xshell::{Shell, cmd};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build the page and serve it on this machine only
+    Demo {
+        #[arg(long, default_value_t = 8080)]
+        port: u16,
+    },
+    /// Build the page into www/dist, for any static host
+    Site,
+    /// Run every test, in Rust and in the browser
+    Test,
+    /// Check formatting, lints and types in all three languages
+    Lint,
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let shell = Shell::new()?;
+    let manifest = cmd!(shell, "cargo locate-project --workspace --message-format plain").read()?;
+    shell.change_dir(Path::new(&manifest).parent().context("the workspace has no folder")?);
+    // Cargo sets these for xtask itself. Some build scripts watch them, and would run again.
+    for (name, _) in std::env::vars_os() {
+        let name = name.to_string_lossy();
+        if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+            // SAFETY: no other thread is running.
+            #[allow(unsafe_code)]
+            unsafe {
+                std::env::remove_var(&*name);
+            }
+        }
+    }
+    match task {
+        Task::Demo { port } => {
+            site::build(&shell)?;
+            site::npm(&shell, &["run", "preview", "--", "--port", &port.to_string()])
+        }
+        Task::Site => site::build(&shell),
+        Task::Test => test(&shell),
+        Task::Lint => lint(&shell),
+    }
+}
+
+fn test(shell: &Shell) -> Result<()> {
+    setup::browser_and_software_gpu(shell)?;
+    // The tests run these two programs, and the trainer is linked with CUDA.
+    cmd!(shell, "cargo build --locked --release").run()?;
+    cmd!(shell, "cargo test --locked --release").run()?;
+    site::build(shell)?;
+    let program = format!("release/ncdre{}", std::env::consts::EXE_SUFFIX);
+    shell.set_var("NCDRE_BIN", target_folder()?.join(program));
+    site::npm(shell, &["test"])
+}
+
+fn lint(shell: &Shell) -> Result<()> {
+    setup::rust_components(shell)?;
+    cmd!(shell, "cargo fmt --all --check").run()?;
+    cmd!(shell, "cargo clippy --locked --release --workspace --all-targets -- -D warnings")
+        .run()?;
+
+    site::generate_bindings(shell)?;
+    site::npm(shell, &["run", "lint"])?;
+    site::npm(shell, &["run", "typecheck"])?;
+
+    let python = setup::python_linters(shell, &target_folder()?.join("python"))?;
+    let _reference = shell.push_dir("tests/reference");
+    cmd!(shell, "{python} -m ruff check --no-cache").run()?;
+    cmd!(shell, "{python} -m ruff format --no-cache --check").run()?;
+    Ok(cmd!(shell, "{python} -m mypy --strict .").run()?)
+}
+
+/// Cargo's target folder, wherever it is set to be: this program is in its `release`.
+fn target_folder() -> Result<PathBuf> {
+    let program = std::env::current_exe()?;
+    Ok(program.ancestors().nth(2).context("xtask is not in a target folder")?.to_owned())
+}

@@ -1,0 +1,36 @@
+//! Builds the page.
+
+use anyhow::Result;
+use wasm_bindgen_cli_support::Bindgen;
+use xshell::{Shell, cmd};
+
+use crate::{setup, target_folder};
+
+pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+
+pub fn build(shell: &Shell) -> Result<()> {
+    generate_bindings(shell)?;
+    npm(shell, &["run", "build"])
+}
+
+/// All that the page's source imports: its npm packages, and `www/generated`.
+pub fn generate_bindings(shell: &Shell) -> Result<()> {
+    setup::node(shell)?;
+    npm(shell, &["install", "--no-save", "--no-audit", "--no-fund"])?;
+    setup::wasm_target(shell)?;
+    cmd!(shell, "cargo build --locked --release --package ncdre-web --target {WASM_TARGET}")
+        .run()?;
+    // As a library, wasm-bindgen's tool always has the version that the lock file gives the crate.
+    Bindgen::new()
+        .input_path(target_folder()?.join(WASM_TARGET).join("release/ncdre_web.wasm"))
+        .web(true)?
+        .typescript(true)
+        .remove_name_section(true)
+        .generate(shell.current_dir().join("www/generated"))
+}
+
+pub fn npm(shell: &Shell, arguments: &[&str]) -> Result<()> {
+    let npm = setup::find(shell, "npm").unwrap_or_else(|| "npm".into());
+    let _www = shell.push_dir("www");
+    Ok(cmd!(shell, "{npm} {arguments...}").run()?)
+}
