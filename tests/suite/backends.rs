@@ -1,0 +1,112 @@
+//! Native wgpu, on whatever adapter there is, against PyTorch and the CPU.
+
+use ncdre_model::backend::Cpu;
+use ncdre_model::ncdre::score;
+use ncdre_model::{Extractor, ModelFile};
+use pollster::block_on;
+use serde_json::Value;
+
+use crate::support::*;
+
+fn on_wgpu(folder: &Folder, arguments: &[&str]) -> Vec<Value> {
+    let ran =
+        folder.ncdre(&[&["extract", "--backend", "wgpu", "--format", "jsonl"], arguments].concat());
+    assert!(ran.stderr.contains("running on wgpu"), "{}", ran.stderr);
+    ran.json()
+}
+
+/// Every score, and every word's weight, in an order that does not depend on the scores.
+fn numbers(document: &Value) -> [Vec<f32>; 2] {
+    let mut facts = items(&document["relations"]).to_vec();
+    facts.sort_by_key(|fact| {
+        (index(&fact["head"]), index(&fact["tail"]), fact["relation"].to_string())
+    });
+    let clues = facts.iter().flat_map(|fact| items(&fact["clues"]));
+    [
+        facts.iter().map(|fact| number(&fact["score"])).collect(),
+        clues.map(|clue| number(&clue["weight"])).collect(),
+    ]
+}
+
+#[test]
+fn wgpu_matches_pytorch_and_the_cpu_on_the_tiny_model() {
+    let folder = Folder::new();
+    folder
+        .write("tiny.ncdre", tiny_model_bytes())
+        .write("in.jsonl", fixture_text("parity/documents.jsonl"));
+    let arguments = ["in.jsonl", "--model", "tiny.ncdre", "--threshold", "0", "--clues", "all"];
+    let (gpu, cpu) = (on_wgpu(&folder, &arguments), folder.extract(&arguments));
+    for (position, name) in ["short", "long"].into_iter().enumerate() {
+        let logits =
+            fixture_tensors(&format!("parity/{name}.safetensors"))["logits"].to_vec().unwrap();
+        let pytorch: Vec<_> =
+            logits.chunks(4).flat_map(|row| [0, 1, 2].map(|at| score(row, at))).collect();
+        let [scores, weights] = numbers(&gpu[position]);
+        assert_close("scores", &scores, &pytorch, 1e-4);
+        assert_close("weights", &weights, &numbers(&cpu[position])[1], 1e-4);
+    }
+}
+
+#[test]
+fn wgpu_matches_the_cpu_from_raw_text_on_the_bundled_model() {
+    let folder = Folder::new();
+    let arguments = [
+        "--text",
+        "Ada Berg was born in Oslo. Berg died in Rome.",
+        "--threshold",
+        "0.01",
+        "--clues",
+        "all",
+    ];
+    let (gpu, cpu) = (&on_wgpu(&folder, &arguments)[0], &folder.extract(&arguments)[0]);
+    assert_eq!(gpu["entities"], cpu["entities"]);
+    for (gpu, cpu) in numbers(gpu).iter().zip(numbers(cpu)) {
+        assert_close("numbers", gpu, &cpu, 1e-4);
+    }
+}
+
+#[test]
+fn auto_runs_on_what_info_says_it_picks() {
+    let folder = Folder::new();
+    let info = folder.ncdre(&["info"]);
+    let picks =
+        info.succeeded().lines().find_map(|line| line.strip_prefix("auto picks")).unwrap().trim();
+    let said = folder.ncdre(&["extract", "--text", ""]).stderr;
+    assert!(
+        said.contains(&format!("running on {}", picks.replace("cpu", "the CPU"))),
+        "{picks}: {said}"
+    );
+    assert!(!said.contains("llvmpipe"), "{said}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_no_adapter_auto_takes_the_cpu_and_wgpu_is_refused() {
+    let without_drivers = |backend| {
+        let folder = Folder::new();
+        let mut command =
+            folder.command("ncdre", &["extract", "--text", BORN, "--backend", backend]);
+        run(command.env("VK_DRIVER_FILES", "none.json").env("VK_ICD_FILENAMES", "none.json"), "")
+    };
+    let automatic = without_drivers("auto");
+    assert!(automatic.succeeded().contains("place of birth"));
+    assert!(
+        automatic.stderr.contains("running on the CPU (no GPU was found)"),
+        "{}",
+        automatic.stderr
+    );
+    without_drivers("wgpu").failed_with("cannot run on wgpu: no GPU was found");
+}
+
+#[test]
+fn the_known_answer_check_catches_a_wrong_number_in_any_part() {
+    let file = ModelFile::from_bytes(&tiny_model_bytes()).unwrap();
+    let check =
+        |file| block_on(Extractor::<Cpu>::new(file, &Default::default()).unwrap().check_device());
+    check(file.clone()).unwrap();
+    for name in ["tagger.tags.bias", "ncdre.encoder.norm.bias", "ncdre.classifier.bilinear.bias"] {
+        let mut wrong = file.clone();
+        wrong.weights.get_mut(name).unwrap().as_mut_slice::<f32>().unwrap()[0] += 0.5;
+        assert!(check(wrong).unwrap_err().to_string().contains("known-answer"), "{name}");
+    }
+}

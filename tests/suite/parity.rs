@@ -1,0 +1,146 @@
+//! Against the PyTorch version in `tests/reference`, and against `transformers`.
+
+use std::collections::BTreeMap;
+
+use burn::backend::Autodiff;
+use burn::prelude::*;
+use burn::tensor::backend::AutodiffBackend;
+use ncdre_document::Document;
+use ncdre_model::backend::{Cpu, PlainCpu};
+use ncdre_model::ncdre::Graph;
+use ncdre_model::weights::{self, Weights};
+use ncdre_model::{ClueForm, Dropout, Kernels, ModelFile, Passage, Pretrained, Tokenizer, floats};
+use ncdre_train::Objective;
+
+use crate::support::{assert_close, fixture_tensors, fixture_text, parity_documents, tiny_model};
+
+const TOLERANCE: f32 = 1e-4;
+
+#[track_caller]
+fn check<B: Backend, const D: usize>(name: &str, ours: Tensor<B, D>, expected: &Weights) {
+    let ours = ours.into_data();
+    assert_eq!(ours.shape, expected[name].shape, "{name}");
+    assert_close(name, ours.as_slice().unwrap(), expected[name].as_slice().unwrap(), TOLERANCE);
+}
+
+fn expected(document: &Document) -> Weights {
+    fixture_tensors(&format!("parity/{}.safetensors", document.id))
+}
+
+fn passage(document: &Document, file: &ModelFile) -> Passage {
+    let words = Tokenizer::from_json(&file.tokenizer).unwrap().words(document).unwrap();
+    Passage::split(document, &words, &file.config).unwrap().remove(0)
+}
+
+fn check_stages<B: Kernels>() {
+    let device = Default::default();
+    for (form, prefix) in [(ClueForm::Normalised, ""), (ClueForm::Printed, "printed_")] {
+        let file = tiny_model(form);
+        let model =
+            weights::load(file.config.init::<B>(&device), file.weights.clone(), &device).unwrap();
+        for document in parity_documents() {
+            let (expected, passage) = (expected(&document), passage(&document, &file));
+            let encoding =
+                model.ncdre.encode(&passage.input, &model.embeddings, &mut Dropout::off());
+            let pairs = model.ncdre.classify(&encoding, &passage.pairs());
+            let masks = Graph::new(&passage.input).masks::<B>(&device);
+            check("tokens", encoding.tokens, &expected);
+            check("masks", masks.equal_elem(0.0).float(), &expected);
+            check("nodes", encoding.nodes, &expected);
+            check("entities", encoding.entities, &expected);
+            check(&format!("{prefix}attention"), pairs.attention, &expected);
+            check(&format!("{prefix}logits"), pairs.logits, &expected);
+        }
+    }
+}
+
+fn check_gradients<B: Kernels + AutodiffBackend>() {
+    let (file, device) = (tiny_model(ClueForm::Normalised), Default::default());
+    let mut leaves = BTreeMap::new();
+    let model = weights::assign(file.config.init::<B>(&device), |name, _| {
+        let leaf = weights::flatten::<B>(file.weights[name].clone(), &device).require_grad();
+        leaves.insert(format!("gradient/{name}"), leaf.clone());
+        Ok(leaf)
+    })
+    .unwrap();
+    let document = &parity_documents()[0];
+    let passage = passage(document, &file);
+    let encoding = model.ncdre.encode(&passage.input, &model.embeddings, &mut Dropout::off());
+    let logits = model.ncdre.classify(&encoding, &passage.pairs()).logits;
+    let factors = (1..=logits.shape().num_elements()).map(|index| (index as f32).sin()).collect();
+    let gradients = (floats(factors, logits.dims(), &device) * logits).sum().backward();
+
+    let mut expected = expected(document);
+    expected.retain(|name, _| name.starts_with("gradient/"));
+    assert_eq!(
+        expected.len(),
+        leaves.keys().filter(|name| name.starts_with("gradient/ncdre")).count()
+    );
+    for (name, theirs) in expected {
+        let (ours, theirs) =
+            (leaves[&name].grad(&gradients).unwrap(), theirs.to_vec::<f32>().unwrap());
+        let largest = theirs.iter().fold(1.0, |peak, value| value.abs().max(peak));
+        assert_close(&name, ours.into_data().as_slice().unwrap(), &theirs, TOLERANCE * largest);
+    }
+}
+
+#[test]
+fn every_stage_matches_pytorch_with_the_cpu_kernels() {
+    check_stages::<Cpu>();
+}
+
+#[test]
+fn every_stage_matches_pytorch_with_the_plain_kernels() {
+    check_stages::<PlainCpu>();
+}
+
+#[test]
+fn gradients_match_pytorch_with_the_cpu_kernels() {
+    check_gradients::<Autodiff<Cpu>>();
+}
+
+#[test]
+fn gradients_match_pytorch_with_the_plain_kernels() {
+    check_gradients::<PlainCpu>();
+}
+
+#[test]
+fn the_adaptive_threshold_loss_matches_pytorch() {
+    let (file, device) = (tiny_model(ClueForm::Normalised), Default::default());
+    let model = weights::load(file.config.init::<Cpu>(&device), file.weights, &device).unwrap();
+    let every_pair = r#"{"kind": "relations", "negative_pairs": 9999, "dropout": 0}"#;
+    let objective: Objective = serde_json::from_str(every_pair).unwrap();
+    let tokenizer = Tokenizer::from_json(&file.tokenizer).unwrap();
+    for document in parity_documents() {
+        let examples = objective.examples(&document, &file.config, &tokenizer).unwrap();
+        let ours = examples[0].loss(&model, 0, &device).into_scalar();
+        let summed = expected(&document)["loss"].to_vec::<f32>().unwrap()[0];
+        assert_close("loss", &[ours], &[summed / 200.0], TOLERANCE / 10.0);
+    }
+}
+
+/// Downloads 90 MB once, into the Hugging Face cache.
+#[test]
+fn the_encoder_matches_transformers_on_real_minilm_weights() {
+    let model = "sentence-transformers/all-MiniLM-L6-v2";
+    let read = |name| std::fs::read(ncdre_train::hub::file(model, name).unwrap()).unwrap();
+    let text = |name| String::from_utf8(read(name)).unwrap();
+    let tokenizer = Tokenizer::from_json(&text("tokenizer.json")).unwrap();
+    let Pretrained { config, embeddings, bert } =
+        Pretrained::read(&text("config.json"), &read("model.safetensors"), &tokenizer).unwrap();
+    let device = Default::default();
+    let table = Weights::from([("table".into(), embeddings)]);
+    let embeddings = weights::load(config.init_embeddings::<Cpu>(&device), table, &device).unwrap();
+    let bert = weights::load(config.init::<Cpu>(&device), bert, &device).unwrap();
+
+    let expected = fixture_tensors("minilm.safetensors");
+    let pieces =
+        tokenizer.words(&Document::new("", fixture_text("minilm.txt")).unwrap()).unwrap().pieces;
+    let ids: Vec<_> = expected["ids"].iter::<f32>().map(|id| id as usize).collect();
+    assert_eq!([&config.frame[..1], &pieces, &config.frame[1..]].concat(), ids);
+
+    let output = bert.forward(embeddings.forward(pieces), &embeddings);
+    let ours = Tensor::cat(vec![output.cls, output.tokens], 0).into_data().to_vec().unwrap();
+    let theirs = expected["hidden"].to_vec::<f32>().unwrap();
+    assert_close("hidden", &ours, &theirs[..theirs.len() - config.width], TOLERANCE);
+}
