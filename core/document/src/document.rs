@@ -8,10 +8,8 @@ use crate::{Span, segment};
 pub const MAX_TEXT_BYTES: usize = 2_000_000;
 
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "the text has {0} bytes, and the limit is {MAX_TEXT_BYTES}: split it into several documents"
-)]
-pub struct TextTooLong(usize);
+#[error("the text is over the limit of {MAX_TEXT_BYTES} bytes: split it into several documents")]
+pub struct TextTooLong;
 
 /// A text with what is known about it.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +29,8 @@ pub struct Document {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entity {
     pub name: String,
+    /// Its identifier in a database such as MeSH, if the input gave one.
+    pub id: Option<String>,
     /// The entity type, such as `PER`.
     pub kind: String,
     /// At least one; in text order and distinct. They may overlap, also those of other entities.
@@ -44,7 +44,8 @@ pub struct Relation {
     pub label: String,
 }
 
-/// A relation from the entity at index `head` to the one at `tail`.
+/// A relation from the entity at index `head` to the one at `tail`. People's labels may relate an
+/// entity to itself, as for a protein that binds to its own kind; the model never does.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fact {
     pub head: usize,
@@ -67,6 +68,16 @@ pub enum Status {
     #[default]
     Confirmed,
     Rejected,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Predicted => "predicted",
+            Self::Confirmed => "confirmed",
+            Self::Rejected => "rejected",
+        }
+    }
 }
 
 /// Words that a fact rests on.
@@ -95,12 +106,30 @@ impl Document {
         mut sentences: Vec<Span>,
     ) -> Result<Self, TextTooLong> {
         if text.len() > MAX_TEXT_BYTES {
-            return Err(TextTooLong(text.len()));
+            return Err(TextTooLong);
         }
         if sentences.is_empty() {
             sentences = segment::sentences(&text);
         }
         Ok(Self { id, text, sentences, entities: None, facts: Vec::new(), done: false })
+    }
+
+    /// Splits `text` into sentences, with a break at each of the ascending offsets in `starts`.
+    pub(crate) fn with_parts(
+        id: String,
+        text: String,
+        starts: &[usize],
+    ) -> Result<Self, TextTooLong> {
+        if text.len() > MAX_TEXT_BYTES {
+            return Err(TextTooLong);
+        }
+        let edges = [&[0], starts, &[text.len()]].concat();
+        let sentences = edges.windows(2).flat_map(|part| {
+            let shift = |span: Span| Span::new(part[0] + span.start, part[0] + span.end);
+            segment::sentences(&text[part[0]..part[1]]).into_iter().map(shift)
+        });
+        let sentences = sentences.collect();
+        Self::with_sentences(id, text, sentences)
     }
 
     /// The same text and nothing else, as if it had been pasted.
@@ -154,26 +183,43 @@ impl Document {
     }
 }
 
+impl Relation {
+    /// For a format that has no separate label.
+    pub fn named(id: impl Into<String>) -> Self {
+        let id = id.into();
+        Self { label: id.clone(), id }
+    }
+}
+
 impl Entity {
+    /// Those of its mentions that start within `span`.
+    pub(crate) fn mentions_in(&self, span: Span) -> &[Span] {
+        let before = |offset| self.mentions.partition_point(|mention| mention.start < offset);
+        &self.mentions[before(span.start)..before(span.end)]
+    }
+
     /// An entity named after its longest mention in `text`.
     pub fn new(kind: impl Into<String>, mut mentions: Vec<Span>, text: &str) -> Self {
         mentions.sort_unstable();
         mentions.dedup();
         let longest = mentions.iter().min_by_key(|span| Reverse(span.end - span.start));
         let words: Vec<_> = longest.map_or("", |span| span.of(text)).split_whitespace().collect();
-        Self { name: words.join(" "), kind: kind.into(), mentions }
+        Self { name: words.join(" "), id: None, kind: kind.into(), mentions }
     }
 }
 
 impl Fact {
+    /// A fact that a person stated, with nothing else known about it.
+    pub fn confirmed(head: usize, tail: usize, relation: Relation) -> Self {
+        let (status, evidence, clues) = (Status::Confirmed, Vec::new(), Vec::new());
+        Self { head, tail, relation, status, score: None, passage: None, evidence, clues }
+    }
+
     /// Why this fact cannot belong to `document`, if it cannot.
     pub(crate) fn check(&self, document: &Document) -> Result<(), String> {
         let (entities, sentences) = (document.entities().len(), document.sentences.len());
         if let Some(index) = [self.head, self.tail].into_iter().find(|&index| index >= entities) {
             return Err(format!("a fact names entity {index}, but there are only {entities}"));
-        }
-        if self.head == self.tail {
-            return Err(format!("a fact relates entity {} to itself", self.head));
         }
         match self.evidence.iter().find(|&&index| index >= sentences) {
             Some(index) => {

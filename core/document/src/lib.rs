@@ -5,9 +5,13 @@
 mod document;
 mod explanation;
 pub mod formats;
+mod language;
+mod prose;
 mod segment;
 mod span;
 
 pub use document::{Clue, Document, Entity, Fact, MAX_TEXT_BYTES, Relation, Status, TextTooLong};
 pub use explanation::{Explanation, RelationScore, WeightedWord};
+pub use language::foreign_language;
+pub use prose::Prose;
 pub use span::{OffsetUnit, Offsets, Span};

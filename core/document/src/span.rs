@@ -38,40 +38,57 @@ pub enum OffsetUnit {
     CodePoints,
     /// UTF-16 code units, as in JavaScript.
     Utf16,
+    /// UTF-8 bytes, as BioC specifies.
+    Bytes,
+    /// Code points of the text as it was before its line ends became CRLF.
+    CodePointsWithoutCr,
+}
+
+impl OffsetUnit {
+    pub(crate) fn count(self, character: char) -> usize {
+        match self {
+            Self::CodePoints => 1,
+            Self::Utf16 => character.len_utf16(),
+            Self::Bytes => character.len_utf8(),
+            Self::CodePointsWithoutCr => usize::from(character != '\r'),
+        }
+    }
 }
 
 /// Converts between the byte offsets of one text and another [`OffsetUnit`].
-pub struct Offsets {
-    /// `(bytes, units)` at every character boundary, the end of the text included.
-    boundaries: Vec<(usize, usize)>,
+pub struct Offsets<'a> {
+    text: &'a str,
+    /// `(bytes, units)` at the start, and after each character that the two count differently.
+    anchors: Vec<(usize, usize)>,
 }
 
-impl Offsets {
-    pub fn new(text: &str, unit: OffsetUnit) -> Self {
-        let mut boundaries = vec![(0, 0)];
-        let mut units = 0;
+impl<'a> Offsets<'a> {
+    pub fn new(text: &'a str, unit: OffsetUnit) -> Self {
+        let (mut anchors, mut units) = (vec![(0, 0)], 0);
         for (byte, character) in text.char_indices() {
-            units += match unit {
-                OffsetUnit::CodePoints => 1,
-                OffsetUnit::Utf16 => character.len_utf16(),
-            };
-            boundaries.push((byte + character.len_utf8(), units));
+            units += unit.count(character);
+            if unit.count(character) != character.len_utf8() {
+                anchors.push((byte + character.len_utf8(), units));
+            }
         }
-        Self { boundaries }
+        Self { text, anchors }
     }
 
     pub fn to_units(&self, span: Span) -> Range<usize> {
-        let units = |byte| self.boundaries[self.boundaries.partition_point(|at| at.0 < byte)].1;
+        let units = |byte| {
+            let anchor = self.anchors[self.anchors.partition_point(|at| at.0 <= byte) - 1];
+            anchor.1 + (byte - anchor.0)
+        };
         units(span.start)..units(span.end)
     }
 
     /// `None` if the range is reversed, leaves the text or splits a character.
     pub fn to_span(&self, range: Range<usize>) -> Option<Span> {
         let byte = |units| {
-            let index = self.boundaries.binary_search_by_key(&units, |at| at.1).ok()?;
-            Some(self.boundaries[index].0)
+            let anchor = self.anchors[self.anchors.partition_point(|at| at.1 <= units) - 1];
+            anchor.0.checked_add(units - anchor.1)
         };
         let span = Span::new(byte(range.start)?, byte(range.end)?);
-        (span.start <= span.end).then_some(span)
+        self.text.get(span.start..span.end).map(|_| span)
     }
 }

@@ -50,20 +50,7 @@ type Stored = BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>;
 
 impl ModelFile {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (_, metadata) =
-            SafeTensors::read_metadata(bytes).map_err(|error| unreadable(bytes, error))?;
-        let stamp = metadata.metadata().as_ref().and_then(|entries| entries.get(STAMP_KEY));
-        let stamp: Stamp = serde_json::from_str(stamp.ok_or(Error::NotAModel)?).map_err(damaged)?;
-        if stamp.format > FORMAT_VERSION {
-            return Err(Error::NewerModel(stamp.format));
-        }
-        let mut views: Views =
-            SafeTensors::deserialize(bytes).map_err(damaged)?.tensors().into_iter().collect();
-        if checksum(&views) != stamp.crc32 {
-            return Err(damaged("its checksum does not match"));
-        }
-        let header: Header =
-            serde_json::from_slice(take(&mut views, HEADER)?.data()).map_err(damaged)?;
+        let (header, mut views) = open(bytes)?;
         let tokenizer = str::from_utf8(take(&mut views, TOKENIZER)?.data()).map_err(damaged)?;
         Ok(Self {
             name: header.name,
@@ -72,6 +59,11 @@ impl ModelFile {
             weights: decode(views)?,
             known_answer: header.known_answer,
         })
+    }
+
+    /// Only the shape and labels, which is much quicker.
+    pub fn config_from_bytes(bytes: &[u8]) -> Result<ModelConfig> {
+        Ok(open(bytes)?.0.config)
     }
 
     /// The file, with large matrices rounded to int8 and a scale for each row.
@@ -95,6 +87,25 @@ impl ModelFile {
         safetensors::serialize(views, Some(HashMap::from([(STAMP_KEY.to_owned(), stamp)])))
             .map_err(damaged)
     }
+}
+
+/// The header and the other tensors, once the checksum has matched.
+fn open(bytes: &[u8]) -> Result<(Header, Views<'_>)> {
+    let (_, metadata) =
+        SafeTensors::read_metadata(bytes).map_err(|error| unreadable(bytes, error))?;
+    let stamp = metadata.metadata().as_ref().and_then(|entries| entries.get(STAMP_KEY));
+    let stamp: Stamp = serde_json::from_str(stamp.ok_or(Error::NotAModel)?).map_err(damaged)?;
+    if stamp.format > FORMAT_VERSION {
+        return Err(Error::NewerModel(stamp.format));
+    }
+    let mut views: Views =
+        SafeTensors::deserialize(bytes).map_err(damaged)?.tensors().into_iter().collect();
+    if checksum(&views) != stamp.crc32 {
+        return Err(damaged("its checksum does not match"));
+    }
+    let header: Header =
+        serde_json::from_slice(take(&mut views, HEADER)?.data()).map_err(damaged)?;
+    Ok((header, views))
 }
 
 fn encode(weights: &Weights) -> Result<Stored> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use ncdre_document::{Document, Span, WeightedWord};
+use ncdre_document::{Document, Prose, Span, WeightedWord};
 
 use crate::ncdre::{Input, Mention, Token};
 use crate::{Error, ModelConfig, Result, Words};
@@ -61,6 +61,25 @@ impl Passage {
         let words = mark(document, words, config)?;
         let passages = cut(&words).into_iter().map(|range| Self::new(&words[range]));
         Ok(passages.filter(|passage| passage.entities.len() >= 2).collect())
+    }
+
+    /// With its spans moved from the clean text of `prose` into the original. A word that is not
+    /// there, as a full stop after a title is not, becomes part of the one before it.
+    pub(crate) fn into_original(mut self, prose: &Prose) -> Self {
+        self.span = prose.original(self.span);
+        self.words.iter_mut().for_each(|word| word.span = prose.original(word.span));
+        self.words.dedup_by(|word, before| {
+            let is_apart = |span: Span| span.start < span.end;
+            let merges =
+                !is_apart(word.span) || !is_apart(before.span) || word.span.start < before.span.end;
+            if merges {
+                before.span.start =
+                    if is_apart(before.span) { before.span.start } else { word.span.start };
+                (before.span.end, before.tokens.end) = (word.span.end, word.tokens.end);
+            }
+            merges
+        });
+        self
     }
 
     /// Every ordered pair of different entities, as the input numbers them.

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use burn::prelude::*;
-use ncdre_document::{Clue, Document, Explanation, Fact, RelationScore, Status, WeightedWord};
+use ncdre_document::{
+    Clue, Document, Entity, Explanation, Fact, Prose, RelationScore, Status, WeightedWord,
+};
 
 use crate::Kernels;
 use crate::layers::to_host;
@@ -116,19 +118,17 @@ impl<B: Kernels> Extractor<B> {
     pub async fn read(
         &self,
         mut document: Document,
-        mut report: impl FnMut(Progress),
+        report: impl FnMut(Progress),
     ) -> Result<Reading<B>> {
+        let prose = Prose::of(&document);
         if document.entities.is_none() {
-            let (Model { embeddings, tagger, linker, .. }, types) =
-                (&self.model, &self.config.entity_types);
-            let words = self.tokenizer.words(&document)?;
-            let report = |done, total| report(Progress { stage: Stage::Entities, done, total });
-            let mentions = tagger.find(&document.text, &words, embeddings, report).await?;
-            let names = Names::new(&document.text, &mentions, types.len());
-            document.entities = Some(linker.group(&names, types, &self.device).await?);
+            let found = self.find_entities(&prose.apply(&document), report).await?;
+            document.entities = Some(prose.original_entities(found));
             document.mend_sentences();
         }
-        let passages = Passage::split(&document, &self.tokenizer.words(&document)?, &self.config)?;
+        let clean = prose.apply(&document);
+        let passages = Passage::split(&clean, &self.tokenizer.words(&clean)?, &self.config)?;
+        let passages = passages.into_iter().map(|passage| passage.into_original(&prose)).collect();
         Ok(Reading::new(document, passages))
     }
 
@@ -165,6 +165,19 @@ impl<B: Kernels> Extractor<B> {
             }
         }
         Ok(best)
+    }
+
+    async fn find_entities(
+        &self,
+        clean: &Document,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Vec<Entity>> {
+        let (Model { embeddings, tagger, linker, .. }, types) =
+            (&self.model, &self.config.entity_types);
+        let words = self.tokenizer.words(clean)?;
+        let report = |done, total| report(Progress { stage: Stage::Entities, done, total });
+        let mentions = tagger.find(&clean.text, &words, embeddings, report).await?;
+        linker.group(&Names::new(&clean.text, &mentions, types.len()), types, &self.device).await
     }
 
     /// Each fact once, from the passage that scores it highest; the likeliest first.

@@ -110,7 +110,7 @@ impl TaggerInput {
     }
 
     /// Viterbi: the best sequence in which every mention has a beginning and one type, and none
-    /// runs over a blank line.
+    /// runs from one line of the clean text into the next.
     fn best_tags(&self, text: &str, logits: &[Vec<f32>]) -> Vec<usize> {
         let best_of = |totals: &[f32], tags: std::ops::Range<usize>| {
             tags.max_by(|&a, &b| totals[a].total_cmp(&totals[b])).unwrap_or(OUTSIDE)
@@ -119,8 +119,8 @@ impl TaggerInput {
         let mut totals = vec![0.0; count];
         let mut previous_tags = Vec::new();
         for (word, logits) in logits.iter().enumerate() {
-            let may_continue = word > 0
-                && text[self.spans[word - 1].end..self.spans[word].start].matches('\n').count() < 2;
+            let may_continue =
+                word > 0 && !text[self.spans[word - 1].end..self.spans[word].start].contains('\n');
             let best = best_of(&totals, 0..count);
             let step = |tag| match (continues(tag), may_continue) {
                 (true, false) => (best, f32::NEG_INFINITY),

@@ -35,8 +35,6 @@ impl Tokenizer {
     }
 
     pub fn pieces(&self, word: &str) -> Result<Vec<usize>> {
-        // The training data mostly has straight quotes, and the vocabulary tells the two apart.
-        let word = word.replace(['‘', '’'], "'").replace(['“', '”'], "\"");
         let encoding = self.0.encode_fast(word, false).map_err(failed)?;
         Ok(encoding.get_ids().iter().map(|&id| id as usize).collect())
     }

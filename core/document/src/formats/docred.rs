@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::ReadError;
-use crate::{Clue, Document, Entity, Fact, Relation, Span, Status};
+use super::tokens;
+use crate::{Clue, Document, Entity, Fact, Relation, Span};
 
 #[derive(Deserialize)]
-struct Record {
-    title: String,
+pub struct Record {
+    title: Option<String>,
     sents: Vec<Vec<String>>,
     #[serde(rename = "vertexSet")]
     vertex_set: Option<Vec<Vec<Mention>>>,
@@ -42,35 +43,22 @@ struct Label {
     keywords: Vec<Tokens>,
 }
 
-/// Reads an array of documents. Each text is its tokens, joined as people type.
-pub fn read(json: &str) -> Result<Vec<Document>, ReadError> {
-    let records: Vec<Record> =
-        serde_json::from_str(json).map_err(|error| ReadError::from_json(&error, 1))?;
-    let convert = |(index, record): (usize, &Record)| {
-        record.to_document().map_err(|cause| ReadError {
-            place: format!("document {} ({:?})", index + 1, record.title),
-            cause,
-        })
-    };
-    records.iter().enumerate().map(convert).collect()
-}
-
 impl Record {
-    fn to_document(&self) -> Result<Document, String> {
-        let (text, tokens) = join(&self.sents);
+    /// Its text is its tokens, joined as people type. With no title, its id is `number`.
+    pub fn to_document(&self, number: usize) -> Result<Document, String> {
+        let id = self.title.clone().unwrap_or_else(|| number.to_string());
+        self.convert(id.clone()).map_err(|cause| format!("{id:?}: {cause}"))
+    }
+
+    fn convert(&self, id: String) -> Result<Document, String> {
+        let (mut document, tokens) = tokens::join(id, &self.sents)?;
+        let text = document.text.clone();
         let locate = |&Tokens { sent_id, pos: [start, end] }: &Tokens| {
             let spans = tokens.get(sent_id).and_then(|sentence| sentence.get(start..end));
             spans
-                .and_then(|spans| cover(spans, &text))
+                .and_then(|spans| tokens::cover(spans, &text))
                 .ok_or_else(|| format!("sentence {sent_id} has no words at {start}..{end}"))
         };
-        let sentences = tokens.iter().enumerate().map(|(index, spans)| {
-            cover(spans, &text).ok_or_else(|| format!("sentence {index} is empty"))
-        });
-        let sentences = sentences.collect::<Result<_, _>>()?;
-        let mut document = Document::with_sentences(self.title.clone(), text.clone(), sentences)
-            .map_err(|error| error.to_string())?;
-
         let entity = |mentions: &Vec<Mention>| {
             let kind = commonest_kind(mentions).ok_or("an entity has no mention")?;
             let spans = mentions.iter().map(|mention| locate(&mention.tokens));
@@ -88,14 +76,9 @@ impl Record {
             evidence.sort_unstable();
             evidence.dedup();
             let fact = Fact {
-                head: label.h,
-                tail: label.t,
-                relation: Relation { id: label.r.clone(), label: label.r.clone() },
-                status: Status::Confirmed,
-                score: None,
-                passage: None,
                 evidence,
                 clues: clues.map(|span| Clue { span, weight: 1.0 }).collect(),
+                ..Fact::confirmed(label.h, label.t, Relation::named(&label.r))
             };
             fact.check(&document)?;
             document.facts.push(fact);
@@ -111,27 +94,39 @@ fn commonest_kind(mentions: &[Mention]) -> Option<&str> {
     kinds.chunk_by(|a, b| a == b).min_by_key(|run| Reverse(run.len())).map(|run| run[0])
 }
 
-fn cover(spans: &[Span], text: &str) -> Option<Span> {
-    Span::new(spans.first()?.start, spans.last()?.end).trimmed(text)
-}
+pub fn write(document: &Document) -> Value {
+    // A mention must lie within one sentence.
+    let mut mended = document.clone();
+    mended.mend_sentences();
+    let words = mended.words();
+    let sentences: Vec<_> =
+        words.chunk_by(|a, b| mended.sentence_of(*a) == mended.sentence_of(*b)).collect();
+    let sentence_of =
+        |span: Span| sentences.partition_point(|words| words[words.len() - 1].end <= span.start);
+    let text = |span: &Span| span.of(&document.text);
+    let tokens: Vec<Vec<_>> =
+        sentences.iter().map(|words| words.iter().map(text).collect()).collect();
+    let mut record = json!({"title": document.id, "sents": tokens});
 
-/// The running text, and each sentence's token spans. A blank token gets an empty span.
-fn join(sentences: &[Vec<String>]) -> (String, Vec<Vec<Span>>) {
-    let mut text = String::new();
-    let mut space_may_follow = false;
-    let mut append = |token: &String| {
-        let token = token.trim();
-        if !token.is_empty() {
-            let clings =
-                matches!(token, "." | "," | ";" | ":" | "!" | "?" | ")" | "%" | "'s" | "-");
-            if space_may_follow && !clings {
-                text.push(' ');
-            }
-            text.push_str(token);
-            space_may_follow = !matches!(token, "(" | "-");
-        }
-        Span::new(text.len() - token.len(), text.len())
+    let entity = |entity: &Entity| -> Vec<_> {
+        let mention = |&span: &Span| {
+            let sentence = sentence_of(span.trimmed(&document.text).unwrap_or(span));
+            let range = span.overlapping(sentences[sentence]);
+            json!({"name": text(&span), "sent_id": sentence, "pos": [range.start, range.end], "type": entity.kind})
+        };
+        entity.mentions.iter().map(mention).collect()
     };
-    let spans = sentences.iter().map(|tokens| tokens.iter().map(&mut append).collect()).collect();
-    (text, spans)
+    if let Some(entities) = &document.entities {
+        record["vertexSet"] = json!(Vec::from_iter(entities.iter().map(entity)));
+    }
+    let label = |fact: &Fact| {
+        let mut evidence: Vec<_> =
+            fact.evidence.iter().map(|&index| sentence_of(document.sentences[index])).collect();
+        evidence.dedup();
+        json!({"h": fact.head, "t": fact.tail, "r": fact.relation.id, "evidence": evidence})
+    };
+    if document.done || !document.facts.is_empty() {
+        record["labels"] = document.standing_facts().map(label).collect();
+    }
+    record
 }

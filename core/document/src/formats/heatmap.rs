@@ -1,9 +1,9 @@
 //! One pair's heatmap as a picture, after the paper's Figure 5.
 
-use html_escape::encode_text;
 use unicode_width::UnicodeWidthStr;
 
-use crate::{Document, Explanation, WeightedWord};
+use super::markup::escape;
+use crate::{Document, Explanation, Span, WeightedWord};
 
 const COLD: [u8; 3] = [255, 255, 255];
 const HOT: [u8; 3] = [245, 140, 40];
@@ -43,6 +43,10 @@ impl<'a> Heatmap<'a> {
     pub fn new(document: &'a Document, explanation: &Explanation) -> Self {
         let Explanation { head, tail, evidence, words, .. } = explanation;
         let pair = [head, tail].map(|&entity| &document.entities()[entity]);
+        let shown =
+            words.first().zip(words.last()).map(|(a, b)| Span::new(a.span.start, b.span.end));
+        let mentions =
+            pair.map(|entity| shown.map_or(&[][..], |span| entity.mentions_in(span))).concat();
         // Mentions often hold most of the weight, so the scale ends at the heaviest clue, but
         // never below an even share, which would make noise look like a clue.
         let clue = WeightedWord::top_clues(words, &document.text, 1).pop();
@@ -56,7 +60,7 @@ impl<'a> Heatmap<'a> {
                     && document.text[..word.span.start].ends_with(char::is_whitespace),
                 weight: word.weight,
                 colour: [0, 1, 2].map(|channel| mix(channel).round() as u8),
-                in_pair: (pair.iter().flat_map(|entity| &entity.mentions))
+                in_pair: (mentions.iter())
                     .any(|mention| (mention.start..mention.end).contains(&word.span.start)),
             }
         };
@@ -149,10 +153,4 @@ fn verdict(explanation: &Explanation) -> String {
         Some(best) if best.score > 0.5 => listed.join(", "),
         Some(_) => format!("No fact. The nearest is {}, and 0.50 is needed.", listed[0]),
     }
-}
-
-/// XML has no way to write most control characters.
-fn escape(text: &str) -> String {
-    encode_text(text)
-        .replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }

@@ -1,15 +1,16 @@
 //! Our own JSON: one document a line, and one pair's explanation. See `docs/formats.md`.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::ReadError;
 use crate::{
     Clue, Document, Entity, Explanation, Fact, OffsetUnit, Offsets, Relation, Span, Status,
 };
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with a \"text\"")]
-struct DocumentJson {
+pub(super) struct DocumentJson {
     id: Option<Id>,
     text: String,
     #[serde(default)]
@@ -44,6 +45,8 @@ struct SpanJson {
 #[derive(Serialize, Deserialize)]
 struct EntityJson {
     name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<Id>,
     #[serde(rename = "type")]
     kind: String,
     mentions: Vec<SpanJson>,
@@ -84,14 +87,9 @@ struct ScoreJson<'a> {
     score: f32,
 }
 
-/// Reads one document from each line that is not blank. One with no `id` gets its line number.
-pub fn read_lines(lines: &str) -> impl Iterator<Item = Result<Document, ReadError>> {
-    (1..).zip(lines.lines()).filter(|(_, line)| !line.trim().is_empty()).map(|(number, line)| {
-        let json =
-            serde_json::from_str(line).map_err(|error| ReadError::from_json(&error, number))?;
-        to_document(json, number)
-            .map_err(|cause| ReadError { place: format!("line {number}"), cause })
-    })
+/// One line as [`write_document`] gives it, in code points.
+pub fn read_document(line: &str) -> Result<Document, String> {
+    serde_json::from_str::<DocumentJson>(line).map_err(|error| error.to_string())?.into_document(1)
 }
 
 /// One line of JSON, with no line break at its end.
@@ -99,6 +97,7 @@ pub fn write_document(document: &Document, unit: OffsetUnit) -> String {
     let spans = Spans::new(&document.text, unit);
     let entity = |entity: &Entity| EntityJson {
         name: Some(entity.name.clone()),
+        id: entity.id.clone().map(Id::Text),
         kind: entity.kind.clone(),
         mentions: entity.mentions.iter().map(|&span| spans.quoted(span)).collect(),
     };
@@ -151,56 +150,68 @@ fn to_line(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("plain structs always serialise")
 }
 
-fn to_document(json: DocumentJson, line: usize) -> Result<Document, String> {
-    let id = match json.id {
-        Some(Id::Text(id)) => id,
-        Some(Id::Number(id)) => id.to_string(),
-        None => line.to_string(),
-    };
-    let spans = Spans::new(&json.text, OffsetUnit::CodePoints);
-    let sentences = spans.read_all(&json.sentences)?;
-    if sentences.windows(2).any(|pair| pair[0].end > pair[1].start) {
-        return Err("the sentences overlap or are out of order".to_owned());
-    }
-    let mut document = Document::with_sentences(id, json.text.clone(), sentences)
-        .map_err(|error| error.to_string())?;
-
-    let entity = |given: EntityJson| {
-        if given.mentions.is_empty() {
-            return Err("an entity has no mention".to_owned());
+impl From<Id> for String {
+    fn from(id: Id) -> Self {
+        match id {
+            Id::Text(id) => id,
+            Id::Number(id) => id.to_string(),
         }
-        let entity = Entity::new(given.kind, spans.read_all(&given.mentions)?, &json.text);
-        Ok(Entity { name: given.name.unwrap_or(entity.name), ..entity })
-    };
-    document.entities =
-        json.entities.map(|entities| entities.into_iter().map(entity).collect()).transpose()?;
-
-    document.done = json.done;
-    for given in json.relations {
-        let clue = |clue: &SpanJson| {
-            spans.read(clue).map(|span| Clue { span, weight: clue.weight.unwrap_or(1.0) })
-        };
-        let label = given.label.unwrap_or_else(|| given.relation.clone());
-        let fact = Fact {
-            head: given.head,
-            tail: given.tail,
-            relation: Relation { id: given.relation, label },
-            status: given.status,
-            score: given.score,
-            passage: given.passage.map(|span| spans.read(&span)).transpose()?,
-            evidence: given.evidence,
-            clues: given.clues.iter().map(clue).collect::<Result<_, _>>()?,
-        };
-        fact.check(&document)?;
-        document.facts.push(fact);
     }
-    Ok(document)
+}
+
+impl DocumentJson {
+    /// With no id, it gets `number`.
+    pub fn into_document(self, number: usize) -> Result<Document, String> {
+        let id = self.id.map_or_else(|| number.to_string(), String::from);
+        let spans = Spans::new(&self.text, OffsetUnit::CodePoints);
+        let sentences = spans.read_all(&self.sentences)?;
+        if sentences.windows(2).any(|pair| pair[0].end > pair[1].start) {
+            return Err("the sentences overlap or are out of order".to_owned());
+        }
+        let mut document = Document::with_sentences(id, self.text.clone(), sentences)
+            .map_err(|error| error.to_string())?;
+
+        let entity = |given: EntityJson| {
+            if given.mentions.is_empty() {
+                return Err("an entity has no mention".to_owned());
+            }
+            let entity = Entity::new(given.kind, spans.read_all(&given.mentions)?, &self.text);
+            Ok(Entity {
+                name: given.name.unwrap_or(entity.name),
+                id: given.id.map(String::from),
+                ..entity
+            })
+        };
+        document.entities =
+            self.entities.map(|entities| entities.into_iter().map(entity).collect()).transpose()?;
+
+        document.done = self.done;
+        for given in self.relations {
+            let clue = |clue: &SpanJson| {
+                spans.read(clue).map(|span| Clue { span, weight: clue.weight.unwrap_or(1.0) })
+            };
+            let label = given.label.unwrap_or_else(|| given.relation.clone());
+            let fact = Fact {
+                head: given.head,
+                tail: given.tail,
+                relation: Relation { id: given.relation, label },
+                status: given.status,
+                score: given.score,
+                passage: given.passage.map(|span| spans.read(&span)).transpose()?,
+                evidence: BTreeSet::from_iter(given.evidence).into_iter().collect(),
+                clues: given.clues.iter().map(clue).collect::<Result<_, _>>()?,
+            };
+            fact.check(&document)?;
+            document.facts.push(fact);
+        }
+        Ok(document)
+    }
 }
 
 /// Reads and writes the spans of one text.
 struct Spans<'a> {
     text: &'a str,
-    offsets: Offsets,
+    offsets: Offsets<'a>,
 }
 
 impl<'a> Spans<'a> {

@@ -1,30 +1,25 @@
-//! File formats. Each reader takes decoded text and checks every span against its document.
+//! File formats: [`read`] takes any that holds documents, and a [`Writer`] gives any.
+//!
+//! `docs/formats.md` states what each keeps. Every span is checked against its text on reading.
 
-pub mod docred;
+mod bioc;
+pub mod brat;
+mod csv;
+mod docred;
+mod excerpt;
+mod graphml;
 pub mod heatmap;
 pub mod json;
+mod label_studio;
+mod markup;
+mod pairs;
+mod pubtator;
+mod read;
+mod report;
+mod standoff;
+mod tokens;
+mod write;
 
-/// Why a document could not be read.
-#[derive(Debug, thiserror::Error)]
-#[error("{place}: {cause}")]
-pub struct ReadError {
-    /// Where in the input: a line, or a document's number and title.
-    pub place: String,
-    pub cause: String,
-}
-
-impl ReadError {
-    /// `first_line` is the line of the input at which the parsed JSON began.
-    fn from_json(error: &serde_json::Error, first_line: usize) -> Self {
-        let message = error.to_string();
-        let position = format!(" at line {} column {}", error.line(), error.column());
-        Self {
-            place: format!(
-                "line {}, column {}",
-                first_line + error.line().max(1) - 1,
-                error.column()
-            ),
-            cause: message.strip_suffix(&position).unwrap_or(&message).to_owned(),
-        }
-    }
-}
+pub use encoding_rs::Encoding;
+pub use read::{Place, ReadError, Record, read, read_text};
+pub use write::{Format, Labels, Writer};

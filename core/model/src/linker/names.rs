@@ -49,7 +49,7 @@ impl<'a> Names<'a> {
         let mut index_of = HashMap::new();
         let mut alike: Vec<Vec<TypedSpan>> = Vec::new();
         for &mention in mentions {
-            let spelling = mention.span.of(text).to_lowercase().replace('’', "'");
+            let spelling = mention.span.of(text).to_lowercase();
             let spelling: String = spelling.split_whitespace().collect();
             let index = *index_of.entry(spelling).or_insert(alike.len());
             if index == alike.len() {

@@ -1,0 +1,27 @@
+use whatlang::{Detector, Lang};
+
+/// Less text than this could be in any language.
+const MIN_BYTES: usize = 24;
+/// Up to this many stretches, of this many words each, are sampled evenly and then vote.
+const SAMPLES: usize = 9;
+const SAMPLE_WORDS: usize = 16;
+
+/// The English name of the language that most of `text` is in, if that is clearly not English.
+pub fn foreign_language(text: &str) -> Option<&'static str> {
+    // Names tell nothing: an English text may be full of French ones.
+    let is_telling =
+        |word: &&str| word.contains(char::is_alphabetic) && !word.contains(char::is_uppercase);
+    let words: Vec<_> = text.split_whitespace().filter(is_telling).collect();
+    let step = words.len().div_ceil(SAMPLES * SAMPLE_WORDS).max(1);
+    let samples: Vec<_> =
+        words.chunks(SAMPLE_WORDS).step_by(step).map(|words| words.join(" ")).collect();
+    let all = samples.join(" ");
+    let guess = whatlang::detect_lang(&all)
+        .filter(|&guess| guess != Lang::Eng && all.len() >= MIN_BYTES)?;
+
+    // Whether it is Danish or Norwegian may be open, while neither is English.
+    let duel = Detector::with_allowlist(vec![Lang::Eng, guess]);
+    let is_clear = duel.detect(&all).is_some_and(|info| info.lang() == guess && info.is_reliable());
+    let english = samples.iter().filter(|sample| duel.detect_lang(sample) == Some(Lang::Eng));
+    (is_clear && 2 * english.map(String::len).sum::<usize>() < all.len()).then(|| guess.eng_name())
+}

@@ -1,0 +1,147 @@
+//! Tells a line that was wrapped from one that ends a title, a list item or a paragraph.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use unicode_width::UnicodeWidthStr;
+
+use super::noise::{self, BULLETS, regex};
+use crate::Span;
+
+/// Nobody wraps wider than this, and narrower lines are a list unless they show otherwise.
+const WRAP_WIDTHS: std::ops::RangeInclusive<usize> = 30..=200;
+/// The share of its neighbours' width that a wrapped line, with the next word, fills at least. It
+/// is below 1 because lines copied from print are equal in length, not in letters.
+const FULL: f32 = 0.8;
+/// How many lines on each side are compared.
+const NEIGHBOURS: usize = 3;
+/// No title or sentence ends in one of these.
+const LINKING_WORDS: [&str; 21] = [
+    "a", "an", "the", "of", "in", "on", "at", "to", "by", "for", "from", "with", "and", "or", "as",
+    "is", "was", "are", "were", "his", "its",
+];
+/// With a capital, these start a sentence.
+const OPENERS: [&str; 8] = ["He", "She", "It", "They", "We", "His", "Her", "Its"];
+
+static LINE: LazyLock<Regex> = LazyLock::new(|| regex(r"\S[^\n\r\v\f\x85\u2028\u2029]*"));
+/// What may be a list item's or a heading's mark, or else just a dash or a number.
+static MARK: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^(?:[-*+–—·]|#{1,6}|[0-9]{1,2}[.)])[ \t\xa0]"));
+
+pub struct Layout<'a> {
+    text: &'a str,
+    /// Those that are not blank.
+    lines: Vec<Line<'a>>,
+    /// Whether the current block began with a bullet or a number.
+    in_list: bool,
+}
+
+struct Line<'a> {
+    start: usize,
+    text: &'a str,
+    width: usize,
+    follows_blank: bool,
+    /// Whether the words on either side show that it continues the line above.
+    runs_on: bool,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let mut lines: Vec<Line> = Vec::new();
+        for found in LINE.find_iter(text) {
+            let (start, line) = (found.start(), found.as_str().trim_end());
+            let (above, end) =
+                lines.last().map_or(("", 0), |above| (above.text, above.start + above.text.len()));
+            let between = &text[end..start];
+            let first = first_word(line);
+            let last = above.rsplit(char::is_whitespace).next().unwrap_or_default();
+            lines.push(Line {
+                start,
+                text: line,
+                width: line.width(),
+                follows_blank: between.matches('\n').count() > 1 || between.contains("\r\r"),
+                runs_on: !above.is_empty()
+                    && !MARK.is_match(line)
+                    && (LINKING_WORDS.contains(&last)
+                        || last.ends_with([',', '–', '(', '&'])
+                        || (first.starts_with(char::is_lowercase)
+                            && !first.contains(char::is_uppercase))),
+            });
+        }
+        Self { text, lines, in_list: false }
+    }
+
+    /// Whether a new block starts after `gap`, which then grows to cover the block's mark. Gaps
+    /// must come in order.
+    pub fn starts_block(&mut self, gap: &mut Span) -> bool {
+        let has_bullet = gap.of(self.text).contains(BULLETS);
+        let begun = self.lines.partition_point(|line| line.start <= gap.end);
+        let Some(index) = begun.checked_sub(1).filter(|&at| self.lines[at].start >= gap.start)
+        else {
+            return has_bullet;
+        };
+        let mark = MARK.find(&self.text[gap.end..]);
+        let is_item = mark.is_some_and(|mark| {
+            let is_dash = mark.as_str().starts_with(['–', '—']);
+            let is_number = mark.as_str().starts_with(char::is_numeric);
+            // Running text, too, may be wrapped before a number or a dash.
+            let is_next = || self.lines.get(index + 1).is_some_and(|next| MARK.is_match(next.text));
+            !(is_dash || is_number || mark.as_str() == "- ")
+                || self.in_list
+                || is_next()
+                || !self.is_wrapped(index)
+                || self.lines[index - 1].text.ends_with(':')
+        });
+        if let Some(mark) = mark.filter(|_| is_item) {
+            gap.end = noise::gap_end(self.text, gap.end + mark.end());
+        }
+        let starts_block = has_bullet || is_item || !self.is_wrapped(index);
+        if starts_block {
+            self.in_list = has_bullet || mark.is_some_and(|mark| !mark.as_str().starts_with('#'));
+        }
+        starts_block
+    }
+
+    /// Whether line `index` continues the one above it.
+    fn is_wrapped(&self, index: usize) -> bool {
+        let Some(above) = index.checked_sub(1).map(|above| &self.lines[above]) else {
+            return false;
+        };
+        let line = &self.lines[index];
+        let first = first_word(line.text);
+        if above.text.starts_with("# ") || above.text.starts_with("##") {
+            return false;
+        }
+        if line.runs_on {
+            return true;
+        }
+        let near = &self.lines[index.saturating_sub(NEIGHBOURS)..];
+        let near = &near[..near.len().min(2 * NEIGHBOURS)];
+        let width = near.iter().map(|line| line.width).max().unwrap_or(0);
+        let others_run_on =
+            near.iter().any(|other| other.runs_on && other.follows_blank == line.follows_blank);
+        let is_first = index == 1 || above.follows_blank;
+        let restarts =
+            ["The", "A"].contains(&first) || above.text.split(' ').any(|word| word == first);
+        let is_title = is_first && restarts && is_in_title_case(above.text);
+        if is_title || (OPENERS.contains(&first) && !others_run_on) {
+            return false;
+        }
+        let is_full = (above.width + 1 + first.width()) as f32 > FULL * width as f32;
+        is_full && (others_run_on || (!line.follows_blank && WRAP_WIDTHS.contains(&width)))
+    }
+}
+
+pub fn ends_in_punctuation(text: &str) -> bool {
+    text.trim_end_matches(['"', '\'', ')', ']', '»']).ends_with(['.', '!', '?', '…', ':', ';', ','])
+}
+
+/// A no-break space is no place to wrap.
+fn first_word(line: &str) -> &str {
+    line.split([' ', '\t']).next().unwrap_or_default()
+}
+
+fn is_in_title_case(line: &str) -> bool {
+    let fits = |word: &str| !word.starts_with(char::is_lowercase) || LINKING_WORDS.contains(&word);
+    line.split_whitespace().all(fits) && !line.contains(". ")
+}

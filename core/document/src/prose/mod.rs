@@ -1,0 +1,159 @@
+//! Text as people bring it, rewritten as the running prose that the model was trained on.
+
+mod layout;
+mod noise;
+
+use crate::{Clue, Document, Entity, Fact, Span};
+use layout::Layout;
+
+/// A clean copy of a text, and the way from each to the other.
+///
+/// The copy has single spaces, straight quotes and composed accents, and no citation marks,
+/// bullets, emoji or invisible characters. Each paragraph, title or list item is one line that
+/// ends in punctuation.
+///
+/// ```
+/// use ncdre_document::{Document, Prose, Span};
+///
+/// let document = Document::new("", "Life\n\nShe was born[1] in\r\nOslo.")?;
+/// let prose = Prose::of(&document);
+/// assert_eq!(prose.text(), "Life.\nShe was born in Oslo.");
+/// assert_eq!(prose.original(Span::new(14, 21)).of(&document.text), "born[1] in");
+/// # Ok::<(), ncdre_document::TextTooLong>(())
+/// ```
+#[derive(Default)]
+pub struct Prose {
+    text: String,
+    /// Each changed stretch, in order: its span in the original, then in `text`.
+    edits: Vec<[Span; 2]>,
+}
+
+const ORIGINAL: usize = 0;
+const CLEAN: usize = 1;
+
+impl Prose {
+    pub fn of(document: &Document) -> Self {
+        let mentions: Vec<_> = document.mentions().into_iter().map(|(span, _)| span).collect();
+        Self::new(&document.text, &mentions)
+    }
+
+    /// Noise stays if it is all that one of the ordered `mentions` consists of.
+    pub(crate) fn new(original: &str, mentions: &[Span]) -> Self {
+        let holds_mention = |gap: Span| {
+            let later = &mentions[mentions.partition_point(|span| span.start < gap.start)..];
+            later.iter().take_while(|span| span.start < gap.end).any(|span| span.end <= gap.end)
+        };
+        let (mut prose, mut layout) = (Self::default(), Layout::new(original));
+        let mut at = 0;
+        while at < original.len() {
+            let mut gap = Span::new(at, noise::gap_end(original, at));
+            let starts_block = layout.starts_block(&mut gap);
+            if holds_mention(gap) {
+                prose.text += gap.of(original);
+            } else if prose.text.is_empty() || gap.end == original.len() {
+                prose.replace(original, gap, "");
+            } else if starts_block {
+                prose.end_block(gap.start);
+                prose.replace(original, gap, "\n");
+            } else {
+                prose.replace(original, gap, noise::joint(original, gap));
+            }
+            at = noise::next_gap(original, gap.end);
+            prose.push_letters(original, Span::new(gap.end, at));
+        }
+        let end = prose.original(Span::new(0, prose.text.len())).end;
+        prose.edits.retain(|edit| edit[ORIGINAL].start < end);
+        prose.end_block(end);
+        prose
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Where a span of the clean text came from. That is empty for a full stop that was added.
+    pub fn original(&self, span: Span) -> Span {
+        self.carry(span, CLEAN, ORIGINAL)
+    }
+
+    /// Entities of the clean text, with their mentions moved into the original.
+    pub fn original_entities(&self, mut entities: Vec<Entity>) -> Vec<Entity> {
+        entities.retain_mut(|Entity { mentions, .. }| {
+            mentions.iter_mut().for_each(|span| *span = self.original(*span));
+            mentions.retain(|span| span.start < span.end);
+            mentions.dedup();
+            !mentions.is_empty()
+        });
+        entities
+    }
+
+    /// `document`, which this was made from, with the clean text and every span moved into it.
+    pub fn apply(&self, document: &Document) -> Document {
+        let moved = |span: &Span| {
+            let Span { start, end } = self.carry(*span, ORIGINAL, CLEAN);
+            Span::new(start.min(self.text.len()), end.min(self.text.len()))
+        };
+        let entity = |entity: &Entity| Entity {
+            mentions: entity.mentions.iter().map(moved).collect(),
+            ..entity.clone()
+        };
+        let fact = |fact: &Fact| Fact {
+            passage: fact.passage.as_ref().map(moved),
+            clues: fact
+                .clues
+                .iter()
+                .map(|clue| Clue { span: moved(&clue.span), ..*clue })
+                .collect(),
+            ..fact.clone()
+        };
+        Document {
+            id: document.id.clone(),
+            text: self.text.clone(),
+            sentences: document.sentences.iter().map(moved).collect(),
+            entities: document.entities.as_ref().map(|all| all.iter().map(entity).collect()),
+            facts: document.facts.iter().map(fact).collect(),
+            done: document.done,
+        }
+    }
+
+    /// An end that lies within an edit moves outwards.
+    fn carry(&self, span: Span, from: usize, to: usize) -> Span {
+        let after = |edits: usize, offset: usize| match self.edits[..edits].last() {
+            Some(edit) => edit[to].end + offset.saturating_sub(edit[from].end),
+            None => offset,
+        };
+        let passed = self.edits.partition_point(|edit| edit[from].end <= span.start);
+        let start = match self.edits.get(passed) {
+            Some(edit) if edit[from].start < span.start => edit[to].start,
+            _ => after(passed, span.start),
+        };
+        let begun = self.edits.partition_point(|edit| edit[from].start < span.end);
+        Span::new(start, after(begun, span.end).max(start))
+    }
+
+    fn push_letters(&mut self, original: &str, span: Span) {
+        let mut at = span.start;
+        for (odd, plain) in noise::odd_letters(original, span) {
+            self.text += &original[at..odd.start];
+            self.replace(original, odd, &plain);
+            at = odd.end;
+        }
+        self.text += &original[at..span.end];
+    }
+
+    fn end_block(&mut self, at: usize) {
+        if !self.text.is_empty() && !layout::ends_in_punctuation(&self.text) {
+            let start = self.text.len();
+            self.text.push('.');
+            self.edits.push([Span::new(at, at), Span::new(start, start + 1)]);
+        }
+    }
+
+    fn replace(&mut self, original: &str, span: Span, with: &str) {
+        let start = self.text.len();
+        self.text += with;
+        if span.of(original) != with {
+            self.edits.push([span, Span::new(start, self.text.len())]);
+        }
+    }
+}
