@@ -11,14 +11,14 @@ pub use gpu::describe;
 /// Work that can run on any back end.
 pub trait Job {
     /// `threads` is how many documents the back end should be given at once.
-    fn run<B: Kernels>(self, extractor: &Extractor<B>, threads: usize) -> Result<()>;
+    fn run<B: Kernels>(self, extractor: Extractor<B>, threads: usize) -> Result<()>;
 }
 
 pub fn run(args: &EngineArgs, job: impl Job) -> Result<()> {
     let reason = match args.backend {
         BackendChoice::Cpu => String::new(),
         choice => match gpu::load(args)? {
-            Ok(extractor) => return job.run(&extractor, 1),
+            Ok(extractor) => return job.run(extractor, 1),
             Err(reason) if choice == BackendChoice::Auto => format!(" ({reason})"),
             Err(reason) => bail!("cannot run on wgpu: {reason}"),
         },
@@ -26,7 +26,7 @@ pub fn run(args: &EngineArgs, job: impl Job) -> Result<()> {
     let extractor =
         Extractor::<Cpu>::new(model::read(args.model.as_deref())?, &Default::default())?;
     eprintln!("ncdre: running on the CPU{reason}");
-    job.run(&extractor, rayon::current_num_threads())
+    job.run(extractor, rayon::current_num_threads())
 }
 
 #[cfg(feature = "wgpu")]

@@ -14,7 +14,7 @@ use crate::args::{self, ExplainArgs, ExplainFormat};
 use crate::backend::{self, Job};
 use crate::input::Inputs;
 use crate::output::Output;
-use crate::terminal::{plain, table};
+use crate::terminal::{language_notice, plain, table};
 
 const LISTED_CLUES: usize = 8;
 const LISTED_ENTITIES: usize = 40;
@@ -27,38 +27,48 @@ struct Explaining<'a> {
 
 pub fn run(args: &ExplainArgs) -> Result<()> {
     let inputs = Inputs::find(&args.input)?;
-    let mut documents = inputs.documents().filter(|document| match (document, &args.id) {
-        (Ok(document), Some(id)) => document.id == *id,
-        _ => true,
+    let mut items = inputs.clone().items();
+    let mut failure = None;
+    // With --id, a bad document matters only if the wanted one is not found.
+    let wanted = items.find_map(|item| match (item.document, &args.id) {
+        (Err(error), Some(_)) => failure.replace(error).and(None),
+        (Ok(document), Some(id)) if document.id != *id => None,
+        (document, _) => Some(document),
     });
-    let document = documents.next().context("the input holds no such document")??;
+    let document = wanted.or(failure.map(Err)).context("the input holds no such document")??;
     ensure!(
-        args.id.is_some() || documents.next().is_none(),
+        args.id.is_some() || items.next().is_none(),
         "the input holds several documents: choose one with --id, such as --id {:?}",
         document.id
     );
-    let output = Output::open(args.output.as_deref(), &inputs.files)?;
+    let document = if args.engine.find_entities { document.raw() } else { document };
+    if let Some(notice) = language_notice(&document) {
+        eprintln!("ncdre: {notice}");
+    }
+    let output = Output::open(args.output.as_deref(), &inputs)?;
     backend::run(&args.engine, Explaining { args, document, output })
 }
 
 impl Job for Explaining<'_> {
-    fn run<B: Kernels>(self, extractor: &Extractor<B>, _threads: usize) -> Result<()> {
+    fn run<B: Kernels>(self, extractor: Extractor<B>, _threads: usize) -> Result<()> {
         let Self { args, document, mut output } = self;
         let mut reading = block_on(extractor.read(document, |_| ()))?;
         let pair =
             [entity(reading.document(), &args.head)?, entity(reading.document(), &args.tail)?];
         let explanation = block_on(extractor.explain(&mut reading, pair, None))?;
         let document = reading.document();
-        output.write(&match args::format(args.format, args.output.as_ref()) {
-            Some(ExplainFormat::Json) => {
-                json::write_explanation(&explanation, &document.text, OffsetUnit::CodePoints) + "\n"
-            }
-            Some(ExplainFormat::Html) => Heatmap::new(document, &explanation).to_html(),
-            Some(ExplainFormat::Svg) => Heatmap::new(document, &explanation).to_svg(),
+        let heatmap = || Heatmap::new(document, &explanation);
+        match args::format(args.format, args.output.as_deref()) {
+            Some(ExplainFormat::Json) => output.write(
+                &(json::write_explanation(&explanation, &document.text, OffsetUnit::CodePoints)
+                    + "\n"),
+            ),
+            Some(ExplainFormat::Html) => output.write(&heatmap().to_html()),
+            Some(ExplainFormat::Svg) => output.write(&heatmap().to_svg()),
             Some(ExplainFormat::Terminal) | None => {
-                for_terminal(document, &explanation, Output::has_colour(args.output.as_deref()))?
+                output.write_styled(&for_terminal(document, &explanation, output.has_colour())?)
             }
-        })?;
+        }?;
         output.finish()
     }
 }

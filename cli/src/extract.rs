@@ -1,105 +1,162 @@
-//! `ncdre extract`.
+//! `ncdre extract`: one thread reads, a pool runs the model, and the main thread writes.
 
-use anyhow::{Context, Result, bail};
-use ncdre_document::formats::json;
-use ncdre_document::{Document, Fact, OffsetUnit};
-use ncdre_model::{Extractor, Kernels, Options};
-use rayon::prelude::*;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread;
 
-use crate::args::{self, ExtractArgs, ExtractFormat};
+use anyhow::{Context, Result, anyhow};
+use indicatif::ProgressBar;
+use ncdre_document::Document;
+use ncdre_document::formats::Format;
+use ncdre_model::{Clues, Extractor, Kernels, Options, Progress, Stage};
+
+use crate::args::ExtractArgs;
 use crate::backend::{self, Job};
-use crate::input::Inputs;
-use crate::output::Output;
-use crate::terminal::{self, plain};
+use crate::corpus::Corpus;
+use crate::input::{Inputs, Item};
+use crate::journal::{self, Entry, Replay};
+use crate::model;
+use crate::sink::Sink;
+use crate::terminal::language_notice;
 
-/// Enough that threads seldom wait for the last document of a batch.
-const BATCH_PER_THREAD: usize = 16;
+/// Bounds memory, yet lets the other threads go on while one has a long document.
+const QUEUED_PER_THREAD: usize = 8;
+/// About how much of a text's time goes into finding its entities.
+const ENTITY_SHARE: f64 = 0.2;
 
 struct Extraction<'a> {
     args: &'a ExtractArgs,
-    inputs: Inputs<'a>,
-    output: Output,
+    inputs: Inputs,
+    sink: Sink,
+}
+
+/// What the threads of the pool share.
+struct Worker<B: Kernels> {
+    extractor: Extractor<B>,
+    options: Options,
+    find_entities: bool,
+    progress: ProgressBar,
+}
+
+struct Outcome {
+    result: Result<Document>,
+    notice: Option<String>,
+    /// If the journal lacks this result, the checksum to store it under.
+    unrecorded: Option<u32>,
+    resumed: bool,
 }
 
 pub fn run(args: &ExtractArgs) -> Result<()> {
     let inputs = Inputs::find(&args.input)?;
-    let output = Output::open(args.output.as_deref(), &inputs.files)?;
-    backend::run(&args.engine, Extraction { args, inputs, output })
+    let sink = Sink::open(&args.output, &inputs)?;
+    backend::run(&args.engine, Extraction { args, inputs, sink })
 }
 
 impl Job for Extraction<'_> {
-    fn run<B: Kernels>(mut self, extractor: &Extractor<B>, threads: usize) -> Result<()> {
-        let format = args::format(self.args.format, self.args.output.as_ref());
-        let options = Options { threshold: self.args.threshold, clues: self.args.clues };
-        let extract = |document: Result<Document>| -> Result<Document> {
-            let document = document?;
-            let name = format!("the document {:?}", document.id);
-            let reading = pollster::block_on(extractor.extract(document, options, |_| ()));
-            Ok(reading.context(name)?.into_document())
-        };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        let mut documents = self.inputs.documents().peekable();
-        let (mut written, mut failed) = (0, 0);
-        while documents.peek().is_some() {
-            let batch: Vec<_> = documents.by_ref().take(threads * BATCH_PER_THREAD).collect();
-            let is_alone = written + failed == 0 && batch.len() == 1;
-            let batch = batch.into_par_iter().with_max_len(1);
-            for result in pool.install(|| batch.map(extract).collect::<Vec<_>>()) {
-                match result {
-                    Ok(document) => {
-                        self.output.write(&render(&document, format, is_alone))?;
-                        written += 1;
-                    }
-                    Err(error) if is_alone => return Err(error),
-                    Err(error) => {
-                        terminal::report(&error);
-                        failed += 1;
-                    }
-                }
+    fn run<B: Kernels>(self, extractor: Extractor<B>, threads: usize) -> Result<()> {
+        let Self { args, inputs, mut sink } = self;
+        let clues =
+            if args.output.format() == Some(Format::Html) { Clues::All } else { args.clues };
+        let (options, find_entities) =
+            (Options { threshold: args.threshold, clues }, args.engine.find_entities);
+        let journal = sink.staging().map(|staging| staging.journal()).transpose()?;
+        let replay = journal.as_ref().map(|file| -> Result<_> {
+            let settings = format!("{} {options:?} {find_entities}", env!("CARGO_PKG_VERSION"));
+            let model = model::bytes(args.engine.model.as_deref())?;
+            Ok(Replay::new(file.try_clone()?, &[settings.as_bytes(), &model]))
+        });
+        let replay = replay.transpose()?;
+
+        sink.offer(model::labels(extractor.config()));
+        let mut corpus = Corpus::new(sink, &inputs)?;
+        let worker =
+            Worker { extractor, options, find_entities, progress: corpus.progress.clone() };
+        let (queue, outcomes) = mpsc::sync_channel(threads * QUEUED_PER_THREAD);
+        // Not scoped: when the output closes, the run must end without waiting for input.
+        let reader = thread::spawn(move || Arc::new(worker).feed(inputs, replay, threads, &queue));
+
+        let mut announced = false;
+        for outcome in outcomes {
+            let Outcome { result, notice, unrecorded, resumed } =
+                outcome.recv().context("the model crashed")?;
+            if resumed && !std::mem::replace(&mut announced, true) {
+                corpus.notice("going on from where the last run stopped");
             }
+            notice.inspect(|notice| corpus.notice(notice));
+            if let Some((file, checksum)) = journal.as_ref().zip(unrecorded) {
+                journal::append(file, checksum, result.as_ref().ok())?;
+            }
+            corpus.add(result)?;
         }
-        if written > 0 || failed == 0 {
-            self.output.finish()?;
-        }
-        if failed > 0 {
-            bail!("{failed} of {} documents failed", written + failed);
-        }
-        if written == 0 {
-            eprintln!("ncdre: the input holds no document");
+        reader.join().map_err(|_| anyhow!("reading the input crashed"))??;
+        corpus.finish()
+    }
+}
+
+impl<B: Kernels> Worker<B> {
+    /// Starts each document on the pool, and queues the channel that its outcome will come by.
+    fn feed(
+        self: Arc<Self>,
+        inputs: Inputs,
+        mut replay: Option<Replay>,
+        threads: usize,
+        queue: &SyncSender<Receiver<Outcome>>,
+    ) -> Result<()> {
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(threads).panic_handler(drop).build()?;
+        for item in inputs.items() {
+            let (sender, receiver) = mpsc::channel();
+            if queue.send(receiver).is_err() {
+                break;
+            }
+            let entry = (replay.as_mut().zip(item.document.as_ref().ok()))
+                .map(|(replay, input)| replay.next(input));
+            let (worker, entry) = (self.clone(), entry.transpose()?);
+            pool.spawn_fifo(move || drop(sender.send(worker.process(item, entry))));
         }
         Ok(())
     }
-}
 
-fn render(document: &Document, format: Option<ExtractFormat>, is_alone: bool) -> String {
-    match format {
-        Some(ExtractFormat::Jsonl) => json::write_document(document, OffsetUnit::CodePoints) + "\n",
-        _ if is_alone => table(document),
-        _ => format!("# {}\n{}\n", plain(&document.id), table(document)),
-    }
-}
-
-fn table(document: &Document) -> String {
-    let entities = document.entities();
-    if document.facts.is_empty() {
-        let cause = match entities {
-            [] if document.text.trim().is_empty() => "the text is empty".to_owned(),
-            [] => "the text names no entity".to_owned(),
-            [only] => format!("the text names only one entity, {}", plain(&only.name)),
-            _ => format!("none was found between the text's {} entities", entities.len()),
+    fn process(&self, Item { place, document, bytes }: Item, entry: Option<Entry>) -> Outcome {
+        let notice = document
+            .as_ref()
+            .ok()
+            .and_then(language_notice)
+            .map(|notice| format!("{place}{notice}"));
+        let mut counted = 0;
+        let mut advance = |share: f64| {
+            let now = (share * bytes as f64) as u64;
+            self.progress.inc(now.saturating_sub(std::mem::replace(&mut counted, now)));
         };
-        return format!("No facts: {cause}.\n");
+        let unrecorded =
+            if let Some(Entry::Missing(checksum)) = entry { Some(checksum) } else { None };
+        let resumed = matches!(entry, Some(Entry::Done(_)));
+        let result = match entry {
+            Some(Entry::Done(result)) => Ok(result),
+            _ => document.and_then(|document| {
+                let name = format!("{place}the document {:?}", document.id);
+                self.extract(document, &mut advance).context(name)
+            }),
+        };
+        advance(1.0);
+        Outcome { result, notice, unrecorded, resumed }
     }
-    let row = |fact: &Fact| {
-        let clues: Vec<_> = fact.clues.iter().map(|clue| clue.span.of(&document.text)).collect();
-        [
-            entities[fact.head].name.clone(),
-            fact.relation.label.clone(),
-            entities[fact.tail].name.clone(),
-            fact.score.map_or_else(String::new, |score| format!("{score:.2}")),
-            clues.join(", "),
-        ]
-    };
-    let headings = ["HEAD", "RELATION", "TAIL", "SCORE", "CLUES"].map(String::from);
-    terminal::table([headings].into_iter().chain(document.facts.iter().map(row)))
+
+    /// `advance` is told what share of the work is done.
+    fn extract(
+        &self,
+        document: Document,
+        mut advance: impl FnMut(f64),
+    ) -> ncdre_model::Result<Document> {
+        let document = if self.find_entities { document.raw() } else { document };
+        let report = |Progress { stage, done, total }| {
+            let share = done as f64 / total as f64;
+            advance(match stage {
+                Stage::Entities => ENTITY_SHARE * share,
+                Stage::Relations => ENTITY_SHARE + (1.0 - ENTITY_SHARE) * share,
+            });
+        };
+        Ok(pollster::block_on(self.extractor.extract(document, self.options, report))?
+            .into_document())
+    }
 }

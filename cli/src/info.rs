@@ -28,7 +28,7 @@ pub fn run(path: Option<&Path>) -> Result<()> {
     let mut relations = config.relations.clone();
     relations.sort_by(|a, b| a.label.cmp(&b.label));
 
-    let mut output = Output::open(None, &[])?;
+    let mut output = Output::stdout();
     let count = relations.len();
     let relations = table(relations.into_iter().map(|relation| [relation.id, relation.label]));
     output.write(&format!("{count} relations\n{relations}\n"))?;

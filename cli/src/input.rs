@@ -1,30 +1,49 @@
 //! Turns the command line's inputs into documents.
 
-use std::ffi::OsStr;
+use std::cell::Cell;
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read};
+use std::iter;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use anyhow::{Context, Result, ensure};
-use flate2::read::MultiGzDecoder;
-use ncdre_document::Document;
-use ncdre_document::formats::{docred, json};
-use walkdir::WalkDir;
+use anyhow::{Context, Result, anyhow, ensure};
+use ncdre_document::formats::{self, Encoding, Place, Record, brat};
+use ncdre_document::{Document, MAX_TEXT_BYTES};
+use walkdir::{DirEntry, WalkDir};
 
-use crate::args::InputArgs;
+use crate::args::{InputArgs, extension};
+use crate::staging;
+use crate::terminal::plain;
 
-const TEXT_EXTENSIONS: [&str; 2] = ["txt", "md"];
-const JSON_EXTENSIONS: [&str; 3] = ["json", "jsonl", "ndjson"];
+/// What is read from a folder.
+const EXTENSIONS: [&str; 9] =
+    ["txt", "md", "json", "jsonl", "ndjson", "xml", "pubtator", "data", "ann"];
+/// The files that configure an annotation tool.
+const CONFIGURATIONS: [&str; 2] = [".conf", ".config.xml"];
+const MAX_BRAT_ANNOTATION_BYTES: usize = 100_000_000;
 
-pub struct Inputs<'a> {
-    args: &'a InputArgs,
-    /// Folders are expanded, and `-` is standard input.
-    pub files: Vec<PathBuf>,
+#[derive(Clone)]
+pub struct Inputs {
+    text: Option<String>,
+    encoding: Option<&'static Encoding>,
+    /// Folders are expanded, a brat pair is its `.txt`, and `-` is standard input.
+    files: Vec<PathBuf>,
 }
 
-impl<'a> Inputs<'a> {
+pub struct Item {
+    /// The start of a message about it: "a.jsonl: line 3: ".
+    pub place: String,
+    /// An error already has the place.
+    pub document: Result<Document>,
+    /// How much more of the input had been read by its end.
+    pub bytes: u64,
+}
+
+impl Inputs {
     /// Fails at once, before any work is done, if a path does not exist.
-    pub fn find(args: &'a InputArgs) -> Result<Self> {
+    pub fn find(args: &InputArgs) -> Result<Self> {
         let mut files = Vec::new();
         if args.paths.is_empty() && args.text.is_none() {
             ensure!(!io::stdin().is_terminal(), "give a file, a folder or --text; see --help");
@@ -38,78 +57,132 @@ impl<'a> Inputs<'a> {
                 files.push(path.clone());
             }
         }
-        Ok(Self { args, files })
+        let mut pairs = HashSet::new();
+        files.retain_mut(|path| {
+            if path.extension().is_some_and(|extension| extension == "ann") {
+                path.set_extension("txt");
+            }
+            annotations_of(path).is_none() || pairs.insert(path.clone())
+        });
+        Ok(Self { text: args.text.clone(), encoding: args.encoding, files })
     }
 
-    /// In order, a file at a time. A bad file or line is an error that does not stop the rest.
-    pub fn documents(&self) -> impl Iterator<Item = Result<Document>> {
-        let typed = self.args.text.iter().map(|text| Ok(Document::new("text", text)?));
-        let stored = self.files.iter().flat_map(|path| {
-            let name = if path == "-" { "stdin".into() } else { path.display().to_string() };
-            let documents = read(path, &name).unwrap_or_else(|error| vec![Err(error)]);
-            documents.into_iter().map(move |document| document.context(name.clone()))
+    /// Whether the file at the canonical path `target` is read.
+    pub fn include(&self, target: &Path) -> bool {
+        let mut all =
+            self.files.iter().flat_map(|path| iter::once(path.clone()).chain(annotations_of(path)));
+        target.exists() && all.any(|path| fs::canonicalize(path).is_ok_and(|path| path == target))
+    }
+
+    /// Their size on disk, unless one is a pipe.
+    pub fn bytes(&self) -> Option<u64> {
+        let size =
+            |path: &PathBuf| fs::metadata(path).ok().filter(|it| it.is_file()).map(|it| it.len());
+        let typed = self.text.as_ref().map_or(0, |text| text.len() as u64);
+        self.files.iter().map(size).chain([Some(typed)]).sum()
+    }
+
+    /// In order, each read only when asked for. A bad file or document does not stop the rest.
+    pub fn items(self) -> impl Iterator<Item = Item> {
+        let typed = self.text.map(|text| Item {
+            place: String::new(),
+            bytes: text.len() as u64,
+            document: Document::new("text", text).map_err(Into::into),
         });
-        let strip = |given: Document| if self.args.find_entities { given.raw() } else { given };
-        typed.chain(stored).map(move |document| document.map(strip))
+        typed
+            .into_iter()
+            .chain(self.files.into_iter().flat_map(move |path| items(&path, self.encoding)))
     }
 }
 
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let mut files = Vec::new();
-    for entry in entries.filter_entry(|entry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    }) {
-        let path = entry?.into_path();
-        if path.is_file()
-            && (is_named(&path, &TEXT_EXTENSIONS) || is_named(&path, &JSON_EXTENSIONS))
-        {
-            files.push(path);
+    let is_wanted = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_ours =
+            CONFIGURATIONS.iter().chain([&staging::SUFFIX]).any(|end| name.ends_with(end));
+        entry.depth() == 0 || !(name.starts_with('.') || is_ours)
+    };
+    let (mut files, mut skipped) = (Vec::new(), Vec::new());
+    for entry in WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_wanted)
+    {
+        match entry {
+            Ok(entry) if !entry.file_type().is_file() => {}
+            Ok(entry)
+                if extension(entry.path()).is_some_and(|own| EXTENSIONS.contains(&&own[..])) =>
+            {
+                files.push(entry.into_path());
+            }
+            Ok(entry) => skipped.push(entry.into_path()),
+            // A broken link or a closed folder is reported in its turn, when it cannot be read.
+            Err(error) => files.extend(error.path().map(Path::to_owned)),
         }
     }
-    ensure!(!files.is_empty(), "{} holds no .txt, .md, .json or .jsonl file", folder.display());
+    let kinds = format!(".{}", EXTENSIONS.join(", ."));
+    ensure!(!files.is_empty(), "{} holds no file that ends in {kinds}", folder.display());
+    if let Some(first) = skipped.first() {
+        let more = if skipped.len() > 1 {
+            format!(" and {} more", skipped.len() - 1)
+        } else {
+            String::new()
+        };
+        eprintln!(
+            "ncdre: skipping {}{more}: a folder gives only {kinds}",
+            plain(&first.display().to_string())
+        );
+    }
     Ok(files)
 }
 
-fn read(path: &Path, name: &str) -> Result<Vec<Result<Document>>> {
-    let text = read_text(path)?;
-    let opening: String = text.chars().filter(|c| !c.is_whitespace()).take(2).collect();
-    let is_json = is_named(path, &JSON_EXTENSIONS)
-        || (!is_named(path, &TEXT_EXTENSIONS) && matches!(&opening[..], "[{" | "{\""));
-    Ok(if !is_json {
-        vec![Ok(Document::new(name, text)?)]
-    } else if opening.starts_with('[') {
-        docred::read(&text)?.into_iter().map(Ok).collect()
-    } else {
-        json::read_lines(&text).map(|document| Ok(document?)).collect()
-    })
+fn annotations_of(path: &Path) -> Option<PathBuf> {
+    let is_text = path.extension().is_some_and(|extension| extension == "txt");
+    Some(path.with_extension("ann")).filter(|annotations| is_text && annotations.is_file())
 }
 
-fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    if path == "-" {
-        io::stdin().read_to_end(&mut bytes)?;
-    } else if is_gzip(path) {
-        MultiGzDecoder::new(File::open(path)?).read_to_end(&mut bytes)?;
-    } else {
-        bytes = fs::read(path)?;
+fn items(path: &Path, encoding: Option<&'static Encoding>) -> Box<dyn Iterator<Item = Item>> {
+    let name = if path == "-" { "stdin".into() } else { path.display().to_string() };
+    let whole = |document| {
+        let bytes = fs::metadata(path).map_or(0, |file| file.len());
+        Box::new(iter::once(Item { place: format!("{name}: "), document, bytes }))
+    };
+    if let Some(annotations) = annotations_of(path) {
+        return whole(read_brat(path, &annotations, encoding));
     }
-    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(
-        !malformed && !text.contains('\0'),
-        "this is not {} text: save it as plain text in UTF-8",
-        encoding.name()
-    );
-    Ok(text.into_owned())
+    let source: Box<dyn Read> = match File::open(path) {
+        _ if path == "-" => Box::new(io::stdin()),
+        Ok(file) => Box::new(file),
+        Err(error) => return whole(Err(anyhow!("cannot read {name}: {error}"))),
+    };
+    let count = Rc::new(Cell::new(0));
+    let records = formats::read(&name, Counted(source, count.clone()), encoding);
+    Box::new(records.map(move |record: Record| {
+        let place = record.as_ref().map_or(Place::default(), |(place, _)| *place);
+        let document = record.map(|(_, document)| document).context(name.clone());
+        Item { place: format!("{name}: {place}"), document, bytes: count.take() }
+    }))
 }
 
-fn is_gzip(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+fn read_brat(
+    text: &Path,
+    annotations: &Path,
+    encoding: Option<&'static Encoding>,
+) -> Result<Document> {
+    let read = |path: &Path, limit| -> Result<String> {
+        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        formats::read_text(file, encoding, limit).with_context(|| path.display().to_string())
+    };
+    let id = text.file_stem().unwrap_or_default().to_string_lossy();
+    brat::read(&id, &read(text, MAX_TEXT_BYTES)?, &read(annotations, MAX_BRAT_ANNOTATION_BYTES)?)
+        .with_context(|| annotations.display().to_string())
 }
 
-/// Whether the name ends in one of `extensions`, before any `.gz`.
-fn is_named(path: &Path, extensions: &[&str]) -> bool {
-    let name = if is_gzip(path) { path.with_extension("") } else { path.to_owned() };
-    let is_listed = |own: &OsStr| extensions.iter().any(|listed| own.eq_ignore_ascii_case(listed));
-    name.extension().is_some_and(is_listed)
+struct Counted(Box<dyn Read>, Rc<Cell<u64>>);
+
+impl Read for Counted {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.0.read(out).inspect(|&read| self.1.update(|count| count + read as u64))
+    }
 }

@@ -2,19 +2,25 @@
 
 mod args;
 mod backend;
+mod convert;
+mod corpus;
 mod explain;
 mod extract;
 mod info;
 mod input;
+mod journal;
 mod model;
 mod output;
+mod sink;
+mod staging;
+mod table;
 mod terminal;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use args::Command;
 
@@ -25,7 +31,9 @@ fn main() -> ExitCode {
     let outcome: Result<()> = match Command::parse() {
         Command::Extract(args) => extract::run(&args),
         Command::Explain(args) => explain::run(&args),
+        Command::Convert(args) => convert::run(&args),
         Command::Info { model } => info::run(model.as_deref()),
+        Command::Completions { shell } => completions(shell),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {
@@ -34,6 +42,12 @@ fn main() -> ExitCode {
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "ncdre", &mut script);
+    Ok(io::stdout().write_all(&script)?)
 }
 
 /// As when `head` has read enough.

@@ -1,59 +1,105 @@
 //! Standard output, or a file that is replaced only when the new one is whole.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use flate2::write::GzEncoder;
 
-pub enum Output {
-    Stream(Box<dyn Write>),
-    Replacing(NamedTempFile, PathBuf),
+use crate::input::Inputs;
+use crate::staging::Staging;
+use crate::terminal;
+
+pub struct Output {
+    stream: Stream,
+    /// `None` unless it goes to a file.
+    pub staging: Option<Staging>,
+}
+
+enum Stream {
+    Terminal(AutoStream<io::Stdout>),
+    Pipe(Box<dyn Write>),
+    File(File),
+    Gzip(GzEncoder<File>),
 }
 
 impl Output {
-    pub fn open(path: Option<&Path>, inputs: &[PathBuf]) -> Result<Self> {
-        let Some(path) = path.filter(|&path| path != "-") else {
-            return Ok(Self::Stream(Box::new(AutoStream::always(io::stdout()))));
+    pub fn stdout() -> Self {
+        let stream = match io::stdout() {
+            stdout if stdout.is_terminal() => Stream::Terminal(AutoStream::always(stdout)),
+            stdout => Stream::Pipe(Box::new(stdout)),
         };
+        Self { stream, staging: None }
+    }
+
+    pub fn open(path: Option<&Path>, inputs: &Inputs) -> Result<Self> {
+        let Some(path) = path.filter(|&path| path != "-") else { return Ok(Self::stdout()) };
         let open = || {
             // A device or a pipe must be written to, not replaced.
             if path.exists() && !path.is_file() {
-                return Ok(Self::Stream(Box::new(File::create(path)?)));
+                return Ok(Self {
+                    stream: Stream::Pipe(Box::new(File::create(path)?)),
+                    staging: None,
+                });
             }
-            let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-            let is_target = |input| fs::canonicalize(input).is_ok_and(|input| input == target);
-            ensure!(!inputs.iter().any(is_target), "it is also an input, which would be lost");
-            let folder = target.parent().context("it has no folder")?;
-            // Made as any new file is, since a temporary one would be private to its owner.
-            let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-            if let Ok(old) = fs::metadata(&target) {
-                file.as_file().set_permissions(old.permissions())?;
+            let target = resolve(path)?;
+            ensure!(!inputs.include(&target), "it is also an input, which would be lost");
+            let staging = Staging::new(target)?;
+            let file = File::create(staging.draft())?;
+            if let Ok(old) = fs::metadata(&staging.target) {
+                file.set_permissions(old.permissions())?;
             }
-            Ok(Self::Replacing(file, target))
+            let stream = match path.extension() {
+                Some(end) if end.eq_ignore_ascii_case("gz") => {
+                    Stream::Gzip(GzEncoder::new(file, Default::default()))
+                }
+                _ => Stream::File(file),
+            };
+            Ok(Self { stream, staging: Some(staging) })
         };
         open().with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// Whether text sent to `path` is seen on a terminal that wants colour.
-    pub fn has_colour(path: Option<&Path>) -> bool {
-        path.is_none() && AutoStream::choice(&io::stdout()) != ColorChoice::Never
+    pub fn is_terminal(&self) -> bool {
+        matches!(self.stream, Stream::Terminal(_))
+    }
+
+    pub fn has_colour(&self) -> bool {
+        self.staging.is_none() && AutoStream::choice(&io::stdout()) != ColorChoice::Never
     }
 
     pub fn write(&mut self, text: &str) -> io::Result<()> {
-        match self {
-            Self::Stream(stream) => stream.write_all(text.as_bytes()),
-            Self::Replacing(file, _) => file.write_all(text.as_bytes()),
+        if self.is_terminal() {
+            self.write_styled(&terminal::inert(text))
+        } else {
+            self.write_styled(text)
+        }
+    }
+
+    /// For text whose only control characters are our own colours.
+    pub fn write_styled(&mut self, text: &str) -> io::Result<()> {
+        match &mut self.stream {
+            Stream::Terminal(stream) => stream.write_all(text.as_bytes()),
+            Stream::Pipe(stream) => stream.write_all(text.as_bytes()),
+            Stream::File(stream) => stream.write_all(text.as_bytes()),
+            Stream::Gzip(stream) => stream.write_all(text.as_bytes()),
         }
     }
 
     pub fn finish(self) -> Result<()> {
-        match self {
-            Self::Stream(mut stream) => stream.flush()?,
-            Self::Replacing(file, target) => drop(file.persist(target)?),
+        match self.stream {
+            Stream::Terminal(mut stream) => stream.flush()?,
+            Stream::Pipe(mut stream) => stream.flush()?,
+            Stream::File(file) => file.sync_all()?,
+            Stream::Gzip(stream) => stream.finish()?.sync_all()?,
         }
-        Ok(())
+        Ok(self.staging.map_or(Ok(()), Staging::commit)?)
     }
+}
+
+/// Through any link, so that the file is replaced and not the link.
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|_| Ok(std::path::absolute(path)?.components().collect()))
 }

@@ -1,18 +1,31 @@
 //! Text for a terminal.
 
+use ncdre_document::{Document, foreign_language};
 use unicode_width::UnicodeWidthStr;
 
-/// `text` on one line, with each control character spelt out so that none acts on the terminal.
+/// `text` on one line, and [`inert`].
 pub fn plain(text: &str) -> String {
+    inert(&text.replace("\r\n", " ").replace(char::is_whitespace, " "))
+}
+
+/// `text` with each control character spelt out, as JSON would, so that none acts on the terminal
+/// or reorders what it shows. Tabs and line breaks stay.
+pub fn inert(text: &str) -> String {
     let mut shown = String::new();
     for character in text.chars() {
-        match character {
-            _ if character.is_whitespace() => shown.push(' '),
-            _ if character.is_control() => shown.extend(character.escape_default()),
-            _ => shown.push(character),
+        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (character.is_control() && !matches!(character, '\n' | '\t')) {
+            shown += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            shown.push(character);
         }
     }
     shown
+}
+
+pub fn language_notice(document: &Document) -> Option<String> {
+    let language = foreign_language(&document.text)?;
+    Some(format!("this looks like {language}, and the model reads only English"))
 }
 
 pub fn report(error: &anyhow::Error) {

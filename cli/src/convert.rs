@@ -1,0 +1,35 @@
+//! `ncdre convert`.
+
+use anyhow::{Result, ensure};
+use ncdre_document::Document;
+use ncdre_model::ModelFile;
+
+use crate::args::ConvertArgs;
+use crate::corpus::Corpus;
+use crate::input::Inputs;
+use crate::model;
+use crate::sink::Sink;
+
+pub fn run(args: &ConvertArgs) -> Result<()> {
+    ensure!(
+        args.output.path.is_none() || args.output.names_a_format(),
+        "the output's name does not tell its format: give --format"
+    );
+    let inputs = Inputs::find(&args.input)?;
+    // DocRED and brat files hold only ids such as P19.
+    let known = model::labels(&ModelFile::config_from_bytes(&model::bytes(None)?)?).relations;
+    let name_relations = |mut document: Document| {
+        for relation in document.facts.iter_mut().map(|fact| &mut fact.relation) {
+            if let Some(label) = known.get(&relation.id).filter(|_| relation.label == relation.id) {
+                relation.label.clone_from(label);
+            }
+        }
+        document
+    };
+    let mut corpus = Corpus::new(Sink::open(&args.output, &inputs)?, &inputs)?;
+    for item in inputs.items() {
+        corpus.progress.inc(item.bytes);
+        corpus.add(item.document.map(name_relations))?;
+    }
+    corpus.finish()
+}

@@ -1,0 +1,89 @@
+//! What `extract` and `convert` share: results go out in order, with progress and a tally.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use ncdre_document::Document;
+
+use crate::input::Inputs;
+use crate::sink::Sink;
+use crate::terminal::{self, plain};
+
+pub struct Corpus {
+    sink: Sink,
+    /// It counts input bytes, and is drawn only on a terminal.
+    pub progress: ProgressBar,
+    written: usize,
+    failed: usize,
+    /// Held back while it is all that has come, so that it can be the only message.
+    lone_failure: Option<anyhow::Error>,
+}
+
+impl Corpus {
+    pub fn new(sink: Sink, inputs: &Inputs) -> Result<Self> {
+        let bytes = inputs.bytes();
+        let template = if bytes.is_some() {
+            "{wide_bar} {percent:>3}% {msg} {eta} left"
+        } else {
+            "{spinner} {msg} {elapsed}"
+        };
+        let progress = ProgressBar::with_draw_target(bytes, ProgressDrawTarget::stderr())
+            .with_style(ProgressStyle::with_template(template)?)
+            .with_finish(ProgressFinish::AndClear);
+        if !progress.is_hidden() {
+            progress.enable_steady_tick(Duration::from_millis(200));
+        }
+        Ok(Self { sink, progress, written: 0, failed: 0, lone_failure: None })
+    }
+
+    pub fn notice(&self, message: &str) {
+        self.progress.suspend(|| eprintln!("ncdre: {}", plain(message)));
+    }
+
+    /// Fails only if the output does.
+    pub fn add(&mut self, result: Result<Document>) -> Result<()> {
+        let report = |error| self.progress.suspend(|| terminal::report(&error));
+        self.lone_failure.take().map(report);
+        match result {
+            Ok(document) if self.sink.is_terminal() => {
+                self.progress.suspend(|| self.sink.write(document))?
+            }
+            Ok(document) => self.sink.write(document)?,
+            Err(error) => {
+                if self.written + self.failed == 0 {
+                    self.lone_failure = Some(error);
+                } else {
+                    report(error);
+                }
+                self.failed += 1;
+                return Ok(());
+            }
+        }
+        self.written += 1;
+        self.progress.set_message(format!("{} done,", self.written));
+        Ok(())
+    }
+
+    /// An existing output stays as it is unless there is a document to replace it with.
+    pub fn finish(self) -> Result<()> {
+        let Self { sink, progress, written, failed, lone_failure } = self;
+        progress.finish_and_clear();
+        let would_replace = sink.staging().is_some_and(|staging| staging.target.exists());
+        if written > 0 || (failed == 0 && !would_replace) {
+            sink.finish()?;
+        } else if let Some(staging) = sink.staging() {
+            staging.journal()?.set_len(0)?;
+        }
+        match (lone_failure, written, failed) {
+            (Some(error), ..) => return Err(error),
+            (None, 0, 0) if would_replace => {
+                bail!("the input holds no document, so the output was left as it was")
+            }
+            (None, 0, 0) => eprintln!("ncdre: the input holds no document"),
+            (None, _, 0) => {}
+            (None, ..) => bail!("{failed} of {} documents failed", written + failed),
+        }
+        Ok(())
+    }
+}

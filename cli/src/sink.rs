@@ -1,0 +1,158 @@
+//! Where a run's documents go, in the format that was asked for.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use ncdre_document::Document;
+use ncdre_document::formats::{Format, Labels, Writer};
+
+use crate::args::OutputArgs;
+use crate::input::Inputs;
+use crate::output::{Output, resolve};
+use crate::staging::Staging;
+use crate::table;
+use crate::terminal::plain;
+
+/// Well within the 255 bytes that file systems allow.
+const MAX_FILE_NAME_CHARS: usize = 55;
+
+pub enum Sink {
+    /// A lone document needs no heading, so the first is held back until a second comes.
+    Table {
+        output: Output,
+        first: Option<Document>,
+        count: usize,
+    },
+    File {
+        output: Output,
+        writer: Writer,
+        count: usize,
+    },
+    Brat {
+        folder: Staging,
+        writer: Writer,
+        count: usize,
+    },
+}
+
+impl Sink {
+    pub fn open(args: &OutputArgs, inputs: &Inputs) -> Result<Self> {
+        let output = || Output::open(args.path.as_deref(), inputs);
+        Ok(match args.format() {
+            None => Self::Table { output: output()?, first: None, count: 0 },
+            Some(Format::Brat) => {
+                let path = args.path.as_deref().filter(|&path| path != "-");
+                let path = path.context("brat is a folder of files: name a new one with -o")?;
+                let folder =
+                    new_folder(path).with_context(|| format!("cannot write {}", path.display()))?;
+                Self::Brat { folder, writer: Writer::new(Format::Brat), count: 0 }
+            }
+            Some(format) => {
+                let mut output = output()?;
+                if format == Format::Csv && output.staging.is_some() {
+                    // Without a byte-order mark, Excel garbles every accent.
+                    output.write("\u{feff}")?;
+                }
+                Self::File { output, writer: Writer::new(format), count: 0 }
+            }
+        })
+    }
+
+    /// Annotation tools will offer these labels too.
+    pub fn offer(&mut self, labels: Labels) {
+        if let Self::File { writer, .. } | Self::Brat { writer, .. } = self {
+            writer.labels = labels;
+        }
+    }
+
+    pub fn staging(&self) -> Option<&Staging> {
+        match self {
+            Self::Table { output, .. } | Self::File { output, .. } => output.staging.as_ref(),
+            Self::Brat { folder, .. } => Some(folder),
+        }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        matches!(self, Self::Table { output, .. } | Self::File { output, .. } if output.is_terminal())
+    }
+
+    pub fn write(&mut self, document: Document) -> Result<()> {
+        let (Self::Table { count, .. } | Self::File { count, .. } | Self::Brat { count, .. }) =
+            self;
+        *count += 1;
+        match self {
+            Self::Table { first, count: 1, .. } => *first = Some(document),
+            Self::Table { output, first, .. } => {
+                for document in first.take().into_iter().chain([document]) {
+                    output.write(&format!(
+                        "# {}\n{}\n",
+                        plain(&document.id),
+                        table::facts(&document)
+                    ))?;
+                }
+            }
+            Self::File { output, writer, count } => {
+                let opening = if *count == 1 { writer.opening() } else { String::new() };
+                output.write(&(opening + &writer.document(&document)))?;
+            }
+            Self::Brat { folder, writer, count } => {
+                write_pair(&folder.draft(), &document, &writer.document(&document), *count)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Self::Table { mut output, first, .. } => {
+                output.write(&first.as_ref().map_or_else(String::new, table::facts))?;
+                output.finish()
+            }
+            Self::File { mut output, writer, count } => {
+                let opening = if count == 0 { writer.opening() } else { String::new() };
+                output.write(&(opening + writer.closing()))?;
+                for (name, contents) in writer.configuration() {
+                    match &output.staging {
+                        Some(staging) => fs::write(staging.target.with_extension(name), contents)?,
+                        None => eprintln!("ncdre: with -o, the labelling config is written too"),
+                    }
+                }
+                output.finish()
+            }
+            Self::Brat { folder, writer, .. } => {
+                for (name, contents) in writer.configuration() {
+                    fs::write(folder.draft().join(name), contents)?;
+                }
+                Ok(folder.commit()?)
+            }
+        }
+    }
+}
+
+fn new_folder(path: &Path) -> Result<Staging> {
+    let is_free = !path.exists() || fs::read_dir(path)?.next().is_none();
+    ensure!(is_free, "it is not empty, and may hold someone's corrections: name a new folder");
+    let staging = Staging::new(resolve(path)?)?;
+    fs::create_dir(staging.draft())?;
+    Ok(staging)
+}
+
+/// The files are named after the id, with `number` added if that name is taken.
+fn write_pair(folder: &Path, document: &Document, annotations: &str, number: usize) -> Result<()> {
+    let id = document.id.trim_end_matches(".txt").trim_start_matches(['.', '/', '\\']);
+    let safe = |c: char| if c.is_alphanumeric() || "-.".contains(c) { c } else { '_' };
+    let mut name: String = id.chars().take(MAX_FILE_NAME_CHARS).map(safe).collect();
+    if name.is_empty() {
+        name = number.to_string();
+    }
+    let mut text = loop {
+        match File::create_new(folder.join(format!("{name}.txt"))) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => name += &format!("-{number}"),
+            created => break created?,
+        }
+    };
+    text.write_all(document.text.as_bytes())?;
+    Ok(fs::write(folder.join(format!("{name}.ann")), annotations)?)
+}
