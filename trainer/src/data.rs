@@ -1,22 +1,33 @@
 //! Reads the documents that a recipe names.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use ncdre_document::Document;
-use ncdre_document::formats::docred;
+use anyhow::{Context, Result, ensure};
+use ncdre_document::{Document, Status, formats};
 
-use crate::files;
 use crate::recipe::Source;
 
+/// Documents whose facts are complete.
 pub fn read_labelled(path: &Path) -> Result<Vec<Document>> {
-    let documents =
-        docred::read(&files::read_text(path)?).with_context(|| path.display().to_string())?;
-    ensure!(!documents.is_empty(), "{} holds no document", path.display());
-    if let Some(document) = documents.iter().find(|document| !document.done) {
-        bail!("{}: the document {:?} has no labels", path.display(), document.id);
-    }
+    let name = path.display().to_string();
+    let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+    let labelled = |record: formats::Record| {
+        let (place, mut document) = record?;
+        ensure!(
+            document.done,
+            "{place}the document {:?} has no labels, or is not marked done",
+            document.id
+        );
+        document.facts.retain(|fact| fact.status != Status::Rejected);
+        Ok(document)
+    };
+    let documents: Vec<_> = formats::read(&name, file, None)
+        .map(labelled)
+        .collect::<Result<_>>()
+        .context(name.clone())?;
+    ensure!(!documents.is_empty(), "{name} holds no document");
     Ok(documents)
 }
 

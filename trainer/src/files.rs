@@ -3,20 +3,19 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use flate2::read::MultiGzDecoder;
+use ncdre_document::formats;
+
+/// Of a recipe, a list of relations, or an encoder's configuration or tokenizer.
+const MAX_TEXT_FILE_BYTES: usize = 100_000_000;
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// UTF-8 text, unpacked if the name ends in `.gz`.
+/// Gzipped or not.
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = read(path)?;
-    let text = match path.extension() {
-        Some(extension) if extension == "gz" => io::read_to_string(MultiGzDecoder::new(&bytes[..])),
-        _ => io::read_to_string(&bytes[..]),
-    };
-    text.with_context(|| format!("cannot read {}", path.display()))
+    formats::read_text(&read(path)?[..], None, MAX_TEXT_FILE_BYTES)
+        .with_context(|| path.display().to_string())
 }
 
 /// Whenever the process dies, `path` holds either its old contents or all of the new.

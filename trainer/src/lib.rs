@@ -15,5 +15,5 @@ mod stage;
 pub use data::read_labelled;
 pub use evaluate::{Scores, evaluate};
 pub use objectives::{Example, Objective};
-pub use recipe::Recipe;
+pub use recipe::{BUILT_IN_RECIPES, Recipe};
 pub use run::Run;

@@ -2,13 +2,14 @@
 
 mod backend;
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use ncdre_model::ModelFile;
-use ncdre_train::{Recipe, Run, evaluate, files, read_labelled};
+use ncdre_train::{BUILT_IN_RECIPES, Recipe, Run, evaluate, files, read_labelled};
 
 use backend::BackendChoice;
 
@@ -16,12 +17,20 @@ use backend::BackendChoice;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+const EXAMPLES: &str = "\
+Examples:
+  ncdre-train train bundled --data DATA
+  ncdre-train recipe bundled > mine.toml
+  ncdre-train train mine.toml --data DATA --backend cuda
+  ncdre-train eval --model runs/mine/mine.ncdre --gold test.json";
+
 /// Trains and scores ncdre models.
 #[derive(Parser)]
-#[command(version)]
+#[command(name = "ncdre-train", version, after_help = EXAMPLES)]
 enum Command {
     /// Train a model from a recipe. Started again, it goes on from its last checkpoint.
     Train {
+        /// A TOML file, or the name of a built-in recipe
         recipe: PathBuf,
         /// The folder that the recipe's data paths start from
         #[arg(long, value_name = "DIR", default_value = ".")]
@@ -32,7 +41,7 @@ enum Command {
         #[arg(long, value_enum, default_value_t = BackendChoice::Cpu)]
         backend: BackendChoice,
     },
-    /// Predict the facts of a labelled DocRED file on the CPU, and score them.
+    /// Predict the facts of a labelled file on the CPU, and score them.
     Eval {
         #[arg(long, value_name = "PATH")]
         model: PathBuf,
@@ -45,6 +54,13 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print a built-in recipe, to start your own from.
+    Recipe {
+        #[arg(value_parser = BUILT_IN_RECIPES.map(|(name, _)| name))]
+        name: String,
+    },
+    /// Print a script that completes this command in your shell.
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Left alone, mimalloc hands a step's memory back to the system, which zeroes it for the next.
@@ -80,8 +96,20 @@ fn execute(command: Command) -> Result<()> {
             let file = ModelFile::from_bytes(&files::read(&model)?)
                 .with_context(|| model.display().to_string())?;
             let scores = evaluate(file, &read_labelled(&gold)?, find_entities)?;
-            println!("{}", if json { scores.to_json() } else { scores.to_string() });
-            Ok(())
+            Ok(writeln!(
+                io::stdout(),
+                "{}",
+                if json { scores.to_json() } else { scores.to_string() }
+            )?)
+        }
+        Command::Recipe { name } => {
+            let recipe = BUILT_IN_RECIPES.iter().find(|recipe| recipe.0 == name);
+            Ok(io::stdout().write_all(recipe.context("there is no such recipe")?.1.as_bytes())?)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "ncdre-train", &mut script);
+            Ok(io::stdout().write_all(&script)?)
         }
     }
 }

@@ -10,6 +10,10 @@ use serde::{Deserialize, Serialize};
 use crate::files;
 use crate::objectives::Objective;
 
+/// The recipes that are part of the program, by name.
+pub const BUILT_IN_RECIPES: [(&str, &str); 1] =
+    [("bundled", include_str!("../recipes/bundled.toml"))];
+
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Recipe {
@@ -45,7 +49,7 @@ pub struct Stage {
     pub rates: BTreeMap<String, f64>,
 }
 
-/// Some documents of a DocRED file.
+/// Some documents of a labelled file.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
@@ -60,8 +64,12 @@ pub struct Source {
 }
 
 impl Recipe {
+    /// The file at `path`, or else the built-in recipe of that name.
     pub fn read(path: &Path) -> Result<Self> {
-        let text = files::read_text(path)?;
+        let text = match BUILT_IN_RECIPES.iter().find(|(name, _)| path == *name) {
+            Some(&(_, text)) if !path.is_file() => text.to_owned(),
+            _ => files::read_text(path)?,
+        };
         let parse = || -> Result<Self> {
             let recipe: Self = toml::from_str(&text)?;
             let mut names = HashSet::from([&recipe.name]);

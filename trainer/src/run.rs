@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use burn::tensor::backend::AutodiffBackend;
 use ncdre_document::formats::json;
-use ncdre_document::{Document, OffsetUnit};
+use ncdre_document::{Document, OffsetUnit, Prose};
 use ncdre_model::weights::Weights;
 use ncdre_model::{Kernels, ModelFile, Tokenizer};
 
@@ -40,8 +40,11 @@ impl Run {
         let mut model = initial::model(&self.recipe, &self.data)?;
         // All data is read first, so that a bad file for a late stage costs no training time.
         let stages = &self.recipe.stages;
-        let read =
-            |stage: &Stage| stage.data.iter().map(|source| source.read(&self.data)).collect();
+        let clean = |document: &Document| Prose::of(document).apply(document);
+        let read = |stage: &Stage| {
+            let sources = stage.data.iter();
+            sources.map(|source| Ok(source.read(&self.data)?.iter().map(clean).collect())).collect()
+        };
         let documents: Vec<Vec<_>> = stages.iter().map(read).collect::<Result<_>>()?;
         let prepared: Vec<_> = (stages.iter().zip(&documents))
             .map(|(stage, documents)| self.prepare(stage, documents, &model))

@@ -48,7 +48,7 @@ pub fn examples(
     let label = |passage: Passage| {
         let spans: Vec<Span> = passage.words.iter().map(|word| word.span).collect();
         let mut related: BTreeMap<_, Labels> = BTreeMap::new();
-        for fact in &document.facts {
+        for fact in document.facts.iter().filter(|fact| fact.head != fact.tail) {
             let class = 1 + config.relation_index(&fact.relation.id)?;
             let Some(pair) = passage.local_pair(fact.head, fact.tail) else { continue };
             let labels = related.entry(pair).or_default();
