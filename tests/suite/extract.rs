@@ -170,7 +170,7 @@ fn control_characters_never_reach_the_terminal() {
     let ran = Folder::new()
         .write("a.jsonl", format!("{document}\n{document}"))
         .ncdre(&["extract", "a.jsonl"]);
-    assert!(ran.succeeded().contains(r"\u{1b}[2J"));
+    assert!(ran.succeeded().contains(r"\u001b[2J"));
     assert!(!ran.stdout.contains(|c: char| c.is_control() && c != '\n'));
 }
 

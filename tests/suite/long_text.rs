@@ -138,5 +138,5 @@ fn text_past_the_limit_is_refused() {
     Folder::new()
         .write("huge.txt", "a ".repeat(MAX_TEXT_BYTES / 2 + 1))
         .ncdre(&["extract", "huge.txt"])
-        .failed_with("the limit is 2000000");
+        .failed_with("over the limit of 2000000 bytes");
 }

@@ -1,11 +1,15 @@
 //! One test program, so that Burn is linked once. `cargo xtask test` builds the commands first.
 
 mod backends;
+mod corpora;
 mod explain;
 mod extract;
-mod formats;
 mod long_text;
 mod model_file;
 mod parity;
+mod readers;
+mod real_text;
+mod round_trips;
 mod support;
+mod text;
 mod training;

@@ -2,8 +2,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use ncdre_document::formats::json;
-use ncdre_document::{Document, Relation};
+use ncdre_document::formats;
+use ncdre_document::{Document, Relation, Span};
 use ncdre_model::backend::Cpu;
 use ncdre_model::weights::{self, Weights, f32_values};
 use ncdre_model::{ClueForm, ModelConfig, ModelFile, Pretrained, Tokenizer};
@@ -30,7 +30,24 @@ pub fn fixture_tensors(name: &str) -> Weights {
 }
 
 pub fn parity_documents() -> Vec<Document> {
-    json::read_lines(&fixture_text("parity/documents.jsonl")).map(Result::unwrap).collect()
+    read_documents(fixture_text("parity/documents.jsonl"))
+}
+
+/// Each document of a file with no telling name, or its error.
+pub fn read_records(contents: impl AsRef<[u8]>) -> Vec<Result<Document, String>> {
+    let records = formats::read("file", contents.as_ref(), None);
+    records
+        .map(|record| record.map(|(_, document)| document).map_err(|error| error.to_string()))
+        .collect()
+}
+
+#[track_caller]
+pub fn read_documents(contents: impl AsRef<[u8]>) -> Vec<Document> {
+    read_records(contents).into_iter().collect::<Result<_, _>>().unwrap()
+}
+
+pub fn texts(spans: &[Span], document: &Document) -> Vec<String> {
+    spans.iter().map(|span| span.of(&document.text).to_owned()).collect()
 }
 
 /// The random model that PyTorch ran, with a random tagger and linker added.
@@ -75,7 +92,7 @@ pub fn assert_close(what: &str, ours: &[f32], theirs: &[f32], tolerance: f32) {
 
 /// Text with all that upsets offsets: astral characters, combining marks, odd spaces and breaks.
 pub fn awkward_text(random: &mut fastrand::Rng, parts: usize) -> String {
-    const PARTS: [&str; 24] = [
+    const PARTS: [&str; 36] = [
         " ",
         " ",
         " ",
@@ -100,6 +117,18 @@ pub fn awkward_text(random: &mut fastrand::Rng, parts: usize) -> String {
         "?",
         "[SEP]",
         "\u{1b}",
+        "[1]",
+        "\n- ",
+        "• ",
+        "\t",
+        "\r",
+        "<b>",
+        "&amp;",
+        "|t|",
+        "=A1",
+        "ﬁ",
+        "Oslo",
+        " ",
     ];
     (0..parts).map(|_| random.choice(PARTS).unwrap()).collect()
 }

@@ -173,3 +173,9 @@ fn cuda_trains_or_says_in_one_line_what_is_missing() {
         assert_eq!(ran.stderr.lines().count(), 1);
     }
 }
+
+#[test]
+fn the_bundled_recipe_is_part_of_the_program() {
+    let printed = Folder::new().trainer(&["recipe", "bundled"]);
+    assert_eq!(printed.succeeded(), fixture_text("../../trainer/recipes/bundled.toml"));
+}

@@ -1,0 +1,195 @@
+//! Many documents: streaming, stopping, resuming, and outputs of several files.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Child;
+
+use serde_json::json;
+
+use crate::support::*;
+
+const EXTRACT: [&str; 5] = ["extract", "--backend", "cpu", "-o", "out.jsonl"];
+
+fn line(id: usize) -> String {
+    format!("{}\n", json!({"id": id, "text": format!("Ada Berg was born in {}.", 1900 + id)}))
+}
+
+fn names(folder: &Folder, within: &str) -> Vec<String> {
+    let entries = fs::read_dir(folder.path(within)).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+/// A run that has done `count` documents, and waits for more.
+fn waiting_run(folder: &Folder, count: usize) -> Child {
+    let mut child = folder.command("ncdre", &EXTRACT).spawn().unwrap();
+    child
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(String::from_iter((0..count).map(line)).as_bytes())
+        .unwrap();
+    let journal =
+        || fs::read_to_string(folder.path("out.jsonl.partial/journal")).unwrap_or_default();
+    while journal().matches('\n').count() < count {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    child
+}
+
+fn killed_run(folder: &Folder, count: usize) {
+    let mut child = waiting_run(folder, count);
+    child.kill().unwrap();
+    child.wait().unwrap();
+}
+
+#[test]
+fn a_killed_run_leaves_the_old_output_and_then_goes_on() {
+    let (folder, all) = (Folder::new(), String::from_iter((0..6).map(line)));
+    let whole = run(
+        &mut folder.command("ncdre", &["extract", "--backend", "cpu", "--format", "jsonl"]),
+        &all,
+    )
+    .stdout;
+    folder.write("out.jsonl", "old");
+    killed_run(&folder, 3);
+    assert_eq!(folder.read("out.jsonl"), b"old");
+
+    // Marks the stored results, and tears the last as a crash would.
+    let journal = String::from_utf8(folder.read("out.jsonl.partial/journal")).unwrap();
+    let journal = journal.replace("\"name\":\"Ada Berg\"", "\"name\":\"stored\"");
+    folder.write("out.jsonl.partial/journal", &journal[..journal.len() - 9]);
+    let resumed = run(&mut folder.command("ncdre", &EXTRACT), &all);
+    assert!(resumed.succeeded().is_empty() && resumed.stderr.contains("going on from"));
+    let expected = whole.replacen("\"name\":\"Ada Berg\"", "\"name\":\"stored\"", 2);
+    assert_eq!(String::from_utf8(folder.read("out.jsonl")).unwrap(), expected);
+    assert_eq!(names(&folder, ""), ["out.jsonl"]);
+}
+
+#[test]
+fn results_of_other_input_or_other_settings_are_not_reused() {
+    for (more, input) in [(&["--clues", "1"][..], line(0)), (&[], line(1))] {
+        let folder = Folder::new();
+        killed_run(&folder, 2);
+        let ran = run(&mut folder.command("ncdre", &[&EXTRACT[..], more].concat()), &input);
+        assert!(ran.succeeded().is_empty() && !ran.stderr.contains("going on"), "{}", ran.stderr);
+        assert_eq!(read_documents(folder.read("out.jsonl"))[0].text, read_documents(input)[0].text);
+    }
+}
+
+#[test]
+fn two_runs_never_share_an_output() {
+    let folder = Folder::new();
+    let first = waiting_run(&folder, 1);
+    folder
+        .ncdre(&[&EXTRACT[..], &["--text", BORN]].concat())
+        .failed_with("another run is writing it");
+    assert!(first.wait_with_output().unwrap().status.success());
+    assert_eq!(read_documents(folder.read("out.jsonl"))[0].id, "0");
+}
+
+#[test]
+fn each_line_is_answered_as_it_comes_and_a_closed_pipe_ends_the_run_quietly() {
+    let folder = Folder::new();
+    let mut child = folder
+        .command("ncdre", &["extract", "--backend", "cpu", "--format", "jsonl"])
+        .spawn()
+        .unwrap();
+    let (mut input, mut answer) = (child.stdin.take().unwrap(), String::new());
+    input.write_all(line(0).as_bytes()).unwrap();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut answer).unwrap();
+    assert!(answer.contains("date of birth"), "{answer}");
+    input.write_all(line(1).as_bytes()).unwrap();
+    let ended = child.wait_with_output().unwrap();
+    assert!(ended.status.success());
+    assert_eq!(String::from_utf8(ended.stderr).unwrap(), "ncdre: running on the CPU\n");
+}
+
+#[test]
+fn a_document_that_the_model_refuses_is_reported_with_its_line() {
+    let gene = json!({"id": "g", "text": "a b", "entities": [{"type": "Gene", "mentions": [{"start": 0, "end": 1}]}]});
+    let folder = Folder::new();
+    let ran = folder
+        .write("in.jsonl", format!("{}{gene}\n{}", line(0), line(1)))
+        .ncdre(&["extract", "in.jsonl", "--format", "jsonl"]);
+    ran.failed_with(
+        "in.jsonl: line 2: the document \"g\": the model does not know the entity type",
+    );
+    ran.failed_with("1 of 3 documents failed");
+    assert_eq!(ran.stdout.lines().count(), 2);
+}
+
+#[test]
+fn a_brat_folder_reads_back_and_is_never_overwritten() {
+    let folder = Folder::new();
+    let lines = ["../a", "../a", ""].map(|id| json!({"id": id, "text": BORN}).to_string());
+    let to_brat = ["extract", "in.jsonl", "--format", "brat", "-o", "brat/"];
+    folder.write("in.jsonl", lines.join("\n")).ncdre(&to_brat).succeeded();
+    assert_eq!(
+        names(&folder, "brat"),
+        [
+            "3.ann",
+            "3.txt",
+            "a-2.ann",
+            "a-2.txt",
+            "a.ann",
+            "a.txt",
+            "annotation.conf",
+            "visual.conf"
+        ]
+    );
+    assert!(String::from_utf8(folder.read("brat/visual.conf")).unwrap().contains("P26 | spouse\n"));
+    folder.ncdre(&to_brat).failed_with("name a new folder");
+
+    let ran = folder.ncdre(&["convert", "brat", "--format", "jsonl"]);
+    assert_eq!((ran.json().len(), &ran.stderr[..]), (3, ""));
+    assert_eq!(facts(&ran.json()[0]), ["Ada Berg | place of birth | Oslo"]);
+    assert_eq!(
+        (&ran.json()[0]["done"], &ran.json()[0]["relations"][0]["status"]),
+        (&json!(true), &json!("confirmed"))
+    );
+}
+
+#[test]
+fn the_name_of_the_output_picks_its_format() {
+    let folder = Folder::new();
+    folder.write("in.txt", BORN).ncdre(&["extract", "in.txt", "-o", "facts.jsonl.gz"]).succeeded();
+    assert_eq!(folder.read("facts.jsonl.gz")[..2], [0x1f, 0x8b]);
+    for (name, opening) in [
+        ("a.csv", "\u{feff}\"document\""),
+        ("a.html", "<!doctype"),
+        ("a.graphml", "<?xml"),
+        ("a.PubTator", "in.txt|t|"),
+    ] {
+        folder.ncdre(&["convert", "facts.jsonl.gz", "-o", name]).succeeded();
+        assert!(folder.read(name).starts_with(opening.as_bytes()), "{name}");
+    }
+    folder.ncdre(&["convert", "facts.jsonl.gz", "-o", "a.out"]).failed_with("give --format");
+    folder.ncdre(&["convert", "a.csv"]).failed_with("cannot be read");
+    folder
+        .ncdre(&["convert", "facts.jsonl.gz", "--format", "label-studio", "-o", "tasks.json"])
+        .succeeded();
+    assert!(
+        String::from_utf8(folder.read("tasks.config.xml"))
+            .unwrap()
+            .contains("place of birth [P19]")
+    );
+}
+
+#[test]
+fn an_input_with_no_document_does_not_empty_an_output() {
+    let folder = Folder::new();
+    folder.write("empty.jsonl", "\n").write("out.csv", "old");
+    folder.ncdre(&["convert", "empty.jsonl", "-o", "out.csv"]).failed_with("holds no document");
+    assert_eq!((folder.read("out.csv"), names(&folder, "").len()), (b"old".into(), 2));
+}
+
+#[test]
+fn both_programs_complete_their_options() {
+    let folder = Folder::new();
+    assert!(folder.ncdre(&["completions", "bash"]).succeeded().contains("--find-entities"));
+    assert!(folder.trainer(&["completions", "zsh"]).succeeded().contains("--gold"));
+}

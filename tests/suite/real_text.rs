@@ -1,0 +1,168 @@
+//! Text as people bring it gives what clean text gives.
+
+use ncdre_document::{Document, Prose};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const CLEAN: &str = "Renée Velde. Renée Velde was born in Bergen on 12 May 1950. \
+    She studied under Dr. Jon R. Haugen at the University of Oslo. \
+    Velde's opera \"Winter Harbour\" was first staged in the U.S. in 1984.";
+
+fn wrapped(text: &str, width: usize, line_end: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < width => {
+                *line += &format!(" {word}")
+            }
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines.join(line_end)
+}
+
+fn variants() -> Vec<String> {
+    let (title, body) = CLEAN.split_once(". ").unwrap();
+    let items =
+        body.replace(". She", "\n@She").replace(". Velde", "\n@Velde").replace("1984.", "1984");
+    let list = |marks: [&str; 3]| {
+        format!("{title}\n{}{}", marks[0], items.replacen('@', marks[1], 1).replace('@', marks[2]))
+    };
+    let mut variants = vec![
+        format!("\n\n{title}\n\n\n{body}\n\n"),
+        format!("{title}\n{body}"),
+        format!("# {title}\r\n{}", wrapped(body, 60, "\r\n")),
+        format!("{title}\n{}", wrapped(body, 72, " \n")),
+        CLEAN.replace(". She", ".\r\n\r\n\tShe"),
+        list(["- "; 3]),
+        list(["  • "; 3]),
+        list(["* "; 3]),
+        list(["1. ", "2. ", "3. "]),
+        CLEAN
+            .replace("1950.", "1950.[1][note 2]")
+            .replace("Bergen", "Bergen[3]")
+            .replace("Oslo.", "Oslo [citation needed]."),
+        CLEAN.replace("of Oslo", "of[12, 13] Oslo").replace("1950. ", "1950.[a]"),
+        CLEAN.replace('\'', "’").replace("\"W", "“W").replace('"', "”"),
+        CLEAN.replace(' ', "\u{a0}"),
+        CLEAN.replace(' ', "  "),
+        CLEAN
+            .replace("Ber", "Ber\u{ad}")
+            .replace("Univer", "Uni\u{ad}ver\u{ad}\n")
+            .replace("Hau", "Hau\u{200b}"),
+        CLEAN.replace('é', "e\u{301}").replace("fi", "ﬁ"),
+        format!("🎉 {} 👩‍👩‍👧", CLEAN.replace("Bergen", "Bergen 🇳🇴").replace("Oslo", "Oslo❤️")),
+    ];
+    variants.extend((20..100).map(|width| wrapped(CLEAN, width, ["\n", "\r\n"][width % 2])));
+    variants
+}
+
+fn clean(text: &str) -> Document {
+    let document = Document::new("", text).unwrap();
+    Prose::of(&document).apply(&document)
+}
+
+fn sentences(text: &str) -> Vec<String> {
+    let document = clean(text);
+    let sentences = texts(&document.sentences, &document);
+    sentences.iter().map(|sentence| sentence.trim_end_matches('.').to_owned()).collect()
+}
+
+#[test]
+fn abbreviations_and_initials_end_no_sentence() {
+    assert_eq!(
+        sentences(CLEAN).iter().map(|sentence| &sentence[..3]).collect::<Vec<_>>(),
+        ["Ren", "Ren", "She", "Vel"]
+    );
+}
+
+#[test]
+fn every_variant_becomes_the_same_prose_and_sentences() {
+    for variant in variants() {
+        assert_eq!(clean(&variant).text.replace('\n', " "), CLEAN, "{variant:?}");
+        assert_eq!(sentences(&variant), sentences(CLEAN), "{variant:?}");
+    }
+}
+
+#[test]
+fn lines_that_were_not_wrapped_stay_apart() {
+    for (text, prose) in [
+        ("Ada Berg\nJon Velde\nMarit Haugen", "Ada Berg.\nJon Velde.\nMarit Haugen."),
+        (
+            "The Life and Work of Ada Berg\nAda Berg was born in Oslo.",
+            "The Life and Work of Ada Berg.\nAda Berg was born in Oslo.",
+        ),
+        (
+            "Ada Berg was born in the city of Oslo\nShe died in Rome",
+            "Ada Berg was born in the city of Oslo.\nShe died in Rome.",
+        ),
+        ("Members:\n- Ada Berg, who\n  sings\n- Jon", "Members:\nAda Berg, who sings.\nJon."),
+        ("Benzo[a]pyrene™ is -5 [sic] © 1990.", "Benzo[a]pyrene™ is -5 [sic] © 1990."),
+    ] {
+        assert_eq!(clean(text).text, prose);
+    }
+}
+
+#[test]
+fn every_variant_gives_the_same_facts_with_offsets_into_itself() {
+    let texts: Vec<_> =
+        [CLEAN.to_owned()].into_iter().chain(variants().into_iter().take(20)).collect();
+    let lines: Vec<_> = texts.iter().map(|text| json!({"text": text}).to_string()).collect();
+    let documents = Folder::new().write("in.jsonl", lines.join("\n")).extract(&["in.jsonl"]);
+    assert!(facts(&documents[0]).contains(&"Renée Velde | place of birth | Bergen".to_owned()));
+    let scores = |document: &Value| {
+        Vec::from_iter(items(&document["relations"]).iter().map(|fact| number(&fact["score"])))
+    };
+    for (document, text) in documents.iter().zip(&texts) {
+        assert_eq!((&document["text"], facts(document)), (&json!(text), facts(&documents[0])));
+        assert_eq!(scores(document), scores(&documents[0]), "{text:?}");
+        // Reading it back checks every span against the text.
+        let read = &read_documents(document.to_string())[0];
+        for entity in read.entities() {
+            let spelt = |&span: &ncdre_document::Span| {
+                clean(span.of(text)).text.trim_end_matches('.').to_owned()
+            };
+            assert!(
+                entity
+                    .mentions
+                    .iter()
+                    .map(spelt)
+                    .any(|name| name == entity.name.trim_end_matches('.')),
+                "{entity:?} in {text:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn text_that_is_mostly_not_english_gets_a_notice() {
+    let notice =
+        |text: &str| Folder::new().ncdre(&["extract", "--backend", "cpu", "--text", text]).stderr;
+    let german =
+        "Ada Berg wurde in Oslo geboren und lebte später viele Jahre mit ihrer Familie in München.";
+    assert!(notice(german).contains("this looks like German, and the model reads only English"));
+    assert!(
+        notice("Ада Берг родилась в Осло и много лет жила в Мюнхене.").contains("only English")
+    );
+    for english in [
+        BORN,
+        CLEAN,
+        "Oslo",
+        "Jean-Luc Dupont directed Le Château des Brumes.",
+        &format!("{CLEAN} {CLEAN} {german}"),
+    ] {
+        assert!(!notice(english).contains("only English"), "{english}");
+    }
+}
+
+#[test]
+fn another_encoding_is_read_when_it_is_named() {
+    let folder = Folder::new();
+    folder.write("old.txt", b"Ada Berg was born in Troms\xf8.");
+    folder.ncdre(&["extract", "old.txt"]).failed_with("old.txt: line 1: this is not UTF-8 text");
+    assert_eq!(
+        folder.extract(&["old.txt", "--encoding", "latin1"])[0]["text"],
+        "Ada Berg was born in Tromsø."
+    );
+}
