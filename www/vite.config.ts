@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { resolve } from "node:path";
-import { defineConfig, normalizePath, type Plugin } from "vite";
+import { extname, resolve } from "node:path";
+import { defineConfig, type Plugin } from "vite";
 
 const here = import.meta.dirname;
 
-/** Makes `virtual:pinned/NAME` export a file's content-hashed URL, its SHA-256 and its size. */
+/** Cloudflare Pages, the strictest of the common static hosts, takes files of up to 25 MiB. */
+const PART_BYTES = 20 * 2 ** 20;
+
+/** Makes `virtual:pinned/NAME` export a file's parts' content-hashed URLs, SHA-256 and size. */
 function pinned(name: string, path: string, remedy: string): Plugin {
   const id = `virtual:pinned/${name}`;
   return {
@@ -16,8 +19,16 @@ function pinned(name: string, path: string, remedy: string): Plugin {
       if (!existsSync(path)) this.error(`${path} is missing. ${remedy}`);
       const bytes = readFileSync(path);
       const sha256 = createHash("sha256").update(bytes).digest("hex");
-      return `import url from ${JSON.stringify(`${normalizePath(path)}?url`)};
-        export default { name: "${name}", url, sha256: "${sha256}", size: ${bytes.length} };`;
+      const urls = Array.from({ length: Math.ceil(bytes.length / PART_BYTES) }, (_, index) => {
+        const part = this.emitFile({
+          type: "asset",
+          name: `${name}-${index}${extname(path)}`,
+          source: bytes.subarray(index * PART_BYTES, (index + 1) * PART_BYTES),
+        });
+        return `import.meta.ROLLUP_FILE_URL_${part}`;
+      });
+      return `export default {
+        name: "${name}", urls: [${urls.join()}], sha256: "${sha256}", size: ${bytes.length} };`;
     },
   };
 }

@@ -69,7 +69,8 @@ impl Engine {
         }
     }
 
-    /// The document with its entities and facts. `onProgress` is called after each bounded step.
+    /// The document with its entities and facts, and its `language` if that is not English.
+    /// `onProgress` is called after each bounded step.
     #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
     pub fn extract(
         &self,

@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use ncdre_document::formats::json;
-use ncdre_document::{Document, OffsetUnit};
+use ncdre_document::{Document, OffsetUnit, foreign_language};
 use ncdre_model::{Extractor, Kernels, Options, Progress, Reading};
 use wasm_bindgen::JsError;
 
@@ -37,7 +37,10 @@ impl<B: Kernels> Session<B> {
         self.reading.set(None);
         let document = Document::new("text", text)?;
         let reading = self.extractor.extract(document, Options::default(), report).await?;
-        let json = json::write_document(reading.document(), OffsetUnit::Utf16);
+        let mut json = json::write_document(reading.document(), OffsetUnit::Utf16);
+        if let Some(language) = foreign_language(&reading.document().text) {
+            json.insert_str(1, &format!(r#""language":{},"#, serde_json::json!(language)));
+        }
         self.reading.set(Some(reading));
         Ok(json)
     }

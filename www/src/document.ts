@@ -6,10 +6,15 @@ export interface Span {
   end: number;
 }
 
+/** A span with the text that it covers. */
+export interface Quote extends Span {
+  text: string;
+}
+
 export interface Entity {
   name: string;
   type: string;
-  mentions: Span[];
+  mentions: Quote[];
 }
 
 export interface Score {
@@ -29,7 +34,17 @@ export interface Pair {
   relation?: string;
 }
 
-export type Fact = Pair & Score;
+export interface Fact extends Score {
+  /** Indices into `entities`. */
+  head: number;
+  tail: number;
+  /** The part of the text that the fact was read from. */
+  passage: Span;
+  /** Indices into `sentences`. */
+  evidence: number[];
+  /** The five heaviest words outside mentions, with their shares of the pair's attention. */
+  clues: (Quote & { weight: number })[];
+}
 
 export interface Extraction {
   text: string;
@@ -37,10 +52,11 @@ export interface Extraction {
   entities: Entity[];
   /** Highest score first. */
   relations: Fact[];
+  /** Set if most of the text is clearly not English, which is all that the model reads. */
+  language?: string;
 }
 
-export interface Word extends Span {
-  text: string;
+export interface Word extends Quote {
   weight: number;
   in_mention: boolean;
 }
@@ -59,5 +75,6 @@ export interface Explanation {
 export interface ModelInfo {
   name: string;
   parameters: number;
+  entity_types: string[];
   relations: { id: string; label: string }[];
 }

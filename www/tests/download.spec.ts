@@ -1,13 +1,14 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, type Page } from "@playwright/test";
 import { cachedUrls, MODEL_URL, openWith, settled, SHORT_TEXT } from "./site";
 
+const ASSETS = join(import.meta.dirname, "../dist/assets");
+
 function builtModel(): Buffer {
-  const assets = join(import.meta.dirname, "../dist/assets");
-  const name = readdirSync(assets).find((file) => MODEL_URL.test(file));
+  const name = readdirSync(ASSETS).find((file) => MODEL_URL.test(file));
   if (!name) throw new Error("dist holds no model");
-  return readFileSync(join(assets, name));
+  return readFileSync(join(ASSETS, name));
 }
 
 async function cachedModels(page: Page): Promise<string[]> {
@@ -20,7 +21,7 @@ test("a truncated, wrong or missing model is refused and not cached; a retry men
   const wrong = builtModel();
   wrong.writeUInt8(wrong.readUInt8(wrong.length - 1) ^ 1, wrong.length - 1);
   const cases = [
-    { response: { body: wrong.subarray(0, 1000) }, message: "it ends after 1000 of" },
+    { response: { body: wrong.subarray(0, 1000) }, message: "it ends after" },
     { response: { body: wrong }, message: "SHA-256" },
     { response: { status: 404 }, message: "the server answered 404" },
   ];
@@ -58,12 +59,17 @@ test("a second visit downloads nothing, unless the cached model is damaged", asy
     const cache = await caches.open(name);
     const size = (await (await cache.match(url))?.blob())?.size ?? 0;
     await cache.put(url, new Response(new Uint8Array(size)));
-    await cache.put("assets/earlier-release.ncdre", new Response("old"));
+    await cache.put("assets/model-0-earlier.ncdre", new Response("old"));
   }, models);
   await page.reload();
   await settled(page);
   expect(downloads).toBe(2);
   expect(await cachedModels(page)).toEqual(models);
+});
+
+test("no file is too large for a static host", () => {
+  const sizes = readdirSync(ASSETS).map((file) => statSync(join(ASSETS, file)).size);
+  expect(Math.max(...sizes)).toBeLessThanOrEqual(25 * 2 ** 20);
 });
 
 test("a full cache does not stop the page", async ({ page }) => {

@@ -114,6 +114,14 @@ test("empty text, no entity and one entity get plain answers", async () => {
   await expect(page.locator("#pair")).toBeHidden();
 });
 
+test("text in another language gets a notice", async () => {
+  await read(
+    page,
+    "Ada Berg wurde in Oslo geboren und lebte später viele Jahre mit ihrer Familie.",
+  );
+  await expect(page.getByRole("status")).toContainText("the model reads only English");
+});
+
 test("a long text is read to its end, and entities far apart are not called unrelated", async () => {
   const filler = "It was raining, and so we stayed inside. ".repeat(130);
   await read(page, `${SHORT_TEXT} ${filler}It was raining in Paris.`);

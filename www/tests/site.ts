@@ -3,7 +3,8 @@
 import { expect, type Page, type Worker } from "@playwright/test";
 
 export const SHORT_TEXT = "Ada Berg was born in Oslo.";
-export const MODEL_URL = /\.ncdre$/;
+/** Of its first part. */
+export const MODEL_URL = /model-0.*\.ncdre$/;
 
 export async function submit(page: Page, text: string): Promise<void> {
   await page.getByRole("textbox").fill(text);

@@ -1,5 +1,6 @@
 //! `cargo xtask`: each task installs what it is missing.
 
+mod dist;
 mod setup;
 mod site;
 
@@ -19,6 +20,8 @@ enum Task {
     },
     /// Build the page into www/dist, for any static host
     Site,
+    /// Build the programs' archive, the site and the npm package into dist/
+    Dist,
     /// Run every test, in Rust and in the browser
     Test,
     /// Check formatting, lints and types in all three languages
@@ -47,6 +50,7 @@ fn main() -> Result<()> {
             site::npm(&shell, &["run", "preview", "--", "--port", &port.to_string()])
         }
         Task::Site => site::build(&shell),
+        Task::Dist => dist::build(&shell),
         Task::Test => test(&shell),
         Task::Lint => lint(&shell),
     }

@@ -36,7 +36,8 @@ pub fn node(shell: &Shell) -> Result<()> {
         system_packages(shell, "Node.js with npm", &["nodejs", "npm"])?;
     }
     let version = cmd!(shell, "node --version").read()?;
-    let numbers = version.trim_start_matches('v').split('.').map_while(|part| part.parse().ok());
+    let numbers =
+        version.trim_start_matches('v').split('.').map_while(|part| part.parse::<u32>().ok());
     if numbers.lt(NODE_VERSION) {
         let (npm, folder) =
             (find(shell, "npm").context("npm is missing")?, target_folder()?.join("node"));

@@ -14,22 +14,22 @@ async function withCache<T>(use: (cache: Cache) => Promise<T>): Promise<T | null
 /** The cached content of `file`, if it is there and sound. A damaged entry is dropped. */
 export function readCached(file: PinnedFile): Promise<Bytes | null> {
   return withCache(async (cache) => {
-    const response = await cache.match(file.url);
+    const response = await cache.match(file.urls[0]);
     if (!response) return null;
     const bytes = new Uint8Array(await response.arrayBuffer());
     if (!(await findDamage(file, bytes))) return bytes;
-    await cache.delete(file.url);
+    await cache.delete(file.urls[0]);
     return null;
   });
 }
 
 export async function writeCached(file: PinnedFile, checked: Bytes): Promise<void> {
-  await withCache((cache) => cache.put(file.url, new Response(checked)));
+  await withCache((cache) => cache.put(file.urls[0], new Response(checked)));
 }
 
 /** Drops the files of earlier releases. */
 export async function evictAllBut(files: PinnedFile[]): Promise<void> {
-  const wanted = files.map((file) => new URL(file.url, location.href).href);
+  const wanted = files.map((file) => new URL(file.urls[0], location.href).href);
   await withCache(async (cache) => {
     for (const key of await cache.keys()) {
       if (!wanted.includes(key.url)) await cache.delete(key);

@@ -3,7 +3,8 @@ import { Watchdog } from "../watchdog";
 /** A file whose content was fixed when the site was built. */
 export interface PinnedFile {
   name: string;
-  url: string;
+  /** Its parts, in order. The first is also its key in the cache. */
+  urls: [string, ...string[]];
   sha256: string;
   size: number;
 }
@@ -12,8 +13,8 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 
 const STALL_SECONDS = 60;
 
-/** URLs that once gave wrong bytes, which the HTTP cache may still hold. */
-const distrusted = new Set<string>();
+/** Files that once gave wrong bytes, which the HTTP cache may still hold. */
+const distrusted = new Set<PinnedFile>();
 
 /** What is wrong with `bytes` as the content of `file`, or null if nothing is. */
 export async function findDamage(file: PinnedFile, bytes: Bytes): Promise<string | null> {
@@ -38,41 +39,34 @@ export async function fetchChecked(
   signal.throwIfAborted();
   signal.addEventListener("abort", abort);
   try {
-    watchdog.allow(STALL_SECONDS);
-    const cache = distrusted.has(file.url) ? "reload" : "default";
-    const response = await fetch(file.url, { cache, signal: own.signal });
-    if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
-
-    const bytes = await readUpTo(file.size, response.body, (done) => {
+    const cache = distrusted.has(file) ? "reload" : "default";
+    const whole = new Uint8Array(file.size);
+    let length = 0;
+    for (const url of file.urls) {
       watchdog.allow(STALL_SECONDS);
-      onProgress(done);
-    });
+      const response = await fetch(url, { cache, signal: own.signal });
+      if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
+      const reader = response.body.getReader();
+      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+        if (length + chunk.value.length > file.size) {
+          throw new Error(`it is longer than ${file.size} bytes`);
+        }
+        whole.set(chunk.value, length);
+        length += chunk.value.length;
+        watchdog.allow(STALL_SECONDS);
+        onProgress(length);
+      }
+    }
+    const bytes = whole.subarray(0, length);
     const damage = await findDamage(file, bytes);
     if (damage) throw new Error(damage);
     return bytes;
   } catch (error) {
-    if (!signal.aborted) distrusted.add(file.url);
+    if (!signal.aborted) distrusted.add(file);
     abort();
     throw error;
   } finally {
     watchdog.stop();
     signal.removeEventListener("abort", abort);
   }
-}
-
-async function readUpTo(
-  size: number,
-  body: ReadableStream<Uint8Array>,
-  onProgress: (done: number) => void,
-): Promise<Bytes> {
-  const bytes = new Uint8Array(size);
-  const reader = body.getReader();
-  let length = 0;
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    if (length + chunk.value.length > size) throw new Error(`it is longer than ${size} bytes`);
-    bytes.set(chunk.value, length);
-    length += chunk.value.length;
-    onProgress(length);
-  }
-  return bytes.subarray(0, length);
 }

@@ -64,7 +64,11 @@ function describe({ status, extraction }: State): string {
   if (status.kind === "busy" && status.progress) return STAGES[status.progress.stage];
   if (!extraction) return status.kind === "busy" ? "Getting ready" : "";
   const entities = count(extraction.entities.length, "entity", "entities");
-  return `Found ${entities} and ${count(extraction.relations.length, "fact")}.`;
+  const found = `Found ${entities} and ${count(extraction.relations.length, "fact")}.`;
+  const { language } = extraction;
+  return language
+    ? `This looks like ${language}, and the model reads only English. ${found}`
+    : found;
 }
 
 function amountOf({ stage, done, total }: Progress): string {

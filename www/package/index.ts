@@ -1,0 +1,81 @@
+/** The npm package: the engine and the bundled model, with types. */
+
+import init, { Engine, onPanic } from "../generated/ncdre_web.js";
+import type { Explanation, Extraction, ModelInfo } from "../src/document.js";
+
+export type * from "../src/document.js";
+
+export interface LoadOptions {
+  /** A model file's bytes or address. The default is the model in this package. */
+  model?: Uint8Array | URL | string;
+  /** "webgpu" rejects where there is no working adapter, and works once in a page or worker. */
+  backend?: "cpu" | "webgpu";
+}
+
+export type OnProgress = (stage: "entities" | "relations", done: number, total: number) => void;
+
+/** Calls run one after another, on the calling thread: load it in a worker to keep a page lively. */
+export interface Extractor {
+  readonly info: ModelInfo;
+  /** The entities and facts of an English text. */
+  extract(text: string, onProgress?: OnProgress): Promise<Extraction>;
+  /** Scores and heatmap for any two entities, by index, of the text last extracted. */
+  explain(head: number, tail: number, relation?: string): Promise<Explanation>;
+}
+
+let started: Promise<unknown> | undefined;
+/** Why the module is of no more use, and the calls to tell: a panic leaves theirs pending. */
+let panic: Error | undefined;
+const waiting = new Set<(error: Error) => void>();
+
+export async function load({ model, backend = "cpu" }: LoadOptions = {}): Promise<Extractor> {
+  const [bytes] = await Promise.all([
+    model instanceof Uint8Array
+      ? model
+      : download(model ?? new URL("../bundled.ncdre", import.meta.url)),
+    start(),
+  ]);
+  const engine =
+    backend === "webgpu" ? await guarded(() => Engine.webgpu(bytes)) : Engine.cpu(bytes);
+
+  let queue: Promise<unknown> = Promise.resolve();
+  function inTurn<T>(call: () => Promise<string>): Promise<T> {
+    const answer = queue.then(() => guarded(call));
+    queue = answer.catch(() => undefined);
+    return answer.then((json) => JSON.parse(json) as T);
+  }
+  return {
+    info: JSON.parse(engine.info()) as ModelInfo,
+    extract: (text, onProgress = () => undefined) => inTurn(() => engine.extract(text, onProgress)),
+    explain: (head, tail, relation) => inTurn(() => engine.explain(head, tail, relation)),
+  };
+}
+
+async function start(): Promise<void> {
+  try {
+    await (started ??= init());
+  } catch (error) {
+    started = undefined;
+    throw error;
+  }
+  onPanic((message) => {
+    panic = new Error(`ncdre panicked: ${message}`);
+    for (const reject of waiting) reject(panic);
+  });
+}
+
+function guarded<T>(call: () => Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    if (panic) throw panic;
+    waiting.add(reject);
+    void call()
+      .then(resolve, reject)
+      .finally(() => waiting.delete(reject));
+  });
+}
+
+async function download(url: URL | string): Promise<Uint8Array> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${response.url}: the server answered ${response.status}`);
+  return new Uint8Array(await response.arrayBuffer());
+}

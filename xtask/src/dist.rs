@@ -1,0 +1,85 @@
+//! Builds what a release publishes.
+
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::Result;
+use flate2::write::GzEncoder;
+use xshell::{Shell, cmd};
+
+use crate::{site, target_folder};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const PROGRAMS: [&str; 2] = ["ncdre", "ncdre-train"];
+const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
+/// Each shell, and what it wants before and after a program's name in its script's.
+const COMPLETIONS: [[&str; 3]; 4] =
+    [["bash", "", ".bash"], ["fish", "", ".fish"], ["zsh", "_", ""], ["powershell", "", ".ps1"]];
+
+pub fn build(shell: &Shell) -> Result<()> {
+    let dist = shell.current_dir().join("dist");
+    shell.remove_path(&dist)?;
+    shell.create_dir(&dist)?;
+    programs(shell, &dist)?;
+    site::build(shell)?;
+    archive(&shell.current_dir().join("www/dist"), &dist, &format!("ncdre-{VERSION}-site"))?;
+    npm_package(shell, &dist)
+}
+
+fn programs(shell: &Shell, dist: &Path) -> Result<()> {
+    cmd!(shell, "cargo build --locked --release").run()?;
+    let folder = shell.create_temp_dir()?;
+    let folder = folder.path();
+    for name in PROGRAMS {
+        let program = target_folder()?.join(format!("release/{name}{EXE_SUFFIX}"));
+        shell.copy_file(&program, folder)?;
+        for [kind, prefix, suffix] in COMPLETIONS {
+            let script = cmd!(shell, "{program} completions {kind}").output()?.stdout;
+            shell.write_file(folder.join(format!("completions/{prefix}{name}{suffix}")), script)?;
+        }
+    }
+    for name in ["docs", "trainer/recipes"] {
+        copy_files(shell, shell.read_dir(name)?, &folder.join(name))?;
+    }
+    copy_files(shell, ["models/README.md"], &folder.join("models"))?;
+    copy_files(shell, LICENCES.into_iter().chain(["README.md"]), folder)?;
+    archive(folder, dist, &format!("ncdre-{VERSION}-{ARCH}-{OS}"))
+}
+
+fn npm_package(shell: &Shell, dist: &Path) -> Result<()> {
+    let folder = shell.create_temp_dir()?;
+    let folder = folder.path();
+    let path = folder.to_string_lossy();
+    site::npm(shell, &["run", "package", "--", "--outDir", &path])?;
+    copy_files(shell, shell.read_dir("www/generated")?, &folder.join("generated"))?;
+    copy_files(
+        shell,
+        LICENCES.into_iter().chain(["models/bundled.ncdre", "www/package/README.md"]),
+        folder,
+    )?;
+    shell.copy_file("models/README.md", folder.join("MODEL.md"))?;
+    let manifest = shell.read_file("www/package/manifest.json")?;
+    shell.write_file(folder.join("package.json"), manifest.replace("VERSION", VERSION))?;
+    site::npm(shell, &["pack", "--silent", &path, "--pack-destination", &dist.to_string_lossy()])
+}
+
+fn copy_files(
+    shell: &Shell,
+    files: impl IntoIterator<Item: AsRef<Path>>,
+    folder: &Path,
+) -> Result<()> {
+    shell.create_dir(folder)?;
+    Ok(files.into_iter().try_for_each(|file| shell.copy_file(file, folder))?)
+}
+
+/// `dist/NAME.tar.gz`, which unpacks to the folder `NAME`.
+fn archive(folder: &Path, dist: &Path, name: &str) -> Result<()> {
+    let path = dist.join(format!("{name}.tar.gz"));
+    let mut archive = tar::Builder::new(GzEncoder::new(File::create(&path)?, Default::default()));
+    archive.mode(tar::HeaderMode::Deterministic);
+    archive.append_dir_all(name, folder)?;
+    archive.into_inner()?.finish()?;
+    println!("{}", path.display());
+    Ok(())
+}
