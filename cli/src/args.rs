@@ -137,6 +137,9 @@ pub struct EngineArgs {
     pub find_entities: bool,
     #[arg(long, value_enum, default_value_t = BackendChoice::Auto)]
     pub backend: BackendChoice,
+    /// On the CPU, multiply in f32 as a GPU does: slower, and the same on every machine to 1e-4
+    #[arg(long)]
+    pub exact: bool,
     /// A model file [default: the bundled model]
     #[arg(long, value_name = "PATH")]
     pub model: Option<PathBuf>,

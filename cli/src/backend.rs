@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use ncdre_model::backend::Cpu;
-use ncdre_model::{Extractor, Kernels};
+use ncdre_model::{Extractor, Kernels, Precision};
 
 use crate::args::{BackendChoice, EngineArgs};
 use crate::model;
@@ -23,8 +23,9 @@ pub fn run(args: &EngineArgs, job: impl Job) -> Result<()> {
             Err(reason) => bail!("cannot run on wgpu: {reason}"),
         },
     };
+    let precision = if args.exact { Precision::F32 } else { Precision::Int8 };
     let extractor =
-        Extractor::<Cpu>::new(model::read(args.model.as_deref())?, &Default::default())?;
+        Extractor::<Cpu>::new(model::read(args.model.as_deref())?, precision, &Default::default())?;
     eprintln!("ncdre: running on the CPU{reason}");
     job.run(extractor, rayon::current_num_threads())
 }
@@ -35,7 +36,7 @@ mod gpu {
 
     use anyhow::Result;
     use ncdre_model::backend::{Adapter, Gpu};
-    use ncdre_model::{Error, Extractor};
+    use ncdre_model::{Error, Extractor, Precision};
     use pollster::block_on;
 
     use crate::args::{BackendChoice, EngineArgs};
@@ -49,7 +50,7 @@ mod gpu {
         };
         let file = model::read(args.model.as_deref())?;
         let start = async {
-            let extractor = Extractor::new(file, &adapter.open().await)?;
+            let extractor = Extractor::new(file, Precision::F32, &adapter.open().await)?;
             extractor.check_device().await.map(|()| extractor)
         };
         // Burn panics when a driver refuses it.

@@ -61,7 +61,11 @@ impl Job for Extraction<'_> {
             (Options { threshold: args.threshold, clues }, args.engine.find_entities);
         let journal = sink.staging().map(|staging| staging.journal()).transpose()?;
         let replay = journal.as_ref().map(|file| -> Result<_> {
-            let settings = format!("{} {options:?} {find_entities}", env!("CARGO_PKG_VERSION"));
+            let settings = format!(
+                "{} {options:?} {find_entities} {}",
+                env!("CARGO_PKG_VERSION"),
+                args.engine.exact
+            );
             let model = model::bytes(args.engine.model.as_deref())?;
             Ok(Replay::new(file.try_clone()?, &[settings.as_bytes(), &model]))
         });

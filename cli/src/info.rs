@@ -4,14 +4,15 @@ use std::path::Path;
 
 use anyhow::Result;
 use ncdre_model::backend::Cpu;
-use ncdre_model::{Extractor, FORMAT_VERSION};
+use ncdre_model::{Extractor, FORMAT_VERSION, Precision};
 
 use crate::output::Output;
 use crate::terminal::table;
 use crate::{backend, model};
 
 pub fn run(path: Option<&Path>) -> Result<()> {
-    let extractor = Extractor::<Cpu>::new(model::read(path)?, &Default::default())?;
+    let extractor =
+        Extractor::<Cpu>::new(model::read(path)?, Precision::Int8, &Default::default())?;
     let config = extractor.config();
     let source = path.map_or("bundled".to_owned(), |path| path.display().to_string());
     let [adapter, automatic] = backend::describe();

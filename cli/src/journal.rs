@@ -47,7 +47,9 @@ impl Replay {
             .and_then(|line| line.strip_prefix(&format!("{checksum} "))?.strip_suffix('\n'));
         let entry = match result {
             Some("") => Some(Entry::Refused),
-            result => result.and_then(|json| json::read_document(json).ok()).map(Entry::Done),
+            result => result
+                .and_then(|json| json::read_document(json, OffsetUnit::CodePoints).ok())
+                .map(Entry::Done),
         };
         if entry.is_some() {
             self.matched_bytes += line.len() as u64;

@@ -1,5 +1,6 @@
 """From a document to the model's input: markers, windows and the graph of section 2.1."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise, permutations
 from typing import NamedTuple
@@ -55,12 +56,11 @@ class Graph(NamedTuple):
 
 
 def mark(
-    document: Document, mentions: list[Mention], tokenizer: Tokenizer
+    document: Document, mentions: list[Mention], tokenizer: Tokenizer, types: Sequence[str]
 ) -> tuple[list[int], list[int], list[int]]:
     """The token ids with markers, each token's sentence, and each mention's opening token."""
     opener = [
-        tokenizer.get_vocab_size() + 2 * ENTITY_TYPES.index(entity.type)
-        for entity in document.entities
+        tokenizer.get_vocab_size() + 2 * types.index(entity.type) for entity in document.entities
     ]
     ids: list[int] = []
     sentences: list[int] = []
@@ -113,13 +113,15 @@ def edge_masks(document: Document, mentions: list[Mention]) -> Tensor:
     return masks
 
 
-def build_graph(document: Document, tokenizer: Tokenizer, positions: int) -> Graph:
+def build_graph(
+    document: Document, tokenizer: Tokenizer, positions: int, types: Sequence[str] = ENTITY_TYPES
+) -> Graph:
     mentions = sorted(
         Mention(start, end, e)
         for e, entity in enumerate(document.entities)
         for start, end in entity.spans
     )
-    ids, sentences, openings = mark(document, mentions, tokenizer)
+    ids, sentences, openings = mark(document, mentions, tokenizer, types)
     vocabulary = tokenizer.get_vocab()
     windows, kept = window(ids, positions, vocabulary["[CLS]"], vocabulary["[SEP]"])
     owners = [mention.entity for mention in mentions] + [-1] * (len(document.sentences) + 1)

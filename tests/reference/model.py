@@ -107,7 +107,10 @@ class Encoder(nn.Module):
         self.norm = nn.LayerNorm(c.width, EPS)
 
     def forward(self, table: Tensor, graph: Graph) -> tuple[Tensor, Tensor]:
-        hidden = self.bert(torch.cat([table, self.markers])[graph.windows])  # [windows, length, d]
+        marker = graph.windows - len(table)  # negative for a word piece
+        pieces = table[graph.windows.clamp(max=len(table) - 1)]
+        embedded = torch.where(marker[..., None] < 0, pieces, self.markers[marker.clamp(min=0)])
+        hidden = self.bert(embedded)  # [windows, length, d]
         tokens, cls = hidden.flatten(0, 1)[graph.kept], hidden[:, 0].mean(0, keepdim=True)
         return self.norm(tokens), self.norm(cls)
 

@@ -2,7 +2,7 @@
 
 use ncdre_model::backend::Cpu;
 use ncdre_model::ncdre::score;
-use ncdre_model::{Extractor, ModelFile};
+use ncdre_model::{Extractor, ModelFile, Precision};
 use pollster::block_on;
 use serde_json::Value;
 
@@ -55,6 +55,7 @@ fn wgpu_matches_the_cpu_from_raw_text_on_the_bundled_model() {
         "Ada Berg was born in Oslo. Berg died in Rome.",
         "--threshold",
         "0.01",
+        "--exact",
         "--clues",
         "all",
     ];
@@ -101,8 +102,13 @@ fn with_no_adapter_auto_takes_the_cpu_and_wgpu_is_refused() {
 #[test]
 fn the_known_answer_check_catches_a_wrong_number_in_any_part() {
     let file = ModelFile::from_bytes(&tiny_model_bytes()).unwrap();
-    let check =
-        |file| block_on(Extractor::<Cpu>::new(file, &Default::default()).unwrap().check_device());
+    let check = |file| {
+        block_on(
+            Extractor::<Cpu>::new(file, Precision::F32, &Default::default())
+                .unwrap()
+                .check_device(),
+        )
+    };
     check(file.clone()).unwrap();
     for name in ["tagger.tags.bias", "ncdre.encoder.norm.bias", "ncdre.classifier.bilinear.bias"] {
         let mut wrong = file.clone();

@@ -4,6 +4,7 @@ mod backends;
 mod corpora;
 mod explain;
 mod extract;
+mod int8;
 mod long_text;
 mod model_file;
 mod parity;

@@ -139,7 +139,7 @@ fn the_encoder_matches_transformers_on_real_minilm_weights() {
     let ids: Vec<_> = expected["ids"].iter::<f32>().map(|id| id as usize).collect();
     assert_eq!([&config.frame[..1], &pieces, &config.frame[1..]].concat(), ids);
 
-    let output = bert.forward(embeddings.forward(pieces), &embeddings);
+    let output = bert.forward(embeddings.forward(pieces.into_iter(), &device), &embeddings);
     let ours = Tensor::cat(vec![output.cls, output.tokens], 0).into_data().to_vec().unwrap();
     let theirs = expected["hidden"].to_vec::<f32>().unwrap();
     assert_close("hidden", &ours, &theirs[..theirs.len() - config.width], TOLERANCE);

@@ -74,7 +74,14 @@ pub fn tiny_model(clue_form: ClueForm) -> ModelFile {
             *tensor = reference.remove(name).expect(name);
         }
     }
-    ModelFile { name: "tiny".into(), config, tokenizer, weights, known_answer: Vec::new() }
+    ModelFile {
+        name: "tiny".into(),
+        config,
+        tokenizer,
+        weights,
+        rounded: Default::default(),
+        known_answer: Vec::new(),
+    }
 }
 
 pub fn tiny_model_bytes() -> Vec<u8> {

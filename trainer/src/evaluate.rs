@@ -7,7 +7,7 @@ use std::hash::Hash;
 use anyhow::{Context, Result};
 use ncdre_document::{Document, Span};
 use ncdre_model::backend::Cpu;
-use ncdre_model::{Clues, Extractor, ModelFile, Options};
+use ncdre_model::{Clues, Extractor, ModelFile, Options, Precision};
 use rayon::prelude::*;
 
 /// Counts by what was counted: `facts`, and from raw text `mentions` and `entities` too.
@@ -22,8 +22,13 @@ struct Counts {
 
 /// With `find_entities` the model gets only the text. An entity is then right only if it has
 /// exactly the true mention spans, and a fact only if both of its entities are right.
-pub fn evaluate(file: ModelFile, gold: &[Document], find_entities: bool) -> Result<Scores> {
-    let extractor = Extractor::<Cpu>::new(file, &Default::default())?;
+pub fn evaluate(
+    file: ModelFile,
+    gold: &[Document],
+    find_entities: bool,
+    precision: Precision,
+) -> Result<Scores> {
+    let extractor = Extractor::<Cpu>::new(file, precision, &Default::default())?;
     let predict = |gold: &Document| {
         let input = if find_entities { gold.raw() } else { gold.clone() };
         let options = Options { clues: Clues::Top(0), ..Options::default() };

@@ -54,7 +54,14 @@ pub fn model(recipe: &Recipe, data: &Path) -> Result<ModelFile> {
         }
     }
     let name = recipe.name.clone();
-    Ok(ModelFile { name, config, tokenizer: tokenizer_json, weights, known_answer: Vec::new() })
+    Ok(ModelFile {
+        name,
+        config,
+        tokenizer: tokenizer_json,
+        weights,
+        rounded: BTreeMap::new(),
+        known_answer: Vec::new(),
+    })
 }
 
 fn encoder_file(encoder: &str, name: &str, data: &Path) -> Result<PathBuf> {

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
-use ncdre_model::ModelFile;
+use ncdre_model::{ModelFile, Precision};
 use ncdre_train::{BUILT_IN_RECIPES, Recipe, Run, evaluate, files, read_labelled};
 
 use backend::BackendChoice;
@@ -50,6 +50,9 @@ enum Command {
         /// Give the model only the running text, and score its mentions and entities too
         #[arg(long)]
         find_entities: bool,
+        /// Multiply in f32, as a GPU does, instead of int8
+        #[arg(long)]
+        exact: bool,
         /// Print the scores as JSON, in 0..1
         #[arg(long)]
         json: bool,
@@ -92,10 +95,11 @@ fn execute(command: Command) -> Result<()> {
             let folder = run.unwrap_or_else(|| PathBuf::from("runs").join(&recipe.name));
             backend.train(&Run { recipe, data, folder })
         }
-        Command::Eval { model, gold, find_entities, json } => {
+        Command::Eval { model, gold, find_entities, exact, json } => {
             let file = ModelFile::from_bytes(&files::read(&model)?)
                 .with_context(|| model.display().to_string())?;
-            let scores = evaluate(file, &read_labelled(&gold)?, find_entities)?;
+            let precision = if exact { Precision::F32 } else { Precision::Int8 };
+            let scores = evaluate(file, &read_labelled(&gold)?, find_entities, precision)?;
             Ok(writeln!(
                 io::stdout(),
                 "{}",

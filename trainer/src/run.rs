@@ -9,7 +9,7 @@ use burn::tensor::backend::AutodiffBackend;
 use ncdre_document::formats::json;
 use ncdre_document::{Document, OffsetUnit, Prose};
 use ncdre_model::weights::Weights;
-use ncdre_model::{Kernels, ModelFile, Tokenizer};
+use ncdre_model::{Kernels, ModelFile, Precision, Tokenizer};
 
 use crate::checkpoint::{Checkpoint, Origin};
 use crate::evaluate::evaluate;
@@ -143,7 +143,7 @@ impl Run {
                 eprintln!(
                     "{}: held out\n{}",
                     stage.name,
-                    evaluate(current, held_out, !on_relations)?
+                    evaluate(current, held_out, !on_relations, Precision::F32)?
                 );
             }
             (since, losses) = (Instant::now(), Vec::new());

@@ -6,12 +6,17 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::{Function, Promise};
+use ncdre_document::formats::json;
+use ncdre_document::{Document, OffsetUnit};
 use ncdre_model::backend::{Adapter, Cpu, Gpu};
-use ncdre_model::{Extractor, ModelFile, Progress, Stage};
+use ncdre_model::{Extractor, ModelFile, Precision, Progress, Stage};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
 use session::Session;
+
+#[wasm_bindgen(typescript_custom_section)]
+const ON_PROGRESS: &str = "export type OnProgress = (stage: 'entities' | 'relations', done: number, total: number) => void;";
 
 thread_local! {
     static PANIC_LISTENER: RefCell<Option<Function>> = const { RefCell::new(None) };
@@ -47,16 +52,16 @@ enum Loaded {
 impl Engine {
     /// Runs on wasm SIMD. Throws for a truncated or wrong model file.
     pub fn cpu(model: Vec<u8>) -> Result<Engine, JsError> {
-        let extractor = Extractor::new(ModelFile::from_bytes(&model)?, &Default::default())?;
+        let extractor = Extractor::new(read(model)?, Precision::Int8, &Default::default())?;
         Ok(Self(Loaded::Cpu(Session::new(extractor))))
     }
 
     /// Runs on WebGPU, and rejects if that fails the known-answer check. Works once in a worker.
     pub async fn webgpu(model: Vec<u8>) -> Result<Engine, JsError> {
-        let file = ModelFile::from_bytes(&model)?;
+        let file = read(model)?;
         let adapter =
             Adapter::find().await.ok_or_else(|| JsError::new("WebGPU found no adapter"))?;
-        let extractor = Extractor::new(file, &adapter.open().await)?;
+        let extractor = Extractor::new(file, Precision::F32, &adapter.open().await)?;
         extractor.check_device().await?;
         Ok(Self(Loaded::Gpu(Session::new(extractor))))
     }
@@ -77,10 +82,29 @@ impl Engine {
         text: String,
         #[wasm_bindgen(
             js_name = onProgress,
-            unchecked_param_type = "(stage: 'entities' | 'relations', done: number, total: number) => void"
+            unchecked_param_type = "OnProgress"
         )]
         on_progress: Function,
     ) -> Promise {
+        self.run(Document::new("text", text).map_err(|error| error.to_string()), on_progress)
+    }
+
+    /// As `extract`, for a document as JSON. Entities that it gives are kept.
+    #[wasm_bindgen(js_name = extractDocument, unchecked_return_type = "Promise<string>")]
+    pub fn extract_document(
+        &self,
+        document: &str,
+        #[wasm_bindgen(js_name = onProgress, unchecked_param_type = "OnProgress")]
+        on_progress: Function,
+    ) -> Promise {
+        self.run(json::read_document(document, OffsetUnit::Utf16), on_progress)
+    }
+
+    fn run(&self, document: Result<Document, String>, on_progress: Function) -> Promise {
+        let document = match document {
+            Ok(document) => document,
+            Err(cause) => return Promise::reject(&JsError::new(&cause).into()),
+        };
         let report = move |Progress { stage, done, total }| {
             let stage = match stage {
                 Stage::Entities => "entities",
@@ -90,8 +114,8 @@ impl Engine {
             on_progress.call3(&JsValue::NULL, &stage.into(), &done.into(), &total.into()).ok();
         };
         match self.0.clone() {
-            Loaded::Cpu(session) => promise(session.extract(text, report)),
-            Loaded::Gpu(session) => promise(session.extract(text, report)),
+            Loaded::Cpu(session) => promise(session.extract(document, report)),
+            Loaded::Gpu(session) => promise(session.extract(document, report)),
         }
     }
 
@@ -104,6 +128,11 @@ impl Engine {
             Loaded::Gpu(session) => promise(session.explain([head, tail], relation)),
         }
     }
+}
+
+/// Frees the bytes before the model is built, since wasm memory never shrinks.
+fn read(model: Vec<u8>) -> ncdre_model::Result<ModelFile> {
+    ModelFile::from_bytes(&model)
 }
 
 fn promise(work: impl Future<Output = Result<String, JsError>> + 'static) -> Promise {

@@ -31,11 +31,10 @@ impl<B: Kernels> Session<B> {
 
     pub async fn extract(
         self: Rc<Self>,
-        text: String,
+        document: Document,
         report: impl FnMut(Progress),
     ) -> Result<String, JsError> {
         self.reading.set(None);
-        let document = Document::new("text", text)?;
         let reading = self.extractor.extract(document, Options::default(), report).await?;
         let mut json = json::write_document(reading.document(), OffsetUnit::Utf16);
         if let Some(language) = foreign_language(&reading.document().text) {

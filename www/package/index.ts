@@ -1,8 +1,9 @@
 /** The npm package: the engine and the bundled model, with types. */
 
-import init, { Engine, onPanic } from "../generated/ncdre_web.js";
-import type { Explanation, Extraction, ModelInfo } from "../src/document.js";
+import init, { Engine, onPanic, type OnProgress } from "../generated/ncdre_web.js";
+import type { Explanation, Extraction, ModelInfo, Span } from "../src/document.js";
 
+export type { OnProgress };
 export type * from "../src/document.js";
 
 export interface LoadOptions {
@@ -12,13 +13,17 @@ export interface LoadOptions {
   backend?: "cpu" | "webgpu";
 }
 
-export type OnProgress = (stage: "entities" | "relations", done: number, total: number) => void;
+/** A text with entities of your own, whose types must be the model's. */
+export interface Annotated {
+  text: string;
+  entities: { name?: string; type: string; mentions: Span[] }[];
+}
 
 /** Calls run one after another, on the calling thread: load it in a worker to keep a page lively. */
 export interface Extractor {
   readonly info: ModelInfo;
   /** The entities and facts of an English text. */
-  extract(text: string, onProgress?: OnProgress): Promise<Extraction>;
+  extract(text: string | Annotated, onProgress?: OnProgress): Promise<Extraction>;
   /** Scores and heatmap for any two entities, by index, of the text last extracted. */
   explain(head: number, tail: number, relation?: string): Promise<Explanation>;
 }
@@ -46,7 +51,7 @@ export async function load({ model, backend = "cpu" }: LoadOptions = {}): Promis
   }
   return {
     info: JSON.parse(engine.info()) as ModelInfo,
-    extract: (text, onProgress = () => undefined) => inTurn(() => engine.extract(text, onProgress)),
+    extract: (text, onProgress = () => undefined) => inTurn(() => typeof text === "string" ? engine.extract(text, onProgress) : engine.extractDocument(JSON.stringify(text), onProgress)),
     explain: (head, tail, relation) => inTurn(() => engine.explain(head, tail, relation)),
   };
 }

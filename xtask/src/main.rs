@@ -1,5 +1,6 @@
 //! `cargo xtask`: each task installs what it is missing.
 
+mod bench;
 mod dist;
 mod setup;
 mod site;
@@ -9,6 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Parser;
 use xshell::{Shell, cmd};
+
+const PYTHON_LINTERS: [&str; 2] = ["ruff==0.16.9", "mypy==2.3.0"];
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -22,6 +25,14 @@ enum Task {
     Site,
     /// Build the programs' archive, the site and the npm package into dist/
     Dist,
+    /// Time ncdre beside PyTorch and ONNX Runtime, natively and in Chromium
+    Bench {
+        /// A DocRED file, such as its dev.json, to take the documents from
+        documents: PathBuf,
+        /// Run only these of native, stages, whole_runs, training and browser
+        #[arg(long, value_name = "PART")]
+        only: Vec<String>,
+    },
     /// Run every test, in Rust and in the browser
     Test,
     /// Check formatting, lints and types in all three languages
@@ -50,6 +61,9 @@ fn main() -> Result<()> {
             site::npm(&shell, &["run", "preview", "--", "--port", &port.to_string()])
         }
         Task::Site => site::build(&shell),
+        Task::Bench { documents, only } => {
+            bench::run(&shell, &std::path::absolute(documents)?, &only)
+        }
         Task::Dist => dist::build(&shell),
         Task::Test => test(&shell),
         Task::Lint => lint(&shell),
@@ -77,11 +91,14 @@ fn lint(shell: &Shell) -> Result<()> {
     site::npm(shell, &["run", "lint"])?;
     site::npm(shell, &["run", "typecheck"])?;
 
-    let python = setup::python_linters(shell, &target_folder()?.join("python"))?;
-    let _reference = shell.push_dir("tests/reference");
-    cmd!(shell, "{python} -m ruff check --no-cache").run()?;
-    cmd!(shell, "{python} -m ruff format --no-cache --check").run()?;
-    Ok(cmd!(shell, "{python} -m mypy --strict .").run()?)
+    let python = setup::python(shell, "linters", &PYTHON_LINTERS)?;
+    for folder in ["tests/reference", "bench"] {
+        let _within = shell.push_dir(folder);
+        cmd!(shell, "{python} -m ruff check --no-cache").run()?;
+        cmd!(shell, "{python} -m ruff format --no-cache --check").run()?;
+        cmd!(shell, "{python} -m mypy --strict .").run()?;
+    }
+    Ok(())
 }
 
 /// Cargo's target folder, wherever it is set to be: this program is in its `release`.

@@ -11,7 +11,6 @@ use crate::target_folder;
 /// The oldest Node.js that Vite runs on.
 const NODE_VERSION: [u32; 2] = [20, 19];
 const BROWSERS: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
-const PYTHON_LINTERS: [&str; 2] = ["ruff==0.16.9", "mypy==2.3.0"];
 
 pub fn wasm_target(shell: &Shell) -> Result<()> {
     let libraries = cmd!(shell, "rustc --print target-libdir --target {WASM_TARGET}").read()?;
@@ -68,8 +67,9 @@ pub fn browser_and_software_gpu(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// The Python of an environment in `folder` that has ruff and mypy.
-pub fn python_linters(shell: &Shell, folder: &Path) -> Result<PathBuf> {
+/// The Python of an environment in the target folder that has `packages`.
+pub fn python(shell: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let folder = target_folder()?.join("python").join(name);
     let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
     if !python.exists() {
         if cmd!(shell, "python3 -c 'import ensurepip'").quiet().run().is_err() {
@@ -77,7 +77,7 @@ pub fn python_linters(shell: &Shell, folder: &Path) -> Result<PathBuf> {
         }
         cmd!(shell, "python3 -m venv {folder}").run()?;
     }
-    cmd!(shell, "{python} -m pip install --quiet --disable-pip-version-check {PYTHON_LINTERS...}")
+    cmd!(shell, "{python} -m pip install --quiet --disable-pip-version-check {packages...}")
         .run()?;
     Ok(python)
 }

@@ -1,13 +1,14 @@
 //! BERT above its word embeddings, which the relation model and the tagger share.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use burn::module::Param;
+use burn::module::{Param, ParamId};
 use burn::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::Kernels;
-use crate::layers::{Attention, Dropout, FeedForward, Norm, SMALL_NORMAL, indices};
+use crate::layers::{Attention, Dropout, FeedForward, Norm, Projection, SMALL_NORMAL, indices};
+use crate::{Kernels, Rounded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BertConfig {
@@ -25,7 +26,11 @@ pub struct BertConfig {
 /// The word-piece embeddings.
 #[derive(Module, Debug)]
 pub struct Embeddings<B: Backend> {
-    table: Param<Tensor<B, 2>>,
+    /// `None` once `stored` has it.
+    table: Option<Param<Tensor<B, 2>>>,
+    /// A text uses few rows, so a stored table stays on the host, as it is.
+    #[module(skip)]
+    stored: Option<Arc<Rounded>>,
     #[module(skip)]
     frame: [usize; 2],
 }
@@ -61,7 +66,7 @@ pub struct Window {
 impl BertConfig {
     pub fn init_embeddings<B: Backend>(&self, device: &B::Device) -> Embeddings<B> {
         let table = SMALL_NORMAL.init([self.vocabulary, self.width], device);
-        Embeddings { table, frame: self.frame }
+        Embeddings { table: Some(table), stored: None, frame: self.frame }
     }
 
     pub fn init<B: Kernels>(&self, device: &B::Device) -> Bert<B> {
@@ -79,18 +84,36 @@ impl BertConfig {
 }
 
 impl<B: Kernels> Embeddings<B> {
+    pub(crate) fn keep_rounded(
+        &mut self,
+        stored: &mut impl FnMut(ParamId, Shape) -> Option<Rounded>,
+    ) {
+        self.stored =
+            self.table.as_ref().and_then(|it| stored(it.id, it.lazy_shape())).map(Arc::new);
+        self.table.take_if(|_| self.stored.is_some());
+    }
+
     /// `[pieces, d]`.
-    pub fn forward(&self, pieces: impl IntoIterator<Item = usize>) -> Tensor<B, 2> {
-        let table = self.table.val();
-        let pieces = indices(pieces, &table.device());
-        table.select(0, pieces)
+    pub fn forward(
+        &self,
+        pieces: impl ExactSizeIterator<Item = usize>,
+        device: &B::Device,
+    ) -> Tensor<B, 2> {
+        match (&self.table, &self.stored) {
+            (Some(table), _) => table.val().select(0, indices(pieces, device)),
+            (None, stored) => {
+                Tensor::from_data(stored.as_ref().expect("one has it").rows(pieces), device)
+            }
+        }
     }
 }
 
 impl<B: Kernels> Bert<B> {
     /// Encodes embedded tokens `[tokens, d]`, of any number but zero.
     pub fn forward(&self, embedded: Tensor<B, 2>, embeddings: &Embeddings<B>) -> BertOutput<B> {
-        let [cls, sep] = embeddings.frame.map(|piece| embeddings.forward([piece]));
+        let [cls, sep] = embeddings
+            .frame
+            .map(|piece| embeddings.forward([piece].into_iter(), &embedded.device()));
         let (mut tokens, mut summaries) = (Vec::new(), Vec::new());
         for Window { read, kept } in self.windows(embedded.dims()[0]) {
             let body = embedded.clone().narrow(0, read.start, read.len());
@@ -115,6 +138,14 @@ impl<B: Kernels> Bert<B> {
             Window { read: start..start + size, kept: kept_from..kept_until }
         };
         starts.iter().enumerate().map(window).filter(|window| !window.kept.is_empty()).collect()
+    }
+
+    pub(crate) fn projections(&mut self) -> Vec<&mut Projection<B>> {
+        let layers = self.layers.iter_mut();
+        layers
+            .flat_map(|it| [it.attention.projections(), it.feed_forward.projections()])
+            .flatten()
+            .collect()
     }
 
     fn encode(&self, embedded: Tensor<B, 2>) -> Tensor<B, 2> {

@@ -36,6 +36,7 @@ impl ModelConfig {
             (width > 0 && width.is_multiple_of(heads), "the encoder's heads must divide its width"),
             (width.is_multiple_of(EDGE_KINDS), "the six SM-MSA heads must divide the width"),
             (width.is_multiple_of(self.bilinear_block), "the bilinear block must divide the width"),
+            (self.encoder.feed_forward_width.is_multiple_of(2), "the feed-forward width is odd"),
             (positions >= 16, "the encoder needs at least 16 positions"),
             (self.tagger_layers <= self.encoder.layers, "the tagger is deeper than the encoder"),
             (!self.entity_types.is_empty(), "there are no entity types"),

@@ -8,8 +8,8 @@ use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use crate::backend::Cpu;
-use crate::weights::{self, Weights, f32_values};
-use crate::{Error, ModelConfig, Result, known_answer};
+use crate::weights::{Weights, f32_values};
+use crate::{Error, Model, ModelConfig, Precision, Result, Rounded, known_answer};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -27,6 +27,8 @@ pub struct ModelFile {
     /// The contents of a Hugging Face `tokenizer.json`.
     pub tokenizer: String,
     pub weights: Weights,
+    /// The other weights: those that were read as int8.
+    pub rounded: BTreeMap<String, Rounded>,
     /// What the CPU answers to a fixed input. [`Self::to_bytes`] computes it anew.
     pub known_answer: Vec<f32>,
 }
@@ -52,11 +54,13 @@ impl ModelFile {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (header, mut views) = open(bytes)?;
         let tokenizer = str::from_utf8(take(&mut views, TOKENIZER)?.data()).map_err(damaged)?;
+        let (weights, rounded) = decode(views)?;
         Ok(Self {
             name: header.name,
             config: header.config,
             tokenizer: tokenizer.to_owned(),
-            weights: decode(views)?,
+            weights,
+            rounded,
             known_answer: header.known_answer,
         })
     }
@@ -68,10 +72,10 @@ impl ModelFile {
 
     /// The file, with large matrices rounded to int8 and a scale for each row.
     pub async fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut stored = encode(&self.weights)?;
-        let device = Default::default();
+        let mut stored = encode(&self.weights, self.rounded.clone())?;
+        let tensors = decode(views(&stored)?)?;
         let rounded =
-            weights::load(self.config.init::<Cpu>(&device), decode(views(&stored)?)?, &device)?;
+            Model::<Cpu>::load(&self.config, tensors, Precision::F32, &Default::default())?;
         let header = Header {
             name: self.name.clone(),
             config: self.config.clone(),
@@ -108,52 +112,48 @@ fn open(bytes: &[u8]) -> Result<(Header, Views<'_>)> {
     Ok((header, views))
 }
 
-fn encode(weights: &Weights) -> Result<Stored> {
+fn encode(weights: &Weights, mut rounded: BTreeMap<String, Rounded>) -> Result<Stored> {
     let f32_bytes = |values: &[f32]| values.iter().flat_map(|value| value.to_le_bytes()).collect();
     let mut stored = Stored::new();
     for (name, data) in weights {
         let (shape, values) = (data.shape.to_vec(), data.as_slice::<f32>().map_err(damaged)?);
-        if shape.len() != 2 || values.len() < MIN_INT8_VALUES {
+        if shape.len() == 2 && values.len() >= MIN_INT8_VALUES {
+            rounded.insert(name.clone(), Rounded::new(values, shape[1]));
+        } else {
             stored.insert(name.clone(), (Dtype::F32, shape, f32_bytes(values)));
-            continue;
         }
-        let (mut scales, mut steps) = (Vec::new(), Vec::new());
-        for row in values.chunks(shape[1]) {
-            let scale = row.iter().fold(0.0, |peak, value| value.abs().max(peak)) / 127.0;
-            // A row of zeros divides 0 by 0, which casts to 0.
-            steps.extend(row.iter().map(|value| ((value / scale).round() as i8).cast_unsigned()));
-            scales.push(scale);
-        }
-        stored.insert(format!("{name}.scale"), (Dtype::F32, vec![shape[0]], f32_bytes(&scales)));
-        stored.insert(name.clone(), (Dtype::I8, shape, steps));
+    }
+    for (name, matrix) in rounded {
+        let (shape, scales) = (matrix.shape(), f32_bytes(&matrix.scales));
+        stored.insert(format!("{name}.scale"), (Dtype::F32, vec![shape[0]], scales));
+        let steps = matrix.steps.into_iter().map(i8::cast_unsigned).collect();
+        stored.insert(name, (Dtype::I8, shape.into(), steps));
     }
     Ok(stored)
 }
 
-fn decode(mut views: Views) -> Result<Weights> {
-    let mut weights = Weights::new();
+fn decode(mut views: Views) -> Result<(Weights, BTreeMap<String, Rounded>)> {
+    let (mut weights, mut rounded) = (Weights::new(), BTreeMap::new());
     // A name sorts before that of its scales.
     while let Some((name, view)) = views.pop_first() {
-        let values = match (view.dtype(), view.shape()) {
-            (Dtype::F32, _) => f32_values(view.data()),
+        match (view.dtype(), view.shape()) {
+            (Dtype::F32, shape) => {
+                weights.insert(name, TensorData::new(f32_values(view.data()), shape.to_vec()));
+            }
             (Dtype::I8, &[rows, columns]) if columns > 0 => {
                 let scales = take(&mut views, &format!("{name}.scale"))?;
                 if scales.dtype() != Dtype::F32 || scales.shape() != [rows] {
                     return Err(damaged(format!("the tensor {name} needs one f32 scale a row")));
                 }
-                let mut values = Vec::with_capacity(rows * columns);
-                for (row, scale) in view.data().chunks(columns).zip(f32_values(scales.data())) {
-                    values.extend(row.iter().map(|step| f32::from(step.cast_signed()) * scale));
-                }
-                values
+                let steps = view.data().iter().map(|step| step.cast_signed()).collect();
+                rounded.insert(name, Rounded { steps, scales: f32_values(scales.data()), columns });
             }
             (dtype, _) => {
                 return Err(damaged(format!("the tensor {name} cannot have type {dtype}")));
             }
-        };
-        weights.insert(name, TensorData::new(values, view.shape().to_vec()));
+        }
     }
-    Ok(weights)
+    Ok((weights, rounded))
 }
 
 fn views(stored: &Stored) -> Result<Views<'_>> {

@@ -1,11 +1,13 @@
+use std::collections::BTreeMap;
+
 use burn::prelude::*;
 
-use crate::Kernels;
-use crate::ModelConfig;
 use crate::bert::Embeddings;
 use crate::linker::Linker;
 use crate::ncdre::NcDre;
 use crate::tagger::Tagger;
+use crate::weights::{self, Weights};
+use crate::{Kernels, ModelConfig, Result, Rounded};
 
 /// All that is learned. The path of fields to a parameter is its name in a model file.
 #[derive(Module, Debug)]
@@ -14,6 +16,15 @@ pub struct Model<B: Backend> {
     pub tagger: Tagger<B>,
     pub linker: Linker<B>,
     pub ncdre: NcDre<B>,
+}
+
+/// How the large matrices are multiplied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// The same on every back end, to 1e-4.
+    F32,
+    /// As stored, with their inputs rounded too. This is for the CPU, where it is much faster.
+    Int8,
 }
 
 impl ModelConfig {
@@ -25,5 +36,30 @@ impl ModelConfig {
             linker: Linker::new(self, device),
             ncdre: NcDre::new(self, device),
         }
+    }
+}
+
+impl<B: Kernels> Model<B> {
+    /// Strictly: a missing, extra or misshapen tensor is an error.
+    pub(crate) fn load(
+        config: &ModelConfig,
+        (mut weights, mut rounded): (Weights, BTreeMap<String, Rounded>),
+        precision: Precision,
+        device: &B::Device,
+    ) -> Result<Self> {
+        let mut model = config.init::<B>(device);
+        let names = weights::names(&model);
+        let stored = &mut |id, shape: Shape| {
+            let fits = rounded.get(&names[&id])?.shape() == shape.dims();
+            fits.then(|| rounded.remove(&names[&id]))?
+        };
+        model.embeddings.keep_rounded(stored);
+        if precision == Precision::Int8 {
+            let projections =
+                model.tagger.bert.projections().into_iter().chain(model.ncdre.projections());
+            projections.for_each(|projection| projection.pack(stored));
+        }
+        weights.extend(rounded.into_iter().map(|(name, matrix)| (name, matrix.to_data())));
+        weights::load(model, weights, device)
     }
 }

@@ -10,10 +10,10 @@ use ncdre_document::{
 use crate::Kernels;
 use crate::layers::to_host;
 use crate::linker::Names;
-use crate::ncdre::{Encoding, score};
+use crate::ncdre::{Encoding, best_score, score};
 use crate::{
-    Error, Model, ModelConfig, ModelFile, Passage, Reading, Result, Tokenizer, known_answer,
-    weights,
+    Error, Model, ModelConfig, ModelFile, Passage, Precision, Reading, Result, Tokenizer,
+    known_answer,
 };
 
 /// Keeps the bilinear's outer products far below WebGPU's default limit of 128 MiB a binding.
@@ -25,6 +25,7 @@ pub struct Extractor<B: Backend> {
     config: ModelConfig,
     tokenizer: Tokenizer,
     model: Model<B>,
+    parameters: usize,
     known_answer: Vec<f32>,
     device: B::Device,
 }
@@ -71,15 +72,25 @@ impl Default for Options {
 }
 
 impl<B: Kernels> Extractor<B> {
-    pub fn new(file: ModelFile, device: &B::Device) -> Result<Self> {
-        let ModelFile { name, config, tokenizer, weights, known_answer } = file;
+    pub fn new(file: ModelFile, precision: Precision, device: &B::Device) -> Result<Self> {
+        let ModelFile { name, config, tokenizer, weights, rounded, known_answer } = file;
         config.check()?;
         let tokenizer = Tokenizer::from_json(&tokenizer)?;
         if tokenizer.vocabulary_size() > config.encoder.vocabulary {
             return Err(Error::Config("the tokenizer has more pieces than the encoder"));
         }
-        let model = weights::load(config.init(device), weights, device)?;
-        Ok(Self { name, config, tokenizer, model, known_answer, device: device.clone() })
+        let sizes = weights.values().map(TensorData::num_elements);
+        let parameters = sizes.chain(rounded.values().map(|matrix| matrix.steps.len())).sum();
+        let model = Model::load(&config, (weights, rounded), precision, device)?;
+        Ok(Self {
+            name,
+            config,
+            tokenizer,
+            model,
+            parameters,
+            known_answer,
+            device: device.clone(),
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -91,7 +102,7 @@ impl<B: Kernels> Extractor<B> {
     }
 
     pub fn parameters(&self) -> usize {
-        self.model.num_params()
+        self.parameters
     }
 
     /// Fails if the device does not give the answer that the model file holds for a fixed input.
@@ -148,16 +159,16 @@ impl<B: Kernels> Extractor<B> {
             None => 0..self.config.relations.len(),
         };
         let mut best = Explanation { head, tail, ..Explanation::default() };
-        let mut best_score = f32::NEG_INFINITY;
+        let mut highest = f32::NEG_INFINITY;
         for index in 0..reading.passages.len() {
             let Some(pair) = reading.passages[index].local_pair(head, tail) else { continue };
             let scored =
                 self.score(&reading.encoding(index, &self.model), &[pair]).await?.remove(0);
             let top =
                 wanted.clone().map(|relation| score(&scored.logits, relation)).fold(0.0, f32::max);
-            if top > best_score {
+            if top > highest {
                 let passage = &reading.passages[index];
-                best_score = top;
+                highest = top;
                 best.passage = Some(passage.span);
                 best.scores = self.ranked_relations(&scored.logits);
                 best.evidence = passage.evidence(&scored.attention);
@@ -194,6 +205,9 @@ impl<B: Kernels> Extractor<B> {
             let passage = &reading.passages[index];
             for pairs in passage.pairs().chunks(PAIRS_AT_ONCE) {
                 for (pair, scored) in pairs.iter().zip(self.score(&encoding, pairs).await?) {
+                    if best_score(&scored.logits) <= options.threshold {
+                        continue;
+                    }
                     let [head, tail] = pair.map(|entity| passage.entities[entity]);
                     for (class, relation) in self.config.relations.iter().enumerate() {
                         let (key, score) = ([head, tail, class], score(&scored.logits, class));

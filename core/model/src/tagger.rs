@@ -17,7 +17,7 @@ const OUTSIDE: usize = 0;
 pub struct Tagger<B: Backend> {
     /// An uncased encoder cannot see capitals, which are the best sign of a name.
     casing: Param<Tensor<B, 2>>,
-    bert: Bert<B>,
+    pub(crate) bert: Bert<B>,
     tags: Projection<B>,
 }
 
@@ -50,8 +50,9 @@ impl<B: Kernels> Tagger<B> {
 
     /// Logits `[pieces, tags]` for some of a [`TaggerInput`]'s pieces.
     pub fn forward(&self, pieces: &[(usize, usize)], embeddings: &Embeddings<B>) -> Tensor<B, 2> {
-        let embedded = embeddings.forward(pieces.iter().map(|&(piece, _)| piece));
-        let casings = indices(pieces.iter().map(|&(_, casing)| casing), &embedded.device());
+        let device = self.casing.device();
+        let embedded = embeddings.forward(pieces.iter().map(|&(piece, _)| piece), &device);
+        let casings = indices(pieces.iter().map(|&(_, casing)| casing), &device);
         let embedded = embedded + self.casing.val().select(0, casings);
         self.tags.forward(self.bert.forward(embedded, embeddings).tokens)
     }

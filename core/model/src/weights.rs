@@ -1,8 +1,8 @@
 //! A module's parameters by name, such as `ncdre.decoder.layers.0.sm_msa.query.weight`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use burn::module::{ModuleMapper, ModuleVisitor, Param};
+use burn::module::{ModuleMapper, ModuleVisitor, Param, ParamId};
 use burn::prelude::*;
 
 use crate::{Error, Result};
@@ -17,9 +17,16 @@ pub fn f32_values(bytes: &[u8]) -> Vec<f32> {
 
 /// Reads every parameter back from its device. Not for a browser's GPU, which cannot be waited for.
 pub fn collect<B: Backend>(module: &impl Module<B>) -> Weights {
-    let mut collector = Collector { path: Vec::new(), weights: Weights::new() };
+    let mut collector = Collector { reads: true, ..Collector::default() };
     module.visit(&mut collector);
     collector.weights
+}
+
+/// Every parameter's name, without drawing or reading its values.
+pub(crate) fn names<B: Backend>(module: &impl Module<B>) -> HashMap<ParamId, String> {
+    let mut collector = Collector::default();
+    module.visit(&mut collector);
+    collector.names
 }
 
 /// Puts `weights` into `module`. A missing, extra or misshapen tensor is an error.
@@ -60,7 +67,10 @@ pub fn assign<B: Backend, M: Module<B>>(
     assigner.error.map_or(Ok(module), Err)
 }
 
+#[derive(Default)]
 struct Collector {
+    reads: bool,
+    names: HashMap<ParamId, String>,
     path: Vec<String>,
     weights: Weights,
 }
@@ -75,7 +85,10 @@ impl<B: Backend> ModuleVisitor<B> for Collector {
     }
 
     fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<B, D>>) {
-        self.weights.insert(self.path.join("."), param.val().into_data());
+        self.names.insert(param.id, self.path.join("."));
+        if self.reads {
+            self.weights.insert(self.path.join("."), param.val().into_data());
+        }
     }
 }
 

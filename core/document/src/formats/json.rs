@@ -87,9 +87,11 @@ struct ScoreJson<'a> {
     score: f32,
 }
 
-/// One line as [`write_document`] gives it, in code points.
-pub fn read_document(line: &str) -> Result<Document, String> {
-    serde_json::from_str::<DocumentJson>(line).map_err(|error| error.to_string())?.into_document(1)
+/// One line as [`write_document`] gives it.
+pub fn read_document(line: &str, unit: OffsetUnit) -> Result<Document, String> {
+    serde_json::from_str::<DocumentJson>(line)
+        .map_err(|error| error.to_string())?
+        .into_document(1, unit)
 }
 
 /// One line of JSON, with no line break at its end.
@@ -161,9 +163,9 @@ impl From<Id> for String {
 
 impl DocumentJson {
     /// With no id, it gets `number`.
-    pub fn into_document(self, number: usize) -> Result<Document, String> {
+    pub fn into_document(self, number: usize, unit: OffsetUnit) -> Result<Document, String> {
         let id = self.id.map_or_else(|| number.to_string(), String::from);
-        let spans = Spans::new(&self.text, OffsetUnit::CodePoints);
+        let spans = Spans::new(&self.text, unit);
         let sentences = spans.read_all(&self.sentences)?;
         if sentences.windows(2).any(|pair| pair[0].end > pair[1].start) {
             return Err("the sentences overlap or are out of order".to_owned());
@@ -235,7 +237,7 @@ impl<'a> Spans<'a> {
         let found = span.of(self.text);
         match &json.text {
             Some(stated) if stated != found => Err(format!(
-                "the span {range:?} holds {found:?}, not {stated:?}; offsets count code points"
+                "the span {range:?} holds {found:?}, not {stated:?}; in a file, offsets count code points"
             )),
             _ if found.trim().is_empty() => Err(format!("the span {range:?} holds no text")),
             _ => Ok(span),

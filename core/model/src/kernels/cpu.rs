@@ -2,29 +2,76 @@
 
 use burn::prelude::*;
 
-use super::Kernels;
 use super::vector::{self, vectorised};
+use super::{Kernels, Packed, attention};
 use crate::backend::Cpu;
 use crate::layers::floats;
 
 pub(super) type Matrix = Tensor<Cpu, 2>;
 
 impl Kernels for Cpu {
-    fn activate(x: Matrix) -> Matrix {
+    fn project_int8(
+        x: Matrix,
+        weight: &Packed,
+        bias: Option<Tensor<Self, 1>>,
+        activate: bool,
+    ) -> Matrix {
+        matrix(
+            weight.project(&Values::of(x), bias.map(Values::of).as_deref(), activate),
+            weight.outputs(),
+        )
+    }
+
+    fn bilinear_int8(
+        sides: [Matrix; 2],
+        block: usize,
+        weight: &Packed,
+        bias: Option<Tensor<Self, 1>>,
+    ) -> Matrix {
+        let [a, b] = sides.map(Values::of);
+        matrix(weight.bilinear([&a, &b], block, bias.map(Values::of).as_deref()), weight.outputs())
+    }
+
+    fn squash(x: Matrix) -> Matrix {
         edit(
             x,
             #[inline(always)]
             |values| {
                 for value in values {
-                    *value *= vector::normal(*value).0;
+                    *value = vector::tanh(*value);
                 }
             },
         )
     }
 
+    fn share_out(x: Matrix) -> Matrix {
+        let [_, width] = x.dims();
+        edit(
+            x,
+            #[inline(always)]
+            |values| {
+                for row in values.chunks_mut(width) {
+                    vector::softmax(row);
+                }
+            },
+        )
+    }
+
+    fn activate(x: Matrix) -> Matrix {
+        edit(
+            x,
+            #[inline(always)]
+            |values| vector::gelu(values),
+        )
+    }
+
     fn attend(inputs: [Matrix; 3], mask: Option<Tensor<Self, 3>>, heads: usize) -> Matrix {
-        let mix = |head| attend_one(&inputs, mask.as_ref(), head, heads).0;
-        Tensor::cat((0..heads).map(mix).collect(), 1)
+        let ([_, width], mask) = (inputs[0].dims(), mask.map(Values::of));
+        let inputs = inputs.map(Values::of);
+        matrix(
+            attention::attend(inputs.each_ref().map(|x| &**x), mask.as_deref(), heads, width),
+            width,
+        )
     }
 
     fn outer(a: Matrix, b: Matrix) -> Matrix {
@@ -42,44 +89,6 @@ impl Kernels for Cpu {
             },
         )
     }
-}
-
-/// One head's output and its weights `[n, m]`. Taken a head at a time, they stay in the cache.
-pub(super) fn attend_one(
-    inputs: &[Matrix; 3],
-    mask: Option<&Tensor<Cpu, 3>>,
-    head: usize,
-    heads: usize,
-) -> (Matrix, Matrix) {
-    let [query, key, value] = inputs.each_ref().map(|x| columns_of_head(x, head, heads));
-    let ([rows, width], [columns, _]) = (query.dims(), key.dims());
-    let scale = (width as f32).sqrt().recip();
-    let mask = mask.map(|mask| Values::of(mask.clone()));
-    let weights = edit(
-        query.matmul(key.transpose()),
-        #[inline(always)]
-        |scores| {
-            for (row, scores) in scores.chunks_mut(columns).enumerate() {
-                for score in scores.iter_mut() {
-                    *score *= scale;
-                }
-                if let Some(mask) = &mask {
-                    for (score, added) in
-                        scores.iter_mut().zip(&mask[(head * rows + row) * columns..])
-                    {
-                        *score += added;
-                    }
-                }
-                vector::softmax(scores);
-            }
-        },
-    );
-    (weights.clone().matmul(value), weights)
-}
-
-pub(super) fn columns_of_head(x: &Matrix, head: usize, heads: usize) -> Matrix {
-    let width = x.dims()[1] / heads;
-    x.clone().narrow(1, head * width, width)
 }
 
 pub(super) fn matrix(values: Vec<f32>, width: usize) -> Matrix {

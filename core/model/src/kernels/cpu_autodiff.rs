@@ -12,7 +12,7 @@ use burn::prelude::*;
 use burn::tensor::TensorPrimitive;
 
 use super::Kernels;
-use super::cpu::{Matrix, Values, attend_one, columns_of_head, edit, matrix};
+use super::cpu::{Matrix, Values, edit, matrix};
 use super::vector::{self, dot, sum};
 use crate::backend::Cpu;
 
@@ -47,6 +47,14 @@ impl Kernels for Autodiff<Cpu> {
                     },
                 )]
             })
+        })
+    }
+
+    fn squash(x: Tracked<2>) -> Tracked<2> {
+        differentiable([x], |[x]| {
+            let output = Cpu::squash(x);
+            let slope = -(output.clone() * output.clone()) + 1.0;
+            (output, move |gradient: Matrix| [gradient * slope.clone()])
         })
     }
 
@@ -110,6 +118,44 @@ fn normalise_backward(x: &[f32], weight: &[f32], epsilon: f32, gradient: Matrix)
         },
     );
     [d_x, matrix(d_weight, width), matrix(d_bias, width)]
+}
+
+/// One head's output and its weights `[n, m]`. Taken a head at a time, they stay in the cache.
+fn attend_one(
+    inputs: &[Matrix; 3],
+    mask: Option<&Tensor<Cpu, 3>>,
+    head: usize,
+    heads: usize,
+) -> (Matrix, Matrix) {
+    let [query, key, value] = inputs.each_ref().map(|x| columns_of_head(x, head, heads));
+    let ([rows, width], [columns, _]) = (query.dims(), key.dims());
+    let scale = (width as f32).sqrt().recip();
+    let mask = mask.map(|mask| Values::of(mask.clone()));
+    let weights = edit(
+        query.matmul(key.transpose()),
+        #[inline(always)]
+        |scores| {
+            for (row, scores) in scores.chunks_mut(columns).enumerate() {
+                for score in scores.iter_mut() {
+                    *score *= scale;
+                }
+                if let Some(mask) = &mask {
+                    for (score, added) in
+                        scores.iter_mut().zip(&mask[(head * rows + row) * columns..])
+                    {
+                        *score += added;
+                    }
+                }
+                vector::softmax(scores);
+            }
+        },
+    );
+    (weights.clone().matmul(value), weights)
+}
+
+fn columns_of_head(x: &Matrix, head: usize, heads: usize) -> Matrix {
+    let width = x.dims()[1] / heads;
+    x.clone().narrow(1, head * width, width)
 }
 
 /// Through a softmax with output `p`, a gradient `g` becomes `p (g − g · p)`.

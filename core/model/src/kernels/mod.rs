@@ -3,13 +3,18 @@
 //! Each is defined here in plain Burn, which is what GPUs run. The CPU replaces them with fused
 //! loops, because Burn's make a scalar call for every `exp` and `erf`, and a pass for every step.
 
+mod attention;
 mod cpu;
 #[cfg(feature = "autodiff")]
 mod cpu_autodiff;
+mod int8;
 mod vector;
 
 use burn::prelude::*;
 use burn::tensor::{TensorPrimitive, activation};
+
+use crate::backend::Cpu;
+pub use int8::Packed;
 
 /// A back end that the model runs on. An empty `impl` is a correct one.
 pub trait Kernels: Backend {
@@ -24,6 +29,40 @@ pub trait Kernels: Backend {
             Some(bias) => product + bias.unsqueeze(),
             None => product,
         }
+    }
+
+    /// [`Packed::project`], which is work for the CPU.
+    fn project_int8(
+        x: Tensor<Self, 2>,
+        weight: &Packed,
+        bias: Option<Tensor<Self, 1>>,
+        activate: bool,
+    ) -> Tensor<Self, 2> {
+        let device = x.device();
+        let product = Cpu::project_int8(to_cpu(x), weight, bias.map(to_cpu), activate);
+        Tensor::from_data(product.into_data(), &device)
+    }
+
+    /// [`Packed::bilinear`], likewise.
+    fn bilinear_int8(
+        sides: [Tensor<Self, 2>; 2],
+        block: usize,
+        weight: &Packed,
+        bias: Option<Tensor<Self, 1>>,
+    ) -> Tensor<Self, 2> {
+        let device = sides[0].device();
+        let product = Cpu::bilinear_int8(sides.map(to_cpu), block, weight, bias.map(to_cpu));
+        Tensor::from_data(product.into_data(), &device)
+    }
+
+    /// `tanh`.
+    fn squash(x: Tensor<Self, 2>) -> Tensor<Self, 2> {
+        x.tanh()
+    }
+
+    /// The softmax of each row.
+    fn share_out(x: Tensor<Self, 2>) -> Tensor<Self, 2> {
+        activation::softmax(x, 1)
     }
 
     /// GELU in its exact form.
@@ -68,4 +107,8 @@ pub trait Kernels: Backend {
         let [rows, width] = a.dims();
         (a.reshape([rows, width, 1]) * b.reshape([rows, 1, width])).reshape([rows, width * width])
     }
+}
+
+fn to_cpu<B: Backend, const D: usize>(x: Tensor<B, D>) -> Tensor<Cpu, D> {
+    Tensor::from_data(x.into_data(), &Default::default())
 }

@@ -3,6 +3,8 @@
 use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 const LANES: usize = 16;
+/// Adding 1.5 × 2²³ rounds to a whole number and leaves it in the lowest bits.
+const ROUNDER: f32 = 12_582_912.0;
 
 /// Runs `work`, compiled for the widest vector instructions that this CPU has. That holds only
 /// for code inlined into it, so mark the closure `#[inline(always)]` and use plain loops.
@@ -11,46 +13,73 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
-/// Folds `term(a_i, b_i)` lane by lane, since the compiler may not reorder a sum of floats.
+/// Adds `term(a_i, b_i)` lane by lane, since the compiler may not reorder a sum of floats.
 #[inline(always)]
-fn reduce(
-    a: &[f32],
-    b: &[f32],
-    start: f32,
-    term: impl Fn(f32, f32) -> f32,
-    join: impl Fn(f32, f32) -> f32,
-) -> f32 {
+fn add_up(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut lanes = [start; LANES];
+    let mut lanes = [0.0; LANES];
     for (a, b) in a.iter().zip(b) {
         for lane in 0..LANES {
-            lanes[lane] = join(lanes[lane], term(a[lane], b[lane]));
+            lanes[lane] += term(a[lane], b[lane]);
         }
     }
     let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
-    lanes.into_iter().chain(rest).fold(start, join)
+    lanes.into_iter().chain(rest).fold(0.0, |sum, term| sum + term)
 }
 
 #[inline(always)]
 pub fn sum(values: &[f32]) -> f32 {
-    reduce(values, values, 0.0, |value, _| value, |a, b| a + b)
+    add_up(values, values, |value, _| value)
 }
 
 #[cfg(feature = "autodiff")]
 #[inline(always)]
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    reduce(a, b, 0.0, |a, b| a * b, |a, b| a + b)
+    add_up(a, b, |a, b| a * b)
+}
+
+/// The least and the greatest. They are compared as integers, which the compiler may reorder.
+#[inline(always)]
+pub fn range(values: &[f32]) -> (f32, f32) {
+    // Turning the bits of negative numbers round puts them in order, and is its own inverse.
+    let turn = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
+    let (mut low, mut high) = (i32::MAX, i32::MIN);
+    for value in values {
+        let key = turn(value.to_bits().cast_signed());
+        (low, high) = (low.min(key), high.max(key));
+    }
+    let value = |key| f32::from_bits(turn(key).cast_unsigned());
+    (value(low), value(high))
+}
+
+/// In its lowest 16 bits, the whole number nearest to `x`. A cast would branch, to saturate.
+#[inline(always)]
+pub fn round(x: f32) -> u32 {
+    (x + ROUNDER).to_bits()
+}
+
+#[inline(always)]
+pub fn tanh(x: f32) -> f32 {
+    let decay = exp_of_negative(-2.0 * x.abs());
+    ((1.0 - decay) / (1.0 + decay)).copysign(x)
 }
 
 #[inline(always)]
 pub fn softmax(row: &mut [f32]) {
-    let peak = reduce(row, row, f32::MIN, |value, _| value, |a, b| if a > b { a } else { b });
+    let (_, peak) = range(row);
     for value in row.iter_mut() {
         *value = exp_of_negative(*value - peak);
     }
     let share = sum(row).recip();
     for value in row {
         *value *= share;
+    }
+}
+
+#[inline(always)]
+pub fn gelu(values: &mut [f32]) {
+    for value in values {
+        *value *= normal(*value).0;
     }
 }
 
@@ -70,8 +99,6 @@ pub fn normal(x: f32) -> (f32, f32) {
 /// slow subnormal numbers out of the products that follow.
 #[inline(always)]
 fn exp_of_negative(x: f32) -> f32 {
-    // Adding 1.5 × 2²³ rounds to a whole number and leaves it in the lowest bits.
-    const ROUNDER: f32 = 12_582_912.0;
     const LN_2_PARTS: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
     let shifted = x * LOG2_E + ROUNDER;
     let n = shifted - ROUNDER;

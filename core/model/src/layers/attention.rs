@@ -21,6 +21,10 @@ impl<B: Kernels> Attention<B> {
         Self { query: square(), key: square(), value: square(), output: square(), norm, heads }
     }
 
+    pub(crate) fn projections(&mut self) -> Vec<&mut Projection<B>> {
+        vec![&mut self.query, &mut self.key, &mut self.value, &mut self.output]
+    }
+
     /// The rows of `x` `[n, d]` attend to those of `memory` `[m, d]`. `mask` `[heads, n, m]` is
     /// added to the scores.
     pub fn forward(

@@ -20,8 +20,12 @@ impl<B: Kernels> FeedForward<B> {
         }
     }
 
+    pub(crate) fn projections(&mut self) -> Vec<&mut Projection<B>> {
+        vec![&mut self.up, &mut self.down]
+    }
+
     pub fn forward(&self, x: Tensor<B, 2>, dropout: &mut Dropout) -> Tensor<B, 2> {
-        let inner = B::activate(self.up.forward(x.clone()));
+        let inner = self.up.forward_activated(x.clone());
         self.norm.forward(dropout.forward(self.down.forward(inner)) + x)
     }
 }

@@ -1,16 +1,24 @@
-use burn::module::Param;
+use std::sync::Arc;
+
+use burn::module::{Param, ParamId};
 use burn::nn::Initializer;
 use burn::prelude::*;
 
 use super::SMALL_NORMAL;
-use crate::Kernels;
+use crate::kernels::Packed;
+use crate::{Kernels, Rounded};
 
 /// `x Wᵀ + b`. Every large matrix product with a weight goes through here.
 #[derive(Module, Debug)]
 pub(crate) struct Projection<B: Backend> {
-    /// `[outputs, inputs]`, so that a stored row's scale belongs to one output.
-    weight: Param<Tensor<B, 2>>,
+    /// `[outputs, inputs]`, so that a stored row's scale belongs to one output. `None` once packed.
+    weight: Option<Param<Tensor<B, 2>>>,
     bias: Option<Param<Tensor<B, 1>>>,
+    /// The weight in int8, a part each.
+    #[module(skip)]
+    packed: Arc<[Packed]>,
+    /// How many equal vectors, side by side, the input consists of.
+    parts: usize,
 }
 
 impl<B: Kernels> Projection<B> {
@@ -20,11 +28,63 @@ impl<B: Kernels> Projection<B> {
     }
 
     pub fn without_bias(inputs: usize, outputs: usize, device: &B::Device) -> Self {
-        Self { weight: SMALL_NORMAL.init([outputs, inputs], device), bias: None }
+        let weight = Some(SMALL_NORMAL.init([outputs, inputs], device));
+        Self { weight, bias: None, packed: Arc::default(), parts: 1 }
+    }
+
+    /// For [`Self::forward_part`].
+    pub fn in_parts(self, parts: usize) -> Self {
+        Self { parts, ..self }
+    }
+
+    /// Uses int8 from now on, if `stored` has the weight with that id and shape.
+    pub fn pack(&mut self, stored: &mut impl FnMut(ParamId, Shape) -> Option<Rounded>) {
+        let Some(matrix) = self.weight.as_ref().and_then(|it| stored(it.id, it.lazy_shape()))
+        else {
+            return;
+        };
+        let width = matrix.columns / self.parts;
+        self.packed = (0..self.parts)
+            .map(|part| Packed::new(&matrix, part * width..(part + 1) * width))
+            .collect();
+        self.weight = None;
     }
 
     /// `[rows, inputs]` to `[rows, outputs]`.
     pub fn forward(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
-        B::project(x, self.weight.val(), self.bias.as_ref().map(Param::val))
+        self.forward_part(x, 0)
+    }
+
+    /// Then GELU.
+    pub fn forward_activated(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
+        match &self.packed[..] {
+            [packed] => B::project_int8(x, packed, self.bias(), true),
+            _ => B::activate(self.forward(x)),
+        }
+    }
+
+    /// What one part of the input adds to the output. The bias goes with the first.
+    pub fn forward_part(&self, x: Tensor<B, 2>, part: usize) -> Tensor<B, 2> {
+        let ([_, width], bias) = (x.dims(), self.bias().filter(|_| part == 0));
+        match &self.weight {
+            Some(weight) if self.parts == 1 => B::project(x, weight.val(), bias),
+            Some(weight) => B::project(x, weight.val().narrow(1, part * width, width), bias),
+            None => B::project_int8(x, &self.packed[part], bias, false),
+        }
+    }
+
+    /// The projection of the outer products of each `block` of a row of `a` with the same block of
+    /// `b`. Their values are in -1..1.
+    pub fn forward_outer(&self, [a, b]: [Tensor<B, 2>; 2], block: usize) -> Tensor<B, 2> {
+        if let [packed] = &self.packed[..] {
+            return B::bilinear_int8([a, b], block, packed, self.bias());
+        }
+        let [rows, width] = a.dims();
+        let blocks = [rows * width / block, block];
+        self.forward(B::outer(a.reshape(blocks), b.reshape(blocks)).reshape([rows, width * block]))
+    }
+
+    fn bias(&self) -> Option<Tensor<B, 1>> {
+        self.bias.as_ref().map(Param::val)
     }
 }

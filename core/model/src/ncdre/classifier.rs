@@ -17,6 +17,17 @@ pub fn score(logits: &[f32], relation: usize) -> f32 {
     1.0 / (1.0 + (logits[THRESHOLD_CLASS] - logits[relation + 1]).exp())
 }
 
+/// The highest of a pair's scores.
+pub fn best_score(logits: &[f32]) -> f32 {
+    let best = logits[1..].iter().copied().fold(f32::MIN, f32::max);
+    score(&[logits[THRESHOLD_CLASS], best], 0)
+}
+
+/// The parts of `[h_e; c_{s,o}; h_doc]`.
+const ENTITY: usize = 0;
+const CLUE: usize = 1;
+const DOCUMENT: usize = 2;
+
 #[derive(Module, Debug)]
 pub(super) struct Classifier<B: Backend> {
     head: Projection<B>,
@@ -29,30 +40,35 @@ impl<B: Kernels> Classifier<B> {
     pub fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let (width, block) = (config.encoder.width, config.bilinear_block);
         Self {
-            head: Projection::new(3 * width, width, device),
-            tail: Projection::new(3 * width, width, device),
+            head: Projection::new(3 * width, width, device).in_parts(3),
+            tail: Projection::new(3 * width, width, device).in_parts(3),
             bilinear: Projection::new(width * block, 1 + config.relations.len(), device),
             block,
         }
     }
 
-    /// `heads`, `tails` and `clues` are `[pairs, d]`, `document` is `[1, d]`, and the logits are
-    /// `[pairs, 1 + relations]`.
-    pub fn forward(
+    pub fn projections(&mut self) -> Vec<&mut Projection<B>> {
+        vec![&mut self.head, &mut self.tail, &mut self.bilinear]
+    }
+
+    /// What each entity brings to `z_s` as a head and to `z_o` as a tail, whatever the pair:
+    /// `[entities, d]` each. `document` is `[1, d]`.
+    pub fn entity_terms(
         &self,
-        [heads, tails]: [Tensor<B, 2>; 2],
-        clues: Tensor<B, 2>,
+        entities: Tensor<B, 2>,
         document: Tensor<B, 2>,
-    ) -> Tensor<B, 2> {
-        let [pairs, width] = clues.dims();
-        let document = document.expand([pairs, width]);
-        let z = |projection: &Projection<B>, entities| {
-            let joined = Tensor::cat(vec![entities, clues.clone(), document.clone()], 1);
-            projection.forward(joined).tanh()
-        };
-        let blocks = [pairs * width / self.block, self.block];
-        let (z_s, z_o) =
-            (z(&self.head, heads).reshape(blocks), z(&self.tail, tails).reshape(blocks));
-        self.bilinear.forward(B::outer(z_s, z_o).reshape([pairs, width * self.block]))
+    ) -> [Tensor<B, 2>; 2] {
+        [&self.head, &self.tail].map(|side| {
+            side.forward_part(entities.clone(), ENTITY)
+                + side.forward_part(document.clone(), DOCUMENT)
+        })
+    }
+
+    /// From each pair's two entity terms and its clue vector, all `[pairs, d]`, the logits
+    /// `[pairs, 1 + relations]`.
+    pub fn forward(&self, [heads, tails]: [Tensor<B, 2>; 2], clues: Tensor<B, 2>) -> Tensor<B, 2> {
+        let z_s = B::squash(self.head.forward_part(clues.clone(), CLUE) + heads);
+        let z_o = B::squash(self.tail.forward_part(clues, CLUE) + tails);
+        self.bilinear.forward_outer([z_s, z_o], self.block)
     }
 }

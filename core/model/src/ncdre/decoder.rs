@@ -9,7 +9,7 @@ use super::graph::{EDGE_KINDS, Graph, NODE_KINDS};
 use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::BertOutput;
-use crate::layers::{Attention, Dropout, FeedForward, indices};
+use crate::layers::{Attention, Dropout, FeedForward, Projection, indices};
 
 #[derive(Module, Debug)]
 pub(super) struct Decoder<B: Backend> {
@@ -39,6 +39,16 @@ impl<B: Kernels> Decoder<B> {
             node_kinds: Initializer::Zeros.init([NODE_KINDS, width], device),
             layers: (0..config.decoder_layers).map(layer).collect(),
         }
+    }
+
+    pub(crate) fn projections(&mut self) -> Vec<&mut Projection<B>> {
+        let layers = self.layers.iter_mut();
+        layers
+            .flat_map(|it| {
+                [it.sm_msa.projections(), it.c_msa.projections(), it.feed_forward.projections()]
+            })
+            .flatten()
+            .collect()
     }
 
     /// `[nodes, d]`.

@@ -14,7 +14,7 @@ pub(super) struct Encoder<B: Backend> {
     /// Row `2t` opens a mention of type `t`, and row `2t + 1` closes it. They have a table of their
     /// own so that they train while the word embeddings stay frozen.
     markers: Param<Tensor<B, 2>>,
-    bert: Bert<B>,
+    pub bert: Bert<B>,
     norm: Norm<B>,
 }
 
@@ -40,7 +40,8 @@ impl<B: Kernels> Encoder<B> {
             })
             .unzip();
         let rows = indices(rows, &markers.device());
-        let embedded = Tensor::cat(vec![markers, embeddings.forward(pieces)], 0).select(0, rows);
+        let pieces = embeddings.forward(pieces.into_iter(), &markers.device());
+        let embedded = Tensor::cat(vec![markers, pieces], 0).select(0, rows);
 
         let BertOutput { tokens, cls } = self.bert.forward(embedded, embeddings);
         BertOutput { tokens: self.norm.forward(tokens), cls: self.norm.forward(cls) }

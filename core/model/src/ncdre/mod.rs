@@ -11,14 +11,14 @@ mod pooling;
 
 use burn::prelude::*;
 
-pub use classifier::{THRESHOLD_CLASS, score};
+pub use classifier::{THRESHOLD_CLASS, best_score, score};
 pub use graph::{EDGE_KINDS, Graph};
 pub use input::{Input, Mention, Token};
 
 use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::Embeddings;
-use crate::layers::{Dropout, indices};
+use crate::layers::{Dropout, Projection, indices};
 use classifier::Classifier;
 use clue_attention::ClueAttention;
 use decoder::Decoder;
@@ -46,6 +46,8 @@ pub struct Encoding<B: Backend> {
     pub entities: Tensor<B, 2>,
     /// How much each entity attends to each token: `[entities, tokens]`.
     affinities: Tensor<B, 2>,
+    /// What each entity brings to the classifier as a head, and as a tail.
+    terms: [Tensor<B, 2>; 2],
 }
 
 pub struct PairOutput<B: Backend> {
@@ -67,6 +69,15 @@ impl<B: Kernels> NcDre<B> {
         }
     }
 
+    /// Those that may run in int8. The clue attention's is small, and the heatmap is sensitive to it.
+    pub(crate) fn projections(&mut self) -> Vec<&mut Projection<B>> {
+        let Self { encoder, decoder, classifier, .. } = self;
+        [encoder.bert.projections(), decoder.projections(), classifier.projections()]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
     /// Eqs. 1 to 3. `input` has at least one mention.
     pub fn encode(
         &self,
@@ -78,20 +89,22 @@ impl<B: Kernels> NcDre<B> {
         let nodes = self.decoder.forward(&Graph::new(input), &encoded, dropout);
         let entities = pooling::log_sum_exp(nodes.clone(), &input.mentions_by_entity());
         let affinities = self.clue_attention.affinities(entities.clone(), encoded.tokens.clone());
-        Encoding { tokens: encoded.tokens, nodes, entities, affinities }
+        let terms = self.classifier.entity_terms(entities.clone(), nodes.clone().slice(s![-1..]));
+        Encoding { tokens: encoded.tokens, nodes, entities, affinities, terms }
     }
 
     /// Eqs. 4 and 5, for `[head, tail]` pairs of the encoded input's entities.
     pub fn classify(&self, encoding: &Encoding<B>, pairs: &[[usize; 2]]) -> PairOutput<B> {
         let device = encoding.tokens.device();
         let sides = [0, 1].map(|side| indices::<B>(pairs.iter().map(|pair| pair[side]), &device));
-        let by_side = |rows: &Tensor<B, 2>| sides.clone().map(|side| rows.clone().select(0, side));
+        let by_side = |rows: [&Tensor<B, 2>; 2]| {
+            [0, 1].map(|at| rows[at].clone().select(0, sides[at].clone()))
+        };
 
-        let attention_scores = self.clue_attention.scores(by_side(&encoding.affinities));
-        let attention = burn::tensor::activation::softmax(attention_scores.clone(), 1);
+        let attention_scores = self.clue_attention.scores(by_side([&encoding.affinities; 2]));
+        let attention = B::share_out(attention_scores.clone());
         let clues = attention.clone().matmul(encoding.tokens.clone());
-        let document = encoding.nodes.clone().slice(s![-1..]);
-        let logits = self.classifier.forward(by_side(&encoding.entities), clues, document);
+        let logits = self.classifier.forward(by_side(encoding.terms.each_ref()), clues);
         PairOutput { logits, attention_scores, attention }
     }
 }

@@ -11,8 +11,8 @@ use serde::de::{Deserialize, DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
 use super::{Input, Place, ReadError, Record, Records};
-use crate::Document;
 use crate::formats::{bioc, docred, json, label_studio};
+use crate::{Document, OffsetUnit};
 
 type Keys = HashMap<String, IgnoredAny>;
 
@@ -120,7 +120,7 @@ fn document(text: &str, number: usize) -> Result<Document, String> {
     } else if has("data") && !has("text") {
         parse::<label_studio::Task>(text)?.to_document(number)
     } else {
-        parse::<json::DocumentJson>(text)?.into_document(number)
+        parse::<json::DocumentJson>(text)?.into_document(number, OffsetUnit::CodePoints)
     }
 }
 

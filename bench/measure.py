@@ -1,0 +1,43 @@
+"""Clocks, and tables to print them in."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+ROUNDS = 9
+CALLS_IN_A_TURN = 3
+# Long enough for the last contender's threads to stop spinning.
+PAUSE_SECONDS = 0.05
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def in_turn(contenders: dict[str, Callable[[], object]]) -> dict[str, list[float]]:
+    """Milliseconds for each round. A turn counts its best call, which has a warm cache."""
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(ROUNDS):
+        for name, work in contenders.items():
+            time.sleep(PAUSE_SECONDS)
+            times[name].append(1e3 * min(seconds(work) for _ in range(CALLS_IN_A_TURN)))
+    return times
+
+
+def comparison(times: dict[str, list[float]]) -> dict[str, str]:
+    """Each median, and the median over rounds of ncdre's time to that of the fastest peer."""
+    peers = [it for name, it in times.items() if "ncdre" not in name and "GPU" not in name]
+    fastest = min(peers, key=statistics.median)
+    ratio = statistics.median(a / b for a, b in zip(times["ncdre"], fastest, strict=True))
+    cells = {name: f"{statistics.median(rounds):.1f}" for name, rounds in times.items()}
+    return cells | {"ratio": f"{ratio:.2f}"}
+
+
+def print_table(title: str, rows: Sequence[dict[str, str]]) -> None:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    lines = [line(rows[0]), "|---" * len(rows[0]) + "|", *(line(row.values()) for row in rows)]
+    print(f"\n{title}\n", *lines, sep="\n", flush=True)

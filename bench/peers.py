@@ -1,0 +1,119 @@
+"""The PyTorch reference with a model file's weights, and its exports to ONNX."""
+
+import json
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import onnxruntime
+import torch
+from onnxruntime.quantization import quantize_dynamic
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from graph import Document, Graph, build_graph
+from model import Config, Model, threshold_loss
+
+
+class RelationPass(nn.Module):
+    """From a graph's tensors to each pair's logits and attention."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        stored = load_file(path)
+        header = json.loads(stored["header.json"].numpy().tobytes())["config"]
+        self.tokenizer = Tokenizer.from_str(stored["tokenizer.json"].numpy().tobytes().decode())
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        self.entity_types: list[str] = header["entity_types"]
+        self.relations: list[str] = [relation["id"] for relation in header["relations"]]
+        bert = header["encoder"]
+        self.config = Config(
+            vocabulary=bert["vocabulary"],
+            width=bert["width"],
+            encoder_layers=bert["layers"],
+            encoder_heads=bert["heads"],
+            feed_forward=bert["feed_forward_width"],
+            positions=bert["positions"],
+            bert_eps=bert["norm_epsilon"],
+            decoder_layers=header["decoder_layers"],
+            block=header["bilinear_block"],
+            entity_types=len(self.entity_types),
+            relations=len(self.relations),
+        )
+        self.model = Model(self.config)
+
+        def weight(name: str) -> Tensor:
+            scale = stored.get(f"{name}.scale")
+            return stored[name] if scale is None else stored[name] * scale[:, None]
+
+        self.model.load_state_dict({name: weight(name) for name in self.model.state_dict()})
+        self.eval()
+
+    def graph(self, document: Document) -> Graph:
+        return build_graph(document, self.tokenizer, self.config.positions, self.entity_types)
+
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, Tensor]:
+        output = self.model(Graph(*tensors))
+        return output.logits, output.attention
+
+    def export(self, graph: Graph, stem: Path) -> None:
+        """Writes STEM.f32.onnx, STEM.int8.onnx and their input, STEM.json.
+
+        The shapes are fixed, which lets ONNX Runtime fold and plan all that it can.
+        """
+        f32, int8 = stem.with_suffix(".f32.onnx"), stem.with_suffix(".int8.onnx")
+        torch.onnx.export(
+            self,
+            tuple(graph),
+            f32,
+            input_names=list(Graph._fields),
+            external_data=False,
+            verbose=False,
+        )
+        quantize_dynamic(f32, int8, op_types_to_quantize=["MatMul"], per_channel=True)
+        inputs = {
+            name: {
+                "type": str(x.numpy().dtype),
+                "shape": x.shape,
+                "data": x.long().flatten().tolist(),
+            }
+            for name, x in graph._asdict().items()
+        }
+        stem.with_suffix(".json").write_text(json.dumps(inputs))
+
+    def eager(self, graph: Graph) -> Callable[[], Any]:
+        return torch.inference_mode()(lambda: self(*graph))
+
+    def training_step(self, graphs: list[Graph], negative_pairs: int) -> None:
+        """As the bundled recipe's, on made-up labels, but without its dropout and evidence loss."""
+        if not hasattr(self, "optimiser"):
+            self.model.embeddings.requires_grad_(False)
+            self.optimiser = torch.optim.AdamW(self.model.ncdre.parameters(), 1e-6, fused=True)
+        self.optimiser.zero_grad()
+        for graph in graphs:
+            logits, _ = self(*graph._replace(pairs=graph.pairs[:negative_pairs]))
+            threshold_loss(logits, torch.zeros_like(logits, dtype=torch.bool)).backward()
+        nn.utils.clip_grad_norm_(self.model.ncdre.parameters(), 1.0)
+        self.optimiser.step()
+
+    def worst_difference(self, logits: Any, graph: Graph, facts: list[dict[str, Any]]) -> float:  # noqa: ANN401
+        """Between a peer's scores and those of every fact that ncdre gave."""
+        rows = dict(zip(map(tuple, graph.pairs.tolist()), logits.tolist(), strict=True))
+
+        def score(fact: dict[str, Any]) -> float:
+            row = rows[fact["head"], fact["tail"]]
+            return 1 / (1 + math.exp(row[0] - row[1 + self.relations.index(fact["relation"])]))
+
+        return max(abs(score(fact) - float(fact["score"])) for fact in facts)
+
+
+def onnx_runtime(path: Path, graph: Graph, threads: int) -> Callable[[], Any]:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    inputs = {given.name: getattr(graph, given.name).numpy() for given in session.get_inputs()}
+    return lambda: session.run(None, inputs)

@@ -1,0 +1,82 @@
+"""Runs the real `ncdre` and `ncdre-train`."""
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from measure import seconds
+
+EXTRACT = ["extract", "--backend", "cpu", "--format", "jsonl"]
+
+
+def with_threads(threads: int) -> dict[str, str]:
+    return os.environ | {"RAYON_NUM_THREADS": str(threads)}
+
+
+@dataclass(frozen=True)
+class Programs:
+    folder: Path
+
+    def to_lines(self, records: list[dict[str, Any]]) -> list[str]:
+        """DocRED records as JSON Lines."""
+        command = [str(self.folder / "ncdre"), "convert", "--format", "jsonl"]
+        done = subprocess.run(
+            command, input=json.dumps(records).encode(), capture_output=True, check=True
+        )
+        return [line.decode() for line in done.stdout.splitlines()]
+
+    @contextmanager
+    def serving(self, threads: int, *options: str) -> Iterator[Callable[[str], str]]:
+        """A running `ncdre extract`, as a function from a line to its answer."""
+        with subprocess.Popen(
+            [str(self.folder / "ncdre"), *EXTRACT, *options],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=with_threads(threads),
+            encoding="utf-8",
+        ) as process:
+
+            def answer(line: str) -> str:
+                assert process.stdin and process.stdout
+                print(line, file=process.stdin, flush=True)
+                return str(process.stdout.readline())
+
+            yield answer
+
+    def extract(self, path: Path, threads: int) -> float:
+        """The seconds of a whole run."""
+        command = [str(self.folder / "ncdre"), *EXTRACT, str(path)]
+        env = with_threads(threads)
+        return seconds(lambda: subprocess.run(command, env=env, capture_output=True, check=True))
+
+    def peak_megabytes(self, text: str, threads: int) -> str:
+        """From Linux's own record, while the process waits for more input."""
+        with self.serving(threads) as answer:
+            answer(json.dumps({"text": text}))
+            children = Path(f"/proc/self/task/{os.getpid()}/children")
+            if not children.exists():
+                return "not measured"
+            status = Path(f"/proc/{children.read_text().split()[-1]}/status").read_text()
+        return f"{int(re.findall(r'VmHWM:(.*)kB', status)[0]) * 1024 / 1e6:.0f}"
+
+    def training_step(self, recipe: str, folder: Path, threads: int) -> float:
+        """The seconds a step that the trainer reports for its last epoch."""
+        (folder / "recipe.toml").write_text(recipe)
+        (folder / "run/steps.checkpoint").unlink(missing_ok=True)
+        command = [str(self.folder / "ncdre-train"), "train", "recipe.toml", "--run", "run"]
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env=with_threads(threads),
+            capture_output=True,
+            check=True,
+            text=True,
+        )
+        return float(re.findall(r"([\d.]+) s a step", done.stderr)[-1])

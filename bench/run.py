@@ -1,0 +1,166 @@
+"""The benchmark behind docs/performance.md. `cargo xtask bench` sets it up and runs it."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from cases import Case, Record, choose, read_records
+from measure import comparison, in_turn, print_table, seconds
+from peers import RelationPass, onnx_runtime
+from programs import Programs, with_threads
+
+ROOT = Path(__file__).parent.parent
+MODEL = ROOT / "models/bundled.ncdre"
+CORES = os.cpu_count() or 1
+STAGES = ["entities, if not given", "words and passages", "encoder and I-Decoder", "all pairs"]
+TRAINING_STEPS = 8
+
+
+class Bench:
+    def __init__(self, programs: Programs, folder: Path, records: list[Record]) -> None:
+        self.programs, self.folder, self.records = programs, folder, records
+        self.peer = RelationPass(MODEL)
+        self.cases = choose(records, self.peer.tokenizer)
+        self.lines = programs.to_lines([case.record for case in self.cases])
+        self.texts = [json.loads(line)["text"] for line in programs.to_lines(records[:200])]
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "cases.jsonl").write_text("\n".join(self.lines), "utf-8")
+        (folder / "long.txt").write_text(self.words(10_000), "utf-8")
+
+    def words(self, count: int) -> str:
+        return " ".join(" ".join(self.texts).split()[:count])
+
+    def exported(self, case: Case) -> Path:
+        stem = self.folder / f"case-{self.cases.index(case)}"
+        done = stem.with_suffix(".done")
+        origin = f"{MODEL.stat().st_mtime} {case}"
+        if not done.exists() or done.read_text() != origin:
+            self.peer.export(self.peer.graph(case.document), stem)
+            done.write_text(origin)
+        return stem
+
+    def native(self) -> None:
+        rows, checks = [], []
+        for threads in sorted({1, CORES}):
+            torch.set_num_threads(threads)
+            for case, line in zip(self.cases, self.lines, strict=True):
+                graph, stem = self.peer.graph(case.document), self.exported(case)
+                peers = {
+                    "PyTorch": self.peer.eager(graph),
+                    "ORT f32": onnx_runtime(stem.with_suffix(".f32.onnx"), graph, threads),
+                    "ORT int8": onnx_runtime(stem.with_suffix(".int8.onnx"), graph, threads),
+                }
+                serving = partial(self.programs.serving, threads)
+                with serving() as int8, serving("--exact") as f32:
+                    ours = {"ncdre": partial(int8, line), "ncdre --exact": partial(f32, line)}
+                    row = comparison(in_turn({**ours, **peers}))
+                rows.append({"document": case.name, "threads": str(threads)} | row)
+                if threads == 1:
+                    with serving("--exact", "--threshold", "0.01") as answer:
+                        facts = json.loads(answer(line))["relations"]
+                    worst = partial(self.peer.worst_difference, graph=graph, facts=facts)
+                    cells = {name: f"{worst(run()[0]):.0e}" for name, run in peers.items()}
+                    checks.append({"document": case.name} | cells)
+        print_table("The relation pass on the CPU, in ms", rows)
+        print_table("The largest difference of a score from that of ncdre --exact", checks)
+
+    def stages(self) -> None:
+        command = ["cargo", "bench", "--locked", "--quiet", "--bench", "stages", "--"]
+        command += [str(MODEL), str(self.folder / "cases.jsonl")]
+        lines = subprocess.check_output(command, cwd=ROOT, env=with_threads(1)).splitlines()
+        rows = [
+            {"document": case.name}
+            | {stage: f"{ms:.1f}" for stage, ms in zip(STAGES, json.loads(line), strict=True)}
+            for case, line in zip(self.cases, lines, strict=True)
+        ]
+        print_table("Time by stage on one thread, in ms", rows)
+
+    def whole_runs(self) -> None:
+        def median(name: str, contents: str, threads: int) -> float:
+            (self.folder / name).write_text(contents, "utf-8")
+            return statistics.median(
+                self.programs.extract(self.folder / name, threads) for _ in range(3)
+            )
+
+        corpus = "\n".join(json.dumps({"text": text}) for text in self.texts)
+        one, two = (median("corpus.jsonl", corpus, threads) for threads in (1, 2))
+        lines = [json.dumps({"text": self.words(count)}) for count in (1000, 10_000)]
+        with self.programs.serving(1) as answer:
+            short, long = (min(seconds(partial(answer, line)) for _ in range(3)) for line in lines)
+        figures = {
+            "Start to the answer on 200 words, s": f"{median('a.txt', self.words(200), CORES):.2f}",
+            "Peak memory on 10,000 words, MB": self.programs.peak_megabytes(
+                self.words(10_000), CORES
+            ),
+            "10,000 words on one thread, s": f"{long:.2f}",
+            "The same, over the time for 1,000 words": f"{long / short:.1f}",
+            "Raw documents a second, one thread": f"{len(self.texts) / one:.1f}",
+            "Two threads, over one": f"{one / two:.2f}",
+        }
+        print_table("Whole runs", [{"what": what, "measured": it} for what, it in figures.items()])
+
+    def training(self) -> None:
+        case = self.cases[1]
+        recipe = (ROOT / "trainer/recipes/bundled.toml").read_text().split("[[stage]]")[0]
+        recipe = recipe.replace("docred/rel_info.json", "relations.json")
+        recipe += """[[stage]]
+            name = "steps"
+            objective = { kind = "relations", negative_pairs = 160, dropout = 0 }
+            data = [{ file = "train.json" }]
+            epochs = 2
+            documents_per_step = 2
+            rates = { ncdre = 1e-6 }"""
+        (self.folder / "relations.json").write_text(json.dumps({r: r for r in self.peer.relations}))
+        (self.folder / "train.json").write_text(
+            json.dumps([case.record | {"labels": []}] * 2 * TRAINING_STEPS)
+        )
+        step = partial(RelationPass(MODEL).training_step, [self.peer.graph(case.document)] * 2, 160)
+        rows = []
+        for threads in sorted({1, min(2, CORES)}):
+            torch.set_num_threads(threads)
+            times: dict[str, list[float]] = {"ncdre": [], "PyTorch": []}
+            for _ in range(3):
+                times["ncdre"].append(
+                    1e3 * self.programs.training_step(recipe, self.folder, threads)
+                )
+                times["PyTorch"].append(
+                    1e3 * statistics.median(seconds(step) for _ in range(TRAINING_STEPS))
+                )
+            rows.append({"threads": str(threads)} | comparison(times))
+        print_table(f"A training step on two documents of {case.name}, in ms", rows)
+
+    def browser(self) -> None:
+        for case in self.cases:
+            self.exported(case)
+        env = os.environ | {"NCDRE_BENCH": str(self.folder)}
+        subprocess.run(["npm", "run", "--silent", "bench"], cwd=ROOT / "www", env=env, check=True)
+        times = json.loads((self.folder / "browser-times.json").read_text())
+        rows = [
+            {"document": c.name} | comparison(t) for c, t in zip(self.cases, times, strict=True)
+        ]
+        print_table("The relation pass in Chromium, on one thread, in ms", rows)
+        for title, name in [("The page", "page"), ("Work sent to WebGPU", "webgpu")]:
+            print_table(title, json.loads((self.folder / f"browser-{name}.json").read_text()))
+
+
+def main() -> None:
+    parts = ["native", "stages", "whole_runs", "training", "browser"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", type=Path, help="the folder with the built programs")
+    parser.add_argument("folder", type=Path, help="where exports are kept")
+    parser.add_argument("documents", type=Path, help="a DocRED file")
+    parser.add_argument("--only", choices=parts, action="append")
+    args = parser.parse_args()
+    bench = Bench(Programs(args.programs), args.folder, read_records(args.documents))
+    for part in args.only or parts:
+        getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+//! Prints, as JSON, the median milliseconds of each stage for each document of a file.
+
+use std::fs::{self, File};
+use std::time::Instant;
+
+use ncdre_document::formats;
+use ncdre_model::backend::Cpu;
+use ncdre_model::{Extractor, ModelFile, Options, Precision};
+use pollster::block_on;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const ROUNDS: usize = 21;
+
+fn timed<T>(work: impl Future<Output = ncdre_model::Result<T>>) -> (T, f64) {
+    let start = Instant::now();
+    (block_on(work).unwrap(), 1e3 * start.elapsed().as_secs_f64())
+}
+
+fn main() {
+    let [model, documents] =
+        [1, 2].map(|at| std::env::args().nth(at).expect("give MODEL DOCUMENTS"));
+    let model = ModelFile::from_bytes(&fs::read(model).unwrap()).unwrap();
+    let extractor = Extractor::<Cpu>::new(model, Precision::Int8, &Default::default()).unwrap();
+    for record in formats::read(&documents, File::open(&documents).unwrap(), None) {
+        let (_, document) = record.unwrap();
+        let round = |_| {
+            let (_, raw) = timed(extractor.read(document.raw(), |_| ()));
+            let (mut reading, words) = timed(extractor.read(document.clone(), |_| ()));
+            let (_, encoding) = timed(extractor.explain(&mut reading, [0, 1], None));
+            let (_, all) = timed(extractor.extract(document.clone(), Options::default(), |_| ()));
+            [raw - words, words, encoding, all - words - encoding]
+        };
+        let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
+        let medians = [0, 1, 2, 3].map(|stage| {
+            let mut times: Vec<_> = rounds.iter().map(|round| round[stage]).collect();
+            times.sort_by(f64::total_cmp);
+            times[ROUNDS / 2]
+        });
+        println!("{medians:?}");
+    }
+}

@@ -1,0 +1,99 @@
+//! The integer product on AVX-512 VNNI. It reads the levels where they lie, while `rten-gemm` first
+//! copies them a byte at a time.
+
+use std::arch::x86_64::*;
+use std::ops::Range;
+
+use bytemuck::{Zeroable, cast, cast_slice, cast_slice_mut};
+
+use super::Product;
+use crate::Rounded;
+
+/// Six rows by four vectors of 16 outputs take 24 of the 32 registers.
+const ROWS: usize = super::KERNEL_ROWS;
+const VECTORS: usize = 4;
+const LANES: usize = 16;
+
+pub struct Panels {
+    /// For each panel of outputs and each four inputs, each output's four weights.
+    panels: Vec<Vec<__m512i>>,
+    inputs: usize,
+    outputs: usize,
+}
+
+impl Panels {
+    /// `None` if this CPU or this shape does not allow it.
+    pub fn new(matrix: &Rounded, columns: Range<usize>) -> Option<Self> {
+        let ([outputs, _], inputs) = (matrix.shape(), columns.len());
+        let panel = |first: usize| {
+            let count = (outputs - first).min(VECTORS * LANES);
+            let stride = count.next_multiple_of(LANES);
+            let mut panel = vec![__m512i::zeroed(); inputs / 4 * stride / LANES];
+            let slots: &mut [[i8; 4]] = cast_slice_mut(&mut panel);
+            for output in 0..count {
+                let quads = matrix.row(first + output)[columns.clone()].as_chunks().0;
+                for (slots, quad) in slots.chunks_mut(stride).zip(quads) {
+                    slots[output] = *quad;
+                }
+            }
+            panel
+        };
+        (is_x86_feature_detected!("avx512vnni") && inputs.is_multiple_of(4)).then(|| Self {
+            panels: (0..outputs).step_by(VECTORS * LANES).map(panel).collect(),
+            inputs,
+            outputs,
+        })
+    }
+
+    #[target_feature(enable = "avx512f,avx512vnni")]
+    fn multiply_panel<const N: usize>(&self, index: usize, levels: &[u8], totals: &mut [i32]) {
+        let Self { inputs, outputs, .. } = *self;
+        let panel = self.panels[index].as_chunks::<N>().0;
+        for (levels, totals) in levels.chunks(ROWS * inputs).zip(totals.chunks_mut(ROWS * outputs))
+        {
+            // Short of rows, the last is computed again and not stored.
+            let last = levels.len() / inputs - 1;
+            let mut rows: [&[[u8; 4]]; ROWS] = [&[]; ROWS];
+            for (row, quads) in rows.iter_mut().enumerate() {
+                *quads = &levels[row.min(last) * inputs..].as_chunks().0[..panel.len()];
+            }
+            let mut sums = [[_mm512_setzero_si512(); N]; ROWS];
+            for at in 0..panel.len() {
+                for row in 0..ROWS {
+                    let levels = _mm512_set1_epi32(cast(rows[row][at]));
+                    for (sum, &steps) in sums[row].iter_mut().zip(&panel[at]) {
+                        *sum = _mm512_dpbusd_epi32(*sum, levels, steps);
+                    }
+                }
+            }
+            for (totals, sums) in totals.chunks_mut(outputs).zip(sums) {
+                let (totals, sums) = (&mut totals[index * VECTORS * LANES..], cast_slice(&sums));
+                match totals.get_mut(..N * LANES) {
+                    Some(whole) => whole.copy_from_slice(sums),
+                    None => totals.copy_from_slice(&sums[..totals.len()]),
+                }
+            }
+        }
+    }
+}
+
+impl Product for Panels {
+    fn top_level(&self) -> f32 {
+        255.0
+    }
+
+    fn multiply(&self, levels: &[u8], totals: &mut [i32]) {
+        for (index, panel) in self.panels.iter().enumerate() {
+            // SAFETY: `new` found VNNI, which implies AVX-512F.
+            #[allow(unsafe_code)]
+            unsafe {
+                match panel.len() / (self.inputs / 4) {
+                    1 => self.multiply_panel::<1>(index, levels, totals),
+                    2 => self.multiply_panel::<2>(index, levels, totals),
+                    3 => self.multiply_panel::<3>(index, levels, totals),
+                    _ => self.multiply_panel::<VECTORS>(index, levels, totals),
+                }
+            }
+        }
+    }
+}

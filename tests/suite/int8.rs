@@ -1,0 +1,64 @@
+//! The CPU's int8 products against f32.
+
+use ncdre_model::{Packed, Rounded};
+
+use crate::support::*;
+
+fn values(random: &mut fastrand::Rng, count: usize) -> Vec<f32> {
+    (0..count).map(|_| 2.0 * random.f32() - 1.0).collect()
+}
+
+/// Each input is off by at most half a level, of at least 126 over a range of 2.
+fn check(ours: &[f32], x: &[f32], weights: &[&[f32]], bias: &[f32]) {
+    let rows = x.chunks(weights[0].len()).zip(ours.chunks(weights.len()));
+    assert_eq!(ours.len() / weights.len(), x.len() / weights[0].len());
+    for (x, ours) in rows {
+        for ((ours, weights), bias) in ours.iter().zip(weights).zip(bias) {
+            let exact = x.iter().zip(*weights).map(|(x, weight)| x * weight).sum::<f32>() + bias;
+            let bound = weights.iter().map(|weight| weight.abs()).sum::<f32>() / 126.0;
+            assert_close("product", &[*ours], &[exact], bound + 1e-4);
+        }
+    }
+}
+
+#[test]
+fn products_of_any_shape_are_within_the_rounding_of_their_inputs() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for rows in [1, 2, 7, 33, 70] {
+        for (width, block, outputs) in [(2, 1, 1), (6, 3, 97), (48, 8, 33), (384, 32, 5)] {
+            let inputs = width * block;
+            let matrix = Rounded::new(&values(&mut random, outputs * 2 * inputs), 2 * inputs);
+            let (all, bias) = (matrix.to_data().to_vec().unwrap(), values(&mut random, outputs));
+            let weights: Vec<_> = all.chunks(inputs).skip(1).step_by(2).collect();
+            let packed = Packed::new(&matrix, inputs..2 * inputs);
+
+            let mut x = values(&mut random, rows * inputs);
+            x[..inputs].fill(0.5);
+            check(&packed.project(&x, Some(&bias), false), &x, &weights, &bias);
+
+            let [a, b] = [(); 2].map(|()| values(&mut random, rows * width));
+            let blocks = a.chunks(block).zip(b.chunks(block));
+            let outer: Vec<_> = blocks
+                .flat_map(|(a, b)| a.iter().flat_map(move |a| b.iter().map(move |b| a * b)))
+                .collect();
+            check(&packed.bilinear([&a, &b], block, Some(&bias)), &outer, &weights, &bias);
+        }
+    }
+}
+
+#[test]
+fn the_bundled_model_gives_nearly_the_same_scores_in_int8() {
+    let text = "Marit Velde is a Norwegian composer. Velde was born in Bergen in 1931.";
+    let scores = |more: &[&str]| {
+        let document = Folder::new()
+            .extract(&[&["--text", text, "--threshold", "0"], more].concat())
+            .remove(0);
+        let scores = items(&document["relations"]).iter().map(|fact| number(&fact["score"]));
+        let by_fact: std::collections::BTreeMap<_, _> =
+            facts(&document).into_iter().zip(scores).collect();
+        Vec::from_iter(by_fact.into_values())
+    };
+    let (rounded, exact) = (scores(&[]), scores(&["--exact"]));
+    assert_ne!(rounded, exact);
+    assert_close("scores", &rounded, &exact, 0.05);
+}
