@@ -62,7 +62,10 @@ def openings(record: Record, tokenizer: Tokenizer) -> Iterator[Case]:
 def joined(a: Case, b: Case) -> Case:
     shift = len(a.record["sents"])
     moved = [[m | {"sent_id": m["sent_id"] + shift} for m in it] for it in b.record["vertexSet"]]
-    both = {"sents": a.record["sents"] + b.record["sents"], "vertexSet": a.record["vertexSet"] + moved}
+    both = {
+        "sents": a.record["sents"] + b.record["sents"],
+        "vertexSet": a.record["vertexSet"] + moved,
+    }
     return to_case(a.record | both, a.pieces + b.pieces)
 
 

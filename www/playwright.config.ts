@@ -52,7 +52,12 @@ export default defineConfig({
       // SwiftShader even where there is a GPU, so that every machine tests the same thing.
       use: browser("--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"),
     },
-    { name: "bench", testMatch: "bench.ts", timeout: 30 * MINUTE, use: browser("--enable-unsafe-webgpu") },
+    {
+      name: "bench",
+      testMatch: "bench.ts",
+      timeout: 30 * MINUTE,
+      use: browser("--enable-unsafe-webgpu"),
+    },
     { name: "screenshot", testMatch: "screenshot.ts", use: browser("--disable-gpu") },
   ],
 });

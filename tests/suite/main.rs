@@ -11,6 +11,7 @@ mod parity;
 mod readers;
 mod real_text;
 mod round_trips;
+mod scoring;
 mod support;
 mod text;
 mod training;

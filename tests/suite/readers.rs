@@ -38,7 +38,7 @@ fn bad_json_lines_name_the_line_and_the_cause() {
         (with_mention(""), "has no mention"),
         (with_mention(r#"{"start": 2, "end": 9}"#), "not within the text"),
         (with_mention(r#"{"start": 1, "end": 2}"#), "holds no text"),
-        (with_mention(r#"{"start": 0, "end": 2, "text": "é"}"#), "offsets count code points"),
+        (with_mention(r#"{"start": 0, "end": 3, "text": "é"}"#), "offsets count code points"),
     ] {
         let message = error(format!("\n\n{line}"));
         assert!(message.starts_with("line 3") && message.contains(cause), "{message}");
@@ -96,6 +96,8 @@ fn pubtator_groups_mentions_by_id_and_else_by_spelling() {
         &read_documents(format!("\u{feff}\n{PUBTATOR}\n\n").replace('\n', "\r\n"))[0],
         document
     );
+    assert_eq!(&read_documents(PUBTATOR.replace('\n', "\r"))[0], document);
+    assert_eq!(&read_documents(PUBTATOR.replace('\n', " \n"))[0], document);
     let related_whole = &read_documents(PUBTATOR.replace("C1\tD3", "C1\tD2|D3"))[0];
     assert_eq!(summary(related_whole)[2..], [pain, "fog+fog", "0 Treat 2", "0 Bind 0"]);
     assert_eq!(read_documents("8|t|Only a title\n8|a|\n")[0].entities, None);
@@ -211,6 +213,7 @@ fn json_is_read_however_it_is_laid_out() {
     for laid_out in [
         format!("{first:#}\n{second:#}"),
         format!("[{first},{second}]"),
+        format!("{first}\r{second}\r"),
         format!("{:#}", json!([first, second])),
     ] {
         assert_eq!(read_documents(laid_out), expected);

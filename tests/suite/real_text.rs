@@ -46,7 +46,7 @@ fn variants() -> Vec<String> {
         CLEAN.replace("of Oslo", "of[12, 13] Oslo").replace("1950. ", "1950.[a]"),
         CLEAN.replace('\'', "’").replace("\"W", "“W").replace('"', "”"),
         CLEAN.replace(' ', "\u{a0}"),
-        CLEAN.replace(' ', "  "),
+        CLEAN.replace(' ', "  ").replace("Oslo", "\u{1b}[1;32mOslo\u{1b}[0m"),
         CLEAN
             .replace("Ber", "Ber\u{ad}")
             .replace("Univer", "Uni\u{ad}ver\u{ad}\n")

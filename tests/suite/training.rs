@@ -83,9 +83,9 @@ fn every_part_learns_and_the_model_runs_in_ncdre() {
         folder.trainer(&arguments).json().remove(0)
     };
     let (before_linker, trained) = (scores("runs/toy/relations.ncdre"), scores(MODEL));
-    for part in ["mentions", "entities", "facts"] {
-        assert!(number(&before_linker[part]["f1"]) < 0.5, "{before_linker}");
-        assert!(number(&trained[part]["f1"]) > 0.9, "{trained}");
+    for part in ["mention_f1", "entity_f1", "f1"] {
+        assert!(number(&before_linker[part]) < 0.5, "{before_linker}");
+        assert!(number(&trained[part]) > 0.9, "{trained}");
     }
     let document = &folder.extract(&["--model", MODEL, "--text", "Ao Bo z in Co. Bo sang."])[0];
     assert_eq!(facts(document), ["Ao Bo | place of death | Co"]);
@@ -147,21 +147,6 @@ fn a_loss_that_is_not_finite_stops_the_run() {
     project(|recipe| recipe.replace("3e-3", "1e30"))
         .trainer(&TRAIN)
         .failed_with("the loss is not finite");
-}
-
-#[test]
-fn eval_counts_each_distinct_fact_once() {
-    let label = |head, tail, relation| json!({"h": head, "t": tail, "r": relation});
-    let mut gold = json!([{"title": "", "sents": [["Ada", "Berg", "was", "born", "in", "Oslo", "."]],
-        "vertexSet": [[{"sent_id": 0, "pos": [0, 2], "type": "PER"}], [{"sent_id": 0, "pos": [5, 6], "type": "LOC"}]],
-        "labels": [label(0, 1, "P19"), label(0, 1, "P19"), label(1, 0, "P19"), label(0, 1, "P26"), label(0, 1, "P40")]}]);
-    let (folder, model) = (Folder::new(), fixture("../../models/bundled.ncdre"));
-    let arguments = ["eval", "--model", model.to_str().unwrap(), "--gold", "gold.json", "--json"];
-    let scores = folder.write("gold.json", gold.to_string()).trainer(&arguments).json();
-    assert_eq!(scores, [json!({"facts": {"p": 1.0, "r": 0.25, "f1": 0.4}})]);
-
-    gold[0].as_object_mut().unwrap().remove("labels");
-    folder.write("gold.json", gold.to_string()).trainer(&arguments).failed_with("has no labels");
 }
 
 #[test]

@@ -10,10 +10,11 @@ mod objectives;
 mod optimizer;
 mod recipe;
 mod run;
+pub mod scoring;
 mod stage;
 
 pub use data::read_labelled;
-pub use evaluate::{Scores, evaluate};
+pub use evaluate::Evaluation;
 pub use objectives::{Example, Objective};
 pub use recipe::{BUILT_IN_RECIPES, Recipe};
 pub use run::Run;

@@ -1,6 +1,7 @@
 //! `ncdre-train`: trains a model from a recipe, and scores one.
 
 mod backend;
+mod measure;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -8,8 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
-use ncdre_model::{ModelFile, Precision};
-use ncdre_train::{BUILT_IN_RECIPES, Recipe, Run, evaluate, files, read_labelled};
+use ncdre_train::{BUILT_IN_RECIPES, Recipe, Run};
 
 use backend::BackendChoice;
 
@@ -22,7 +22,8 @@ Examples:
   ncdre-train train bundled --data DATA
   ncdre-train recipe bundled > mine.toml
   ncdre-train train mine.toml --data DATA --backend cuda
-  ncdre-train eval --model runs/mine/mine.ncdre --gold test.json";
+  ncdre-train eval --model runs/mine/mine.ncdre --gold test.json
+  ncdre-train score result.json --gold test.json --train train.json";
 
 /// Trains and scores ncdre models.
 #[derive(Parser)]
@@ -42,20 +43,12 @@ enum Command {
         backend: BackendChoice,
     },
     /// Predict the facts of a labelled file on the CPU, and score them.
-    Eval {
-        #[arg(long, value_name = "PATH")]
-        model: PathBuf,
-        #[arg(long, value_name = "FILE")]
-        gold: PathBuf,
-        /// Give the model only the running text, and score its mentions and entities too
-        #[arg(long)]
-        find_entities: bool,
-        /// Multiply in f32, as a GPU does, instead of int8
-        #[arg(long)]
-        exact: bool,
-        /// Print the scores as JSON, in 0..1
-        #[arg(long)]
-        json: bool,
+    Eval(measure::EvalArgs),
+    /// Score predictions in the form of DocRED's result.json.
+    Score {
+        result: PathBuf,
+        #[command(flatten)]
+        gold: measure::GoldArgs,
     },
     /// Print a built-in recipe, to start your own from.
     Recipe {
@@ -95,17 +88,8 @@ fn execute(command: Command) -> Result<()> {
             let folder = run.unwrap_or_else(|| PathBuf::from("runs").join(&recipe.name));
             backend.train(&Run { recipe, data, folder })
         }
-        Command::Eval { model, gold, find_entities, exact, json } => {
-            let file = ModelFile::from_bytes(&files::read(&model)?)
-                .with_context(|| model.display().to_string())?;
-            let precision = if exact { Precision::F32 } else { Precision::Int8 };
-            let scores = evaluate(file, &read_labelled(&gold)?, find_entities, precision)?;
-            Ok(writeln!(
-                io::stdout(),
-                "{}",
-                if json { scores.to_json() } else { scores.to_string() }
-            )?)
-        }
+        Command::Eval(args) => measure::eval(&args),
+        Command::Score { result, gold } => measure::score(&result, &gold),
         Command::Recipe { name } => {
             let recipe = BUILT_IN_RECIPES.iter().find(|recipe| recipe.0 == name);
             Ok(io::stdout().write_all(recipe.context("there is no such recipe")?.1.as_bytes())?)

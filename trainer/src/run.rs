@@ -12,7 +12,7 @@ use ncdre_model::weights::Weights;
 use ncdre_model::{Kernels, ModelFile, Precision, Tokenizer};
 
 use crate::checkpoint::{Checkpoint, Origin};
-use crate::evaluate::evaluate;
+use crate::evaluate::Evaluation;
 use crate::objectives::{Example, Objective};
 use crate::recipe::{Recipe, Stage};
 use crate::stage::{Learner, plan};
@@ -140,11 +140,14 @@ impl Run {
                 && (done == plan.len() || (ends_epoch && on_relations))
             {
                 let current = ModelFile { weights: checkpoint.weights.clone(), ..model.clone() };
-                eprintln!(
-                    "{}: held out\n{}",
-                    stage.name,
-                    evaluate(current, held_out, !on_relations, Precision::F32)?
-                );
+                let evaluation = Evaluation {
+                    find_entities: !on_relations,
+                    precision: Precision::F32,
+                    known: None,
+                };
+                let (mut scores, _) = evaluation.run(current, held_out)?;
+                scores.by_relation.clear();
+                eprintln!("{}: held out\n{scores}", stage.name);
             }
             (since, losses) = (Instant::now(), Vec::new());
         }

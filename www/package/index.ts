@@ -51,14 +51,21 @@ export async function load({ model, backend = "cpu" }: LoadOptions = {}): Promis
   }
   return {
     info: JSON.parse(engine.info()) as ModelInfo,
-    extract: (text, onProgress = () => undefined) => inTurn(() => typeof text === "string" ? engine.extract(text, onProgress) : engine.extractDocument(JSON.stringify(text), onProgress)),
+    extract: (text, onProgress = () => undefined) =>
+      inTurn(() =>
+        typeof text === "string"
+          ? engine.extract(text, onProgress)
+          : engine.extractDocument(JSON.stringify(text), onProgress),
+      ),
     explain: (head, tail, relation) => inTurn(() => engine.explain(head, tail, relation)),
   };
 }
 
 async function start(): Promise<void> {
   try {
-    await (started ??= init());
+    await (started ??= init({
+      module_or_path: new URL("../generated/ncdre_web_bg.wasm", import.meta.url),
+    }));
   } catch (error) {
     started = undefined;
     throw error;

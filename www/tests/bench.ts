@@ -67,13 +67,12 @@ async function inTurn(task: { document: string; stem: string; rounds: number }) 
   const load = (url: string): Promise<unknown> => import(url);
   const ncdre = (await load("/ncdre_web.js")) as Api;
   const ort = (await load("/node_modules/onnxruntime-web/dist/ort.all.min.mjs")) as Ort;
-  await ncdre.default();
+  await ncdre.default({ module_or_path: "/ncdre_web_bg.wasm" });
   ort.env.wasm.numThreads = 1;
   const model = new Uint8Array(await (await fetch("/bundled.ncdre")).arrayBuffer());
   const inputs = (await (await fetch(`${task.stem}.json`)).json()) as Inputs;
 
-  const ours = (engine: Engine) => () =>
-    engine.extractDocument(task.document, () => undefined);
+  const ours = (engine: Engine) => () => engine.extractDocument(task.document, () => undefined);
   async function theirs(form: string, provider: string) {
     const options = { executionProviders: [provider], logSeverityLevel: 3 };
     const session = await ort.InferenceSession.create(`${task.stem}.${form}.onnx`, options);
@@ -134,7 +133,9 @@ test("the page", async ({ page, browser }) => {
   const { processInfo } = await session.send("SystemInfo.getProcessInfo");
   const peaks = processInfo
     .filter(({ type, id }) => type === "renderer" && existsSync(`/proc/${id}`))
-    .map(({ id }) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]));
+    .map(({ id }) =>
+      Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]),
+    );
 
   const assets = join(WWW, "dist/assets");
   const wire = (isModel: boolean) =>
@@ -192,7 +193,7 @@ test("the work sent to WebGPU", async ({ page }) => {
 
     const url = "/ncdre_web.js";
     const ncdre = (await import(url)) as Api;
-    await ncdre.default();
+    await ncdre.default({ module_or_path: "/ncdre_web_bg.wasm" });
     const model = new Uint8Array(await (await fetch("/bundled.ncdre")).arrayBuffer());
     const engine = await step("start, with its check", ncdre.Engine.webgpu(model));
     for (const [name, text] of [
@@ -200,7 +201,10 @@ test("the work sent to WebGPU", async ({ page }) => {
       ["a second, longer", "Jonas Weber is a painter who was born in Vienna in 1950."],
       ["a third", "In 1987, Thomas Okafor founded Harbour Light in Halifax, Canada."],
     ] as const) {
-      await step(name, engine.extract(text, () => undefined));
+      await step(
+        name,
+        engine.extract(text, () => undefined),
+      );
     }
     await step("a change of pair", engine.explain(1, 0));
     return rows;

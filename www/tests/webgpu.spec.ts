@@ -1,9 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { expect, test, type Page } from "@playwright/test";
-import type { Extraction, Fact, Word } from "../src/document";
+import type { Extraction } from "../src/document";
 import { openWith, read, SHORT_TEXT, shown, theWorker, type Shown } from "./site";
 
-const TOLERANCE = 1e-3;
+const F32_TOLERANCE = 1e-3;
+/** The CPU path rounds the inputs of its products. */
+const INT8_TOLERANCE = 0.05;
 
 // A software adapter is slow to start, so the tests share one page, and the last one breaks it.
 let page: Page;
@@ -18,9 +20,9 @@ test.beforeAll(async ({ browser }) => {
 
 test.afterAll(() => page.close());
 
-function expectAgreement(actual: Shown, expected: Shown): void {
+function expectAgreement(actual: Shown, expected: Shown, tolerance: number): void {
   // closeTo passes within half of 10 to the minus digits.
-  const near = (value: number) => expect.closeTo(value, -Math.log10(2 * TOLERANCE));
+  const near = (value: number) => expect.closeTo(value, -Math.log10(2 * tolerance));
   const byClaim = ({ facts }: Shown) => facts.toSorted((a, b) => a.claim.localeCompare(b.claim));
   expect(expected.facts).not.toEqual([]);
   expect(expected.words).not.toEqual([]);
@@ -32,12 +34,10 @@ function expectAgreement(actual: Shown, expected: Shown): void {
 function native(text: string): Shown {
   const command = process.env.NCDRE_BIN;
   if (!command) throw new Error("Set NCDRE_BIN to the ncdre command, or run `cargo xtask test`.");
-  const args = ["extract", "--backend", "cpu", "--format", "jsonl", "--clues", "all"];
+  const args = ["extract", "--backend", "cpu", "--exact", "--format", "jsonl", "--clues", "all"];
   if (process.env.NCDRE_MODEL) args.push("--model", process.env.NCDRE_MODEL);
   const output = execFileSync(command, [...args, "--text", text], { encoding: "utf8" });
-  const { entities, relations } = JSON.parse(output) as Pick<Extraction, "entities"> & {
-    relations: (Fact & { clues: Word[] })[];
-  };
+  const { entities, relations } = JSON.parse(output) as Extraction;
   const facts = relations.toSorted((a, b) => b.score - a.score);
   return {
     facts: facts.map(({ head, label, tail, score }) => ({
@@ -55,11 +55,11 @@ test("WebGPU agrees with the CPU, which is preferred to a software adapter", asy
 }) => {
   await openWith(other, "./", SHORT_TEXT);
   expect(await other.locator("#backend").innerText()).toMatch(/^On the CPU.*software adapter/);
-  expectAgreement(onGpu, await shown(other));
+  expectAgreement(onGpu, await shown(other), INT8_TOLERANCE);
 });
 
 test("WebGPU agrees with the native command", () => {
-  expectAgreement(onGpu, native(SHORT_TEXT));
+  expectAgreement(onGpu, native(SHORT_TEXT), F32_TOLERANCE);
 });
 
 test("a device that is lost at work ends in an answer from the CPU", async () => {
@@ -77,5 +77,5 @@ test("a device that is lost at work ends in an answer from the CPU", async () =>
   await read(page, text);
   expect(await page.locator("#backend").innerText()).toMatch(/^On the CPU · WebGPU failed/);
   await expect(page.getByRole("textbox")).toHaveValue(text);
-  expectAgreement(await shown(page), native(text));
+  expectAgreement(await shown(page), native(text), INT8_TOLERANCE);
 });

@@ -11,6 +11,8 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use xshell::{Shell, cmd};
 
+use site::WASM_TARGET;
+
 const PYTHON_LINTERS: [&str; 2] = ["ruff==0.16.9", "mypy==2.3.0"];
 
 #[derive(Parser)]
@@ -88,6 +90,11 @@ fn lint(shell: &Shell) -> Result<()> {
         .run()?;
 
     site::generate_bindings(shell)?;
+    cmd!(
+        shell,
+        "cargo clippy --locked --release --package ncdre-web --target {WASM_TARGET} -- -D warnings"
+    )
+    .run()?;
     site::npm(shell, &["run", "lint"])?;
     site::npm(shell, &["run", "typecheck"])?;
 

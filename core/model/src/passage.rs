@@ -179,9 +179,8 @@ fn mark<'a>(
             return Err(Error::CrowdedWord { word, limit: MAX_MENTIONS_AT_A_WORD });
         }
         first.starts.push(MentionStart { entity, kind, words: range.len() });
-        for index in range.start.max(mentioned_until)..range.end {
-            marked[index].in_mention = true;
-        }
+        let unmarked = marked[..range.end].iter_mut().skip(range.start.max(mentioned_until));
+        unmarked.for_each(|word| word.in_mention = true);
         mentioned_until = mentioned_until.max(range.end);
     }
     Ok(marked)

@@ -7,8 +7,8 @@ use crate::Kernels;
 use crate::ncdre::Encoding;
 use crate::{Dropout, Model, Passage};
 
-/// About 5,000 words' worth. Later passages are encoded again when asked for, which bounds memory.
-const KEPT_ENCODINGS: usize = 48;
+/// About 12,000 words' worth. Later passages are encoded again when asked for, which bounds memory.
+const KEPT_ENCODINGS: usize = 128;
 
 /// A document with its entities, cut into passages. Each passage is encoded when first needed.
 pub struct Reading<B: Backend> {

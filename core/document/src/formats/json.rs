@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::standoff::squeezed;
 use crate::{
     Clue, Document, Entity, Explanation, Fact, OffsetUnit, Offsets, Relation, Span, Status,
 };
@@ -236,7 +237,7 @@ impl<'a> Spans<'a> {
             .ok_or_else(|| format!("the span {range:?} is not within the text"))?;
         let found = span.of(self.text);
         match &json.text {
-            Some(stated) if stated != found => Err(format!(
+            Some(stated) if squeezed(stated) != squeezed(found) => Err(format!(
                 "the span {range:?} holds {found:?}, not {stated:?}; in a file, offsets count code points"
             )),
             _ if found.trim().is_empty() => Err(format!("the span {range:?} holds no text")),

@@ -18,19 +18,25 @@ pub fn read(mut input: Input) -> impl Iterator<Item = Record> {
     .filter(|(_, line)| !line.as_ref().is_ok_and(|line| line.trim().is_empty()))
     .peekable();
     iter::from_fn(move || {
-        let (place, title) = lines.next()?;
-        let mut standoff = Standoff { done: true, ..Standoff::default() };
-        let mut add = |place: Place, line: Result<String, ReadError>| {
-            add_line(&mut standoff, &line?).map_err(|cause| place.error(cause))
-        };
-        let mut outcome = add(place, title);
-        while let Some((place, line)) =
-            lines.next_if(|(_, line)| !line.as_deref().is_ok_and(is_title))
-        {
-            outcome = outcome.and_then(|()| add(place, line));
-        }
-        Some(outcome.and_then(|()| place.record(standoff.to_document(OffsetUnit::CodePoints))))
+        let first = lines.next()?;
+        let rest =
+            iter::from_fn(|| lines.next_if(|(_, line)| !line.as_deref().is_ok_and(is_title)));
+        let lines: Vec<_> =
+            iter::once(first).chain(rest).map(|(place, line)| Ok((place, line?))).collect();
+        let lines: Result<Vec<_>, ReadError> = lines.into_iter().collect();
+        // Spaces at the end of a title may be counted by the offsets, or may have crept in.
+        Some(lines.and_then(|lines| {
+            parse(&lines, |line| line).or_else(|error| parse(&lines, str::trim_end).or(Err(error)))
+        }))
     })
+}
+
+fn parse(lines: &[(Place, String)], tidy: fn(&str) -> &str) -> Record {
+    let mut standoff = Standoff { done: true, ..Standoff::default() };
+    for (place, line) in lines {
+        add_line(&mut standoff, tidy(line)).map_err(|cause| place.error(cause))?;
+    }
+    lines[0].0.record(standoff.to_document(OffsetUnit::CodePoints))
 }
 
 fn is_title(line: &str) -> bool {

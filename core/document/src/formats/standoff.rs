@@ -287,7 +287,7 @@ pub fn first_mention_numbers(document: &Document) -> Vec<usize> {
 }
 
 /// Formats differ in what they do to the white space in a quoted mention.
-fn squeezed(text: &str) -> String {
+pub fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
 }
 

@@ -9,7 +9,8 @@ use crate::Span;
 
 /// The last is the bullet of Word's Symbol font.
 pub const BULLETS: [char; 11] = ['•', '◦', '‣', '⁃', '●', '○', '■', '□', '▪', '➢', '\u{f0b7}'];
-const INVISIBLE: &str = r"[[\p{Cc}\p{Cf}]--\s]";
+/// A terminal's colour codes, and control and format characters.
+const INVISIBLE: &str = r"(?:\x1b\[[0-9;]*m|[[\p{Cc}\p{Cf}]--\s])";
 /// The pictographs below U+2300, such as © and ™, are part of ordinary text.
 const EMOJI: &str =
     r"[[\p{Extended_Pictographic}--\x00-\u22ff]\p{Emoji_Presentation}\ufe0e\ufe0f\u20e3]";

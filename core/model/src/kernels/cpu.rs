@@ -58,11 +58,7 @@ impl Kernels for Cpu {
     }
 
     fn activate(x: Matrix) -> Matrix {
-        edit(
-            x,
-            #[inline(always)]
-            |values| vector::gelu(values),
-        )
+        edit(x, vector::gelu)
     }
 
     fn attend(inputs: [Matrix; 3], mask: Option<Tensor<Self, 3>>, heads: usize) -> Matrix {

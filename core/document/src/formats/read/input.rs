@@ -42,7 +42,7 @@ impl<'a> Input<'a> {
             record_bytes: 0,
             broken: false,
         };
-        if input.first_line()?.contains(&0) {
+        if input.first_line()?.iter().filter(|&&byte| byte == 0).count() > 1 {
             return Err(Place::default().error(
                 "this is not text, or it is UTF-16 with no byte-order mark: \
                  for that, give --encoding utf-16le",
@@ -71,17 +71,15 @@ impl<'a> Input<'a> {
         Place::line(self.line)
     }
 
-    /// The next line without its end.
+    /// The next line without its end, which is LF, CRLF or CR.
     pub fn next_line(&mut self) -> Option<Result<String, ReadError>> {
-        let (place, mut line) = (self.place(), Vec::new());
-        match self.read_until(b'\n', &mut line) {
-            Ok(0) => None,
-            Ok(_) => {
-                while line.pop_if(|byte| matches!(byte, b'\n' | b'\r')).is_some() {}
-                Some(String::from_utf8(line).map_err(|_| place.error(self.undecodable())))
-            }
-            Err(error) => Some(Err(place.error(error))),
-        }
+        let place = self.place();
+        let line = self.line_bytes().map_err(|error| place.error(error)).transpose()?;
+        Some(
+            line.and_then(|line| {
+                String::from_utf8(line).map_err(|_| place.error(self.undecodable()))
+            }),
+        )
     }
 
     /// One document from each line that is not blank. `read` also gets the line's number.
@@ -119,6 +117,26 @@ impl<'a> Input<'a> {
             "this is not {} text: name its encoding, as in --encoding windows-1252",
             self.encoding.name()
         )
+    }
+
+    fn line_bytes(&mut self) -> io::Result<Option<Vec<u8>>> {
+        let mut line = Vec::new();
+        loop {
+            let bytes = self.fill_buf()?;
+            let length =
+                bytes.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(bytes.len());
+            let end = bytes.get(length).copied();
+            line.extend(&bytes[..length]);
+            self.consume(length + usize::from(end.is_some()));
+            match end {
+                None if length > 0 => continue,
+                None if line.is_empty() => return Ok(None),
+                Some(b'\r') if self.fill_buf()?.starts_with(b"\n") => self.consume(1),
+                Some(b'\r') => self.line += 1,
+                _ => {}
+            }
+            return Ok(Some(line));
+        }
     }
 
     fn peek(&mut self, is_enough: impl Fn(&[u8]) -> bool) -> Result<&[u8], ReadError> {

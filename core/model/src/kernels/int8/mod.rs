@@ -25,7 +25,7 @@ type Level = i16;
 /// About how many values are rounded, multiplied and scaled at once, so that they stay in the cache.
 const TILE_VALUES: usize = 1 << 16;
 /// The rows that our kernels take at once.
-const KERNEL_ROWS: usize = if cfg!(target_arch = "wasm32") { 5 } else { 6 };
+const KERNEL_ROWS: usize = if cfg!(target_arch = "wasm32") { 4 } else { 6 };
 
 /// Weights laid out for one kind of CPU.
 trait Product: Send + Sync {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::{Level, Product};
 use crate::Rounded;
 
-/// With two vectors of outputs, five rows fill the registers that x86 leaves to wasm.
+/// Four rows by two vectors of outputs fit the registers that x86 leaves to wasm.
 const ROWS: usize = super::KERNEL_ROWS;
 const OUTPUTS: usize = 8;
 

@@ -1,0 +1,103 @@
+//! `ncdre-train eval` and `score`.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use ncdre_model::{ModelFile, Precision};
+use ncdre_train::scoring::{KnownFacts, Scores, result_file};
+use ncdre_train::{Evaluation, files, read_labelled};
+
+#[derive(Args)]
+pub struct EvalArgs {
+    #[arg(long, value_name = "PATH")]
+    model: PathBuf,
+    #[command(flatten)]
+    gold: GoldArgs,
+    /// Take only the documents whose titles are also in this file
+    #[arg(long, value_name = "FILE")]
+    only: Option<PathBuf>,
+    /// Give the model only the running text, and score its mentions and entities too
+    #[arg(long, conflicts_with_all = ["train", "by_relation", "result"])]
+    find_entities: bool,
+    /// Multiply in f32, as a GPU does, instead of int8
+    #[arg(long)]
+    exact: bool,
+    /// Also write the predictions, as DocRED's result.json
+    #[arg(long, value_name = "PATH")]
+    result: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct GoldArgs {
+    /// The labelled documents
+    #[arg(long, value_name = "FILE")]
+    gold: PathBuf,
+    /// The DocRED file that was trained on, for Ign F1
+    #[arg(long, value_name = "FILE")]
+    train: Option<PathBuf>,
+    /// Score each relation too
+    #[arg(long)]
+    by_relation: bool,
+    /// Print the scores as JSON, in 0..1
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn eval(args: &EvalArgs) -> Result<()> {
+    let model = ModelFile::from_bytes(&files::read(&args.model)?);
+    let model = model.with_context(|| args.model.display().to_string())?;
+    let (mut gold, known) = (read_labelled(&args.gold.gold)?, args.gold.known_facts()?);
+    if let Some(path) = &args.only {
+        let titles: HashSet<_> = read_labelled(path)?.into_iter().map(|it| it.id).collect();
+        gold.retain(|document| titles.contains(&document.id));
+        ensure!(!gold.is_empty(), "{} shares no title with the gold file", path.display());
+    }
+    if let Some(target) = args.result.as_ref().and_then(|path| path.canonicalize().ok()) {
+        let inputs = [
+            Some(&args.model),
+            Some(&args.gold.gold),
+            args.gold.train.as_ref(),
+            args.only.as_ref(),
+        ];
+        let is_input = inputs
+            .into_iter()
+            .flatten()
+            .any(|path| path.canonicalize().is_ok_and(|it| it == target));
+        ensure!(!is_input, "{} is also an input, which would be lost", target.display());
+    }
+    let precision = if args.exact { Precision::F32 } else { Precision::Int8 };
+    let evaluation =
+        Evaluation { find_entities: args.find_entities, precision, known: known.as_ref() };
+    let (scores, predicted) = evaluation.run(model, &gold)?;
+    args.gold.print(scores)?;
+    args.result.as_ref().map_or(Ok(()), |path| result_file::write(path, &predicted))
+}
+
+pub fn score(result: &Path, args: &GoldArgs) -> Result<()> {
+    let gold = read_labelled(&args.gold)?;
+    args.print(Scores::of_facts(
+        &result_file::read(result, &gold)?,
+        &gold,
+        args.known_facts()?.as_ref(),
+    ))
+}
+
+impl GoldArgs {
+    fn known_facts(&self) -> Result<Option<KnownFacts>> {
+        self.train.as_ref().map(|train| KnownFacts::read(train, &self.gold)).transpose()
+    }
+
+    fn print(&self, mut scores: Scores) -> Result<()> {
+        if !self.by_relation {
+            scores.by_relation.clear();
+        }
+        Ok(writeln!(
+            io::stdout(),
+            "{}",
+            if self.json { scores.to_json() } else { scores.to_string() }
+        )?)
+    }
+}

@@ -1,0 +1,111 @@
+//! Scores of facts between given entities.
+
+use std::collections::{BTreeSet, HashSet};
+
+use ncdre_document::{Document, Fact};
+
+use super::{Counts, KnownFacts, Scores};
+
+/// Head, tail and relation.
+type Key<'a> = (usize, usize, &'a str);
+
+/// The ten relations that Re-DocRED's scorer calls frequent.
+const FREQUENT: [&str; 10] =
+    ["P17", "P131", "P27", "P150", "P175", "P577", "P463", "P527", "P495", "P361"];
+
+impl Scores {
+    /// `predicted` has the facts for each document of `gold`, in order.
+    pub fn of_facts(
+        predicted: &[Vec<Fact>],
+        gold: &[Document],
+        known: Option<&KnownFacts>,
+    ) -> Self {
+        let mut scores = Self::default();
+        let [mut all, mut intra, mut inter, mut inferred, mut frequent, mut rare, mut evidence] =
+            [Counts::default(); 7];
+        let mut seen_in_training = 0;
+        for (predicted, document) in predicted.iter().zip(gold) {
+            let (ours, theirs) = (keys(predicted), keys(&document.facts));
+            let count = |counts: &mut Counts, keep: &dyn Fn(&Key) -> bool| {
+                let [ours, theirs] =
+                    [&ours, &theirs].map(|keys| keys.iter().filter(|key| keep(key)).collect());
+                counts.add(&ours, &theirs);
+            };
+            let sentences = sentences_by_entity(document);
+            let share_a_sentence =
+                |&(head, tail, _): &Key| !sentences[head].is_disjoint(&sentences[tail]);
+            all.add(&ours, &theirs);
+            count(&mut intra, &share_a_sentence);
+            count(&mut inter, &|key| !share_a_sentence(key));
+            count(&mut frequent, &|key| FREQUENT.contains(&key.2));
+            count(&mut rare, &|key| !FREQUENT.contains(&key.2));
+            let triangles = pairs_in_triangles(&theirs);
+            count(&mut inferred, &|&(head, tail, _)| triangles.contains(&[head, tail]));
+            for relation in ours.union(&theirs).map(|key| key.2).collect::<HashSet<_>>() {
+                count(scores.by_relation.entry(relation.to_owned()).or_default(), &|key| {
+                    key.2 == relation
+                });
+            }
+            evidence.add(&cited(predicted), &cited(&document.facts));
+            let is_known = |&&(head, tail, relation): &&Key| {
+                known.is_some_and(|known| known.hold(&document.id, [head, tail], relation))
+            };
+            seen_in_training += ours.intersection(&theirs).filter(is_known).count();
+        }
+        let unseen = Counts {
+            right: all.right - seen_in_training,
+            predicted: all.predicted - seen_in_training,
+            ..all
+        };
+        let rows = [
+            (("facts", ""), all, true),
+            (("not in training", "ign_"), unseen, known.is_some()),
+            (("within a sentence", "intra_"), intra, true),
+            (("across sentences", "inter_"), inter, true),
+            (("in a triangle", "infer_"), inferred, inferred.gold > 0),
+            (("frequent relations", "freq_"), frequent, frequent.gold > 0),
+            (("other relations", "long_tail_"), rare, frequent.gold > 0),
+            (("evidence", "evidence_"), evidence, evidence.gold > 0 && evidence.predicted > 0),
+        ];
+        scores.rows =
+            rows.into_iter().filter(|row| row.2).map(|(row, counts, _)| (row, counts)).collect();
+        scores
+    }
+}
+
+fn key(fact: &Fact) -> Key<'_> {
+    (fact.head, fact.tail, &fact.relation.id)
+}
+
+fn keys(facts: &[Fact]) -> HashSet<Key<'_>> {
+    facts.iter().map(key).collect()
+}
+
+fn cited(facts: &[Fact]) -> HashSet<(Key<'_>, usize)> {
+    facts
+        .iter()
+        .flat_map(|fact| fact.evidence.iter().map(|&sentence| (key(fact), sentence)))
+        .collect()
+}
+
+fn sentences_by_entity(document: &Document) -> Vec<BTreeSet<usize>> {
+    let entities = document.entities().iter();
+    entities
+        .map(|entity| entity.mentions.iter().map(|&span| document.sentence_of(span)).collect())
+        .collect()
+}
+
+/// The three sides of every `h → o`, `o → t`, `h → t` among different entities.
+fn pairs_in_triangles(gold: &HashSet<Key>) -> HashSet<[usize; 2]> {
+    let related: BTreeSet<_> =
+        gold.iter().filter(|key| key.0 != key.1).map(|key| [key.0, key.1]).collect();
+    let mut sides = HashSet::new();
+    for &[head, other] in &related {
+        for &[_, tail] in related.range([other, 0]..[other + 1, 0]) {
+            if related.contains(&[head, tail]) {
+                sides.extend([[head, other], [other, tail], [head, tail]]);
+            }
+        }
+    }
+    sides
+}

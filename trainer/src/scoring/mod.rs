@@ -1,0 +1,117 @@
+//! Scores against labelled documents. `docs/scoring.md` defines each.
+
+mod clues;
+mod facts;
+mod known;
+mod raw_text;
+pub mod result_file;
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::hash::Hash;
+
+use serde_json::{Map, Value, json};
+
+pub use clues::ClueRanking;
+pub use known::KnownFacts;
+
+#[derive(Default)]
+pub struct Scores {
+    rows: Vec<(Row, Counts)>,
+    pub by_relation: BTreeMap<String, Counts>,
+    /// One for each fact that has clue words.
+    pub clues: Vec<ClueRanking>,
+}
+
+/// A row's name, and what its keys in JSON start with.
+type Row = (&'static str, &'static str);
+
+/// Micro-averaged.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    predicted: usize,
+    gold: usize,
+    /// How many of the predicted are right, and how many of the gold were found. They differ where
+    /// a score leaves some predictions out.
+    right: usize,
+    found: usize,
+}
+
+impl Counts {
+    fn add<T: Eq + Hash>(&mut self, predicted: &HashSet<T>, gold: &HashSet<T>) {
+        let shared = predicted.intersection(gold).count();
+        self.predicted += predicted.len();
+        self.gold += gold.len();
+        self.right += shared;
+        self.found += shared;
+    }
+
+    /// Precision, recall and F1.
+    fn ratios(self) -> [f64; 3] {
+        let ratio = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
+        let (precision, recall) = (ratio(self.right, self.predicted), ratio(self.found, self.gold));
+        [precision, recall, 2.0 * precision * recall / (precision + recall).max(f64::MIN_POSITIVE)]
+    }
+
+    fn to_json(self, prefix: &str) -> impl Iterator<Item = (String, Value)> {
+        ["p", "r", "f1"]
+            .into_iter()
+            .zip(self.ratios())
+            .map(move |(key, ratio)| (format!("{prefix}{key}"), json!(ratio)))
+    }
+}
+
+impl Scores {
+    pub fn to_json(&self) -> String {
+        let mut entries: Map<_, _> =
+            self.rows.iter().flat_map(|((_, prefix), counts)| counts.to_json(prefix)).collect();
+        if let Some([heatmap, nearest]) = self.clue_map() {
+            entries.extend([
+                ("clue_map".to_owned(), json!(heatmap)),
+                ("nearest_words_map".to_owned(), json!(nearest)),
+            ]);
+        }
+        if !self.by_relation.is_empty() {
+            let relations = self
+                .by_relation
+                .iter()
+                .map(|(id, counts)| (id.clone(), Value::from_iter(counts.to_json(""))));
+            entries.insert("by_relation".to_owned(), relations.collect());
+        }
+        Value::from(entries).to_string()
+    }
+
+    /// The heatmap's, and the nearest words'.
+    fn clue_map(&self) -> Option<[f64; 2]> {
+        let mean = |of: fn(&ClueRanking) -> f64| {
+            self.clues.iter().map(of).sum::<f64>() / self.clues.len() as f64
+        };
+        (!self.clues.is_empty()).then(|| [mean(|it| it.heatmap), mean(|it| it.nearest)])
+    }
+}
+
+impl fmt::Display for Scores {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:20} precision  recall     F1 predicted    gold", "")?;
+        let relations = self.by_relation.iter().map(|(id, counts)| (id.as_str(), counts));
+        for (name, counts) in
+            self.rows.iter().map(|((name, _), counts)| (*name, counts)).chain(relations)
+        {
+            let [p, r, f1] = counts.ratios().map(|ratio| 100.0 * ratio);
+            let name = name.escape_debug().to_string();
+            write!(
+                out,
+                "\n{name:20} {p:9.2} {r:7.2} {f1:6.2} {:9} {:7}",
+                counts.predicted, counts.gold
+            )?;
+        }
+        if let Some([heatmap, nearest]) = self.clue_map() {
+            write!(
+                out,
+                "\nclue MAP {heatmap:.3} on {} facts; the nearest words have {nearest:.3}",
+                self.clues.len()
+            )?;
+        }
+        Ok(())
+    }
+}
