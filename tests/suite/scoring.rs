@@ -45,7 +45,7 @@ fn each_score_counts_what_the_manual_says() {
         ("ign_", [0.5, 0.5, 0.5]),
         ("intra_", [1.0, 1.0, 1.0]),
         ("inter_", [0.5, 1.0 / 3.0, 0.4]),
-        ("infer_", [0.5, 1.0 / 3.0, 0.4]),
+        ("infer_", [0.0, 1.0 / 3.0, 0.0]),
         ("freq_", [1.0, 1.0, 1.0]),
         ("long_tail_", [0.5, 1.0 / 3.0, 0.4]),
         ("evidence_", [1.0 / 3.0, 0.25, 2.0 / 7.0]),
@@ -61,6 +61,17 @@ fn each_score_counts_what_the_manual_says() {
         (&scores["by_relation"]["x"]["f1"], &scores["by_relation"]["y"]["f1"]),
         (&json!(0.5), &json!(0.0))
     );
+}
+
+#[test]
+fn a_predicted_triangle_counts_towards_precision_even_where_gold_has_none() {
+    let gold = record("T", &[(0, 1, "x", &[]), (1, 2, "x", &[]), (0, 2, "x", &[])]);
+    let result =
+        [(0, 1), (1, 0), (2, 1), (2, 0)].map(|(head, tail)| predicted(head, tail, "x", &[]));
+    let folder = Folder::new();
+    folder.write("gold.json", gold.to_string()).write("result.json", json!(result).to_string());
+    let scores = folder.trainer(&["score", "result.json", "--gold", "gold.json", "--json"]).json();
+    assert_eq!(scores[0]["infer_p"], 0.25);
 }
 
 #[test]

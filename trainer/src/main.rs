@@ -74,6 +74,14 @@ fn main() -> ExitCode {
     keep_freed_memory();
     match execute(Command::parse()) {
         Ok(()) => ExitCode::SUCCESS,
+        // As when `head` has read enough.
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             eprintln!("ncdre-train: {error:#}");
             ExitCode::FAILURE

@@ -72,8 +72,10 @@ pub fn eval(args: &EvalArgs) -> Result<()> {
     let evaluation =
         Evaluation { find_entities: args.find_entities, precision, known: known.as_ref() };
     let (scores, predicted) = evaluation.run(model, &gold)?;
-    args.gold.print(scores)?;
-    args.result.as_ref().map_or(Ok(()), |path| result_file::write(path, &predicted))
+    if let Some(path) = &args.result {
+        result_file::write(path, &predicted)?;
+    }
+    args.gold.print(scores)
 }
 
 pub fn score(result: &Path, args: &GoldArgs) -> Result<()> {

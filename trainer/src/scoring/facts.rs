@@ -39,8 +39,11 @@ impl Scores {
             count(&mut inter, &|key| !share_a_sentence(key));
             count(&mut frequent, &|key| FREQUENT.contains(&key.2));
             count(&mut rare, &|key| !FREQUENT.contains(&key.2));
-            let triangles = pairs_in_triangles(&theirs);
-            count(&mut inferred, &|&(head, tail, _)| triangles.contains(&[head, tail]));
+            let [our_sides, their_sides] = [&ours, &theirs].map(in_triangles);
+            inferred.predicted += our_sides.len();
+            inferred.right += our_sides.intersection(&theirs).count();
+            inferred.gold += their_sides.len();
+            inferred.found += their_sides.intersection(&ours).count();
             for relation in ours.union(&theirs).map(|key| key.2).collect::<HashSet<_>>() {
                 count(scores.by_relation.entry(relation.to_owned()).or_default(), &|key| {
                     key.2 == relation
@@ -95,10 +98,10 @@ fn sentences_by_entity(document: &Document) -> Vec<BTreeSet<usize>> {
         .collect()
 }
 
-/// The three sides of every `h → o`, `o → t`, `h → t` among different entities.
-fn pairs_in_triangles(gold: &HashSet<Key>) -> HashSet<[usize; 2]> {
+/// Those of `facts` that are a side of some `h → o`, `o → t`, `h → t` among them.
+fn in_triangles<'a>(facts: &HashSet<Key<'a>>) -> HashSet<Key<'a>> {
     let related: BTreeSet<_> =
-        gold.iter().filter(|key| key.0 != key.1).map(|key| [key.0, key.1]).collect();
+        facts.iter().filter(|key| key.0 != key.1).map(|key| [key.0, key.1]).collect();
     let mut sides = HashSet::new();
     for &[head, other] in &related {
         for &[_, tail] in related.range([other, 0]..[other + 1, 0]) {
@@ -107,5 +110,5 @@ fn pairs_in_triangles(gold: &HashSet<Key>) -> HashSet<[usize; 2]> {
             }
         }
     }
-    sides
+    facts.iter().filter(|key| sides.contains(&[key.0, key.1])).copied().collect()
 }
