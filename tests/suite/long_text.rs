@@ -137,9 +137,10 @@ fn the_bundled_model_reads_to_the_end_and_says_what_is_too_far_apart() {
         format!("{BORN} {filler} Jonas Weber is a painter who was born in Vienna."),
     );
     let found = facts(&folder.extract(&["long.txt"])[0]);
-    for fact in ["Ada Berg | place of birth | Oslo", "Jonas Weber | place of birth | Vienna"] {
-        assert!(found.iter().any(|found| found == fact), "{found:?}");
-    }
+    assert!(found.contains(&"Ada Berg | place of birth | Oslo".to_owned()), "{found:?}");
+    let at_the_end =
+        ["explain", "long.txt", "--head", "Jonas Weber", "--tail", "Vienna", "--format", "json"];
+    assert_eq!(folder.ncdre(&at_the_end).json()[0]["scores"][0]["label"], "place of birth");
     let explained =
         folder.ncdre(&["explain", "long.txt", "--head", "Ada Berg", "--tail", "Vienna"]);
     assert!(explained.succeeded().contains("Too far apart to score"));

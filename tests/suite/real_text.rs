@@ -119,19 +119,15 @@ fn every_variant_gives_the_same_facts_with_offsets_into_itself() {
         assert_eq!(scores(document), scores(&documents[0]), "{text:?}");
         // Reading it back checks every span against the text.
         let read = &read_documents(document.to_string())[0];
-        for entity in read.entities() {
-            let spelt = |&span: &ncdre_document::Span| {
-                clean(span.of(text)).text.trim_end_matches('.').to_owned()
-            };
-            assert!(
-                entity
-                    .mentions
-                    .iter()
-                    .map(spelt)
-                    .any(|name| name == entity.name.trim_end_matches('.')),
-                "{entity:?} in {text:?}"
-            );
-        }
+        let mentions = |document: &Document| {
+            let clean = Prose::of(document).apply(document);
+            Vec::from_iter(clean.mentions().iter().map(|(span, _)| span.of(&clean.text).to_owned()))
+        };
+        assert_eq!(
+            mentions(read),
+            mentions(&read_documents(documents[0].to_string())[0]),
+            "{text:?}"
+        );
     }
 }
 

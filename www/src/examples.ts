@@ -29,6 +29,6 @@ export const EXAMPLES = [
     text:
       "The Tarrow River is a short river in Otago, on the South Island of New Zealand. " +
       "It rises in the Kelsey Range and flows east for 42 kilometres, past the village of Port Ansell. " +
-      "The Tarrow is a tributary of the Clutha River, which empties into the Pacific Ocean.",
+      "The river is a tributary of the Clutha River, which empties into the Pacific Ocean.",
   },
 ] as const;
