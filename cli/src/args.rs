@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, anyhow};
 use clap::{Args, Parser, ValueEnum};
 use ncdre_document::formats::{Encoding, Format};
 use ncdre_model::Clues;
@@ -189,9 +190,9 @@ pub enum ExplainFormat {
 
 impl OutputArgs {
     /// `None` is the table.
-    pub fn format(&self) -> Option<Format> {
-        Some(match format(self.format, self.path.as_deref())? {
-            OutputFormat::Table => return None,
+    pub fn format(&self) -> Result<Option<Format>> {
+        Ok(Some(match format(self.format, self.path.as_deref())?.unwrap_or(OutputFormat::Table) {
+            OutputFormat::Table => return Ok(None),
             OutputFormat::Jsonl => Format::JsonLines,
             OutputFormat::Html => Format::Html,
             OutputFormat::Csv => Format::Csv,
@@ -202,17 +203,18 @@ impl OutputArgs {
             OutputFormat::BiocJson => Format::BiocJson,
             OutputFormat::Brat => Format::Brat,
             OutputFormat::LabelStudio => Format::LabelStudio,
-        })
-    }
-
-    pub fn names_a_format(&self) -> bool {
-        format(self.format, self.path.as_deref()).is_some()
+        }))
     }
 }
 
-/// The format asked for, else the one that the output's extension names.
-pub fn format<F: ValueEnum>(asked: Option<F>, output: Option<&Path>) -> Option<F> {
-    asked.or_else(|| F::from_str(&extension(output?)?, true).ok())
+/// The format asked for, else the one that the output's extension names. `None` is plain text.
+pub fn format<F: ValueEnum>(asked: Option<F>, output: Option<&Path>) -> Result<Option<F>> {
+    match output.and_then(extension).filter(|extension| asked.is_none() && extension != "txt") {
+        None => Ok(asked),
+        Some(extension) => F::from_str(&extension, true)
+            .map(Some)
+            .map_err(|_| anyhow!("no format is called .{extension}: give --format")),
+    }
 }
 
 /// In lower case, and before any `.gz`.

@@ -1,6 +1,6 @@
 //! `ncdre convert`.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use ncdre_document::Document;
 use ncdre_model::ModelFile;
 
@@ -11,10 +11,6 @@ use crate::model;
 use crate::sink::Sink;
 
 pub fn run(args: &ConvertArgs) -> Result<()> {
-    ensure!(
-        args.output.path.is_none() || args.output.names_a_format(),
-        "the output's name does not tell its format: give --format"
-    );
     let inputs = Inputs::find(&args.input)?;
     // DocRED and brat files hold only ids such as P19.
     let known = model::labels(&ModelFile::config_from_bytes(&model::bytes(None)?)?).relations;

@@ -46,10 +46,12 @@ impl Corpus {
         let report = |error| self.progress.suspend(|| terminal::report(&error));
         self.lone_failure.take().map(report);
         match result {
-            Ok(document) if self.sink.is_terminal() => {
-                self.progress.suspend(|| self.sink.write(document))?
+            Ok(document) => {
+                let is_terminal = self.sink.is_terminal();
+                let write = || self.sink.write(document);
+                let written = if is_terminal { self.progress.suspend(write) } else { write() };
+                written.inspect_err(|_| self.progress.finish_and_clear())?;
             }
-            Ok(document) => self.sink.write(document)?,
             Err(error) => {
                 if self.written + self.failed == 0 {
                     self.lone_failure = Some(error);
@@ -72,8 +74,6 @@ impl Corpus {
         let would_replace = sink.staging().is_some_and(|staging| staging.target.exists());
         if written > 0 || (failed == 0 && !would_replace) {
             sink.finish()?;
-        } else if let Some(staging) = sink.staging() {
-            staging.journal()?.set_len(0)?;
         }
         match (lone_failure, written, failed) {
             (Some(error), ..) => return Err(error),

@@ -58,7 +58,7 @@ impl Job for Explaining<'_> {
         let explanation = block_on(extractor.explain(&mut reading, pair, None))?;
         let document = reading.document();
         let heatmap = || Heatmap::new(document, &explanation);
-        match args::format(args.format, args.output.as_deref()) {
+        match args::format(args.format, args.output.as_deref())? {
             Some(ExplainFormat::Json) => output.write(
                 &(json::write_explanation(&explanation, &document.text, OffsetUnit::CodePoints)
                     + "\n"),

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use indicatif::ProgressBar;
 use ncdre_document::Document;
 use ncdre_document::formats::Format;
-use ncdre_model::{Clues, Extractor, Kernels, Options, Progress, Stage};
+use ncdre_model::{Clues, Error, Extractor, Kernels, Options, Progress, Stage};
 
 use crate::args::ExtractArgs;
 use crate::backend::{self, Job};
@@ -56,7 +56,7 @@ impl Job for Extraction<'_> {
     fn run<B: Kernels>(self, extractor: Extractor<B>, threads: usize) -> Result<()> {
         let Self { args, inputs, mut sink } = self;
         let clues =
-            if args.output.format() == Some(Format::Html) { Clues::All } else { args.clues };
+            if args.output.format()? == Some(Format::Html) { Clues::All } else { args.clues };
         let (options, find_entities) =
             (Options { threshold: args.threshold, clues }, args.engine.find_entities);
         let journal = sink.staging().map(|staging| staging.journal()).transpose()?;
@@ -79,7 +79,7 @@ impl Job for Extraction<'_> {
         // Not scoped: when the output closes, the run must end without waiting for input.
         let reader = thread::spawn(move || Arc::new(worker).feed(inputs, replay, threads, &queue));
 
-        let mut announced = false;
+        let (mut announced, mut refused) = (false, Vec::new());
         for outcome in outcomes {
             let Outcome { result, notice, unrecorded, resumed } =
                 outcome.recv().context("the model crashed")?;
@@ -87,8 +87,16 @@ impl Job for Extraction<'_> {
                 corpus.notice("going on from where the last run stopped");
             }
             notice.inspect(|notice| corpus.notice(notice));
-            if let Some((file, checksum)) = journal.as_ref().zip(unrecorded) {
-                journal::append(file, checksum, result.as_ref().ok())?;
+            // Refusals wait for a result, so that a run with none leaves no journal behind.
+            match (journal.as_ref().zip(unrecorded), &result) {
+                (Some((_, checksum)), Err(_)) => refused.push(checksum),
+                (Some((file, checksum)), Ok(document)) => {
+                    refused
+                        .drain(..)
+                        .try_for_each(|checksum| journal::append(file, checksum, None))?;
+                    journal::append(file, checksum, Some(document))?;
+                }
+                (None, _) => {}
             }
             corpus.add(result)?;
         }
@@ -139,7 +147,13 @@ impl<B: Kernels> Worker<B> {
             Some(Entry::Done(result)) => Ok(result),
             _ => document.and_then(|document| {
                 let name = format!("{place}the document {:?}", document.id);
-                self.extract(document, &mut advance).context(name)
+                let explained = |error| match error {
+                    Error::UnknownEntityType { .. } => {
+                        anyhow!("{error}; --find-entities ignores the given ones")
+                    }
+                    error => error.into(),
+                };
+                self.extract(document, &mut advance).map_err(explained).context(name)
             }),
         };
         advance(1.0);

@@ -50,7 +50,10 @@ impl Inputs {
             files.push("-".into());
         }
         for path in &args.paths {
-            let cannot_read = || format!("cannot read {}", path.display());
+            let is_sentence = path.extension().is_none_or(|end| end.is_empty())
+                && path.to_string_lossy().contains(' ');
+            let hint = if is_sentence { " (for text, give --text)" } else { "" };
+            let cannot_read = || format!("cannot read {}{hint}", path.display());
             if path != "-" && fs::metadata(path).with_context(cannot_read)?.is_dir() {
                 files.extend(files_in(path)?);
             } else {
@@ -71,7 +74,10 @@ impl Inputs {
     pub fn include(&self, target: &Path) -> bool {
         let mut all =
             self.files.iter().flat_map(|path| iter::once(path.clone()).chain(annotations_of(path)));
-        target.exists() && all.any(|path| fs::canonicalize(path).is_ok_and(|path| path == target))
+        // Standard input may have been redirected from the file.
+        let real =
+            |path: PathBuf| fs::canonicalize(if path == *"-" { "/dev/stdin".into() } else { path });
+        target.exists() && all.any(|path| real(path).is_ok_and(|path| path == target))
     }
 
     /// Their size on disk, unless one is a pipe.
@@ -89,9 +95,12 @@ impl Inputs {
             bytes: text.len() as u64,
             document: Document::new("text", text).map_err(Into::into),
         });
-        typed
-            .into_iter()
-            .chain(self.files.into_iter().flat_map(move |path| items(&path, self.encoding)))
+        // A brat document is named after its file, and its folder too if another has that name.
+        let mut names = HashSet::new();
+        let pairs = self.files.iter().filter(|path| annotations_of(path).is_some());
+        let names_differ = pairs.map(|path| path.file_name()).all(|name| names.insert(name));
+        let items = move |path: PathBuf| items(&path, self.encoding, names_differ);
+        typed.into_iter().chain(self.files.into_iter().flat_map(items))
     }
 }
 
@@ -142,14 +151,26 @@ fn annotations_of(path: &Path) -> Option<PathBuf> {
     Some(path.with_extension("ann")).filter(|annotations| is_text && annotations.is_file())
 }
 
-fn items(path: &Path, encoding: Option<&'static Encoding>) -> Box<dyn Iterator<Item = Item>> {
+fn items(
+    path: &Path,
+    encoding: Option<&'static Encoding>,
+    names_differ: bool,
+) -> Box<dyn Iterator<Item = Item>> {
     let name = if path == "-" { "stdin".into() } else { path.display().to_string() };
     let whole = |document| {
         let bytes = fs::metadata(path).map_or(0, |file| file.len());
         Box::new(iter::once(Item { place: format!("{name}: "), document, bytes }))
     };
     if let Some(annotations) = annotations_of(path) {
-        return whole(read_brat(path, &annotations, encoding));
+        let id = if names_differ {
+            path.file_stem().unwrap_or_default().into()
+        } else {
+            path.with_extension("")
+        };
+        return whole(read_brat(&id.to_string_lossy(), [path, &annotations], encoding));
+    }
+    if extension(path).is_some_and(|extension| extension == "ann") {
+        return whole(Err(anyhow!("{name}: brat files are not read gzipped: unpack them")));
     }
     let source: Box<dyn Read> = match File::open(path) {
         _ if path == "-" => Box::new(io::stdin()),
@@ -166,16 +187,15 @@ fn items(path: &Path, encoding: Option<&'static Encoding>) -> Box<dyn Iterator<I
 }
 
 fn read_brat(
-    text: &Path,
-    annotations: &Path,
+    id: &str,
+    [text, annotations]: [&Path; 2],
     encoding: Option<&'static Encoding>,
 ) -> Result<Document> {
     let read = |path: &Path, limit| -> Result<String> {
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
         formats::read_text(file, encoding, limit).with_context(|| path.display().to_string())
     };
-    let id = text.file_stem().unwrap_or_default().to_string_lossy();
-    brat::read(&id, &read(text, MAX_TEXT_BYTES)?, &read(annotations, MAX_BRAT_ANNOTATION_BYTES)?)
+    brat::read(id, &read(text, MAX_TEXT_BYTES)?, &read(annotations, MAX_BRAT_ANNOTATION_BYTES)?)
         .with_context(|| annotations.display().to_string())
 }
 

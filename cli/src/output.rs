@@ -37,6 +37,10 @@ impl Output {
     pub fn open(path: Option<&Path>, inputs: &Inputs) -> Result<Self> {
         let Some(path) = path.filter(|&path| path != "-") else { return Ok(Self::stdout()) };
         let open = || {
+            ensure!(
+                !path.to_string_lossy().ends_with(std::path::is_separator),
+                "only brat is written to a folder"
+            );
             // A device or a pipe must be written to, not replaced.
             if path.exists() && !path.is_file() {
                 return Ok(Self {

@@ -40,7 +40,7 @@ pub enum Sink {
 impl Sink {
     pub fn open(args: &OutputArgs, inputs: &Inputs) -> Result<Self> {
         let output = || Output::open(args.path.as_deref(), inputs);
-        Ok(match args.format() {
+        Ok(match args.format()? {
             None => Self::Table { output: output()?, first: None, count: 0 },
             Some(Format::Brat) => {
                 let path = args.path.as_deref().filter(|&path| path != "-");
@@ -115,7 +115,9 @@ impl Sink {
                 output.write(&(opening + writer.closing()))?;
                 for (name, contents) in writer.configuration() {
                     match &output.staging {
-                        Some(staging) => fs::write(staging.target.with_extension(name), contents)?,
+                        Some(staging) => {
+                            write_unless_present(&staging.target.with_extension(name), &contents)?
+                        }
                         None => eprintln!("ncdre: with -o, the labelling config is written too"),
                     }
                 }
@@ -129,6 +131,18 @@ impl Sink {
             }
         }
     }
+}
+
+/// Someone may have edited the one that is there.
+fn write_unless_present(path: &Path, contents: &str) -> Result<()> {
+    match fs::read(path) {
+        Ok(present) if present == contents.as_bytes() => {}
+        Ok(_) => {
+            eprintln!("ncdre: {} is left as it is: delete it to get a new one", path.display())
+        }
+        Err(_) => fs::write(path, contents)?,
+    }
+    Ok(())
 }
 
 fn new_folder(path: &Path) -> Result<Staging> {

@@ -14,7 +14,7 @@ pub fn facts(document: &Document) -> String {
             [] if document.entities.is_none() => "the text has no annotations".to_owned(),
             [] => "the text names no entity".to_owned(),
             [only] => format!("the text names only one entity, {}", plain(&only.name)),
-            _ => format!("none was found between the text's {} entities", entities.len()),
+            _ => format!("there is none between the text's {} entities", entities.len()),
         };
         return format!("No facts: {cause}.\n");
     }

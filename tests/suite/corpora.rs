@@ -58,6 +58,12 @@ fn a_killed_run_leaves_the_old_output_and_then_goes_on() {
     killed_run(&folder, 3);
     assert_eq!(folder.read("out.jsonl"), b"old");
 
+    folder
+        .write("bad.txt", b"\xf8")
+        .ncdre(&[&EXTRACT[..], &["bad.txt"]].concat())
+        .failed_with("not UTF-8");
+    fs::remove_file(folder.path("bad.txt")).unwrap();
+
     // Marks the stored results, and tears the last as a crash would.
     let journal = String::from_utf8(folder.read("out.jsonl.partial/journal")).unwrap();
     let journal = journal.replace("\"name\":\"Ada Berg\"", "\"name\":\"stored\"");
@@ -177,6 +183,31 @@ fn the_name_of_the_output_picks_its_format() {
             .unwrap()
             .contains("place of birth [P19]")
     );
+}
+
+#[test]
+fn files_that_were_not_named_as_output_are_kept() {
+    let folder = Folder::new();
+    folder.write("in.txt", BORN).write("tasks.config.xml", "mine");
+    folder
+        .ncdre(&["convert", "in.txt", "--format", "label-studio", "-o", "tasks.json"])
+        .succeeded();
+    assert_eq!(folder.read("tasks.config.xml"), b"mine");
+    if cfg!(target_os = "linux") {
+        let mut command = folder.command("ncdre", &["convert", "-o", "in.txt"]);
+        let ended = command.stdin(fs::File::open(folder.path("in.txt")).unwrap()).output().unwrap();
+        assert_eq!((ended.status.code(), folder.read("in.txt")), (Some(1), BORN.into()));
+    }
+}
+
+#[test]
+fn brat_documents_of_one_name_keep_their_folders() {
+    let folder = Folder::new();
+    for name in ["a/d", "b/d"] {
+        folder.write(&format!("{name}.txt"), BORN).write(&format!("{name}.ann"), "");
+    }
+    let documents = folder.ncdre(&["convert", "a/d.ann", "b/d.txt", "--format", "jsonl"]).json();
+    assert_eq!([&documents[0]["id"], &documents[1]["id"]], ["a/d", "b/d"]);
 }
 
 #[test]

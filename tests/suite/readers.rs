@@ -141,6 +141,8 @@ fn bioc_offsets_may_count_bytes_or_code_points() {
     assert_eq!(document.text, "Éé & co Zélarin <3 gout");
     assert_eq!(summary(document), ["Zélarin", "gout", "1 Treat 0"]);
     assert_eq!(&read_documents(as_xml([10, 10, 8, 22]))[0], document);
+    let reversed = as_xml([8, 8, 7, 19]).replace(r#"refid="b""#, r#"refid="b" role="Arg2""#);
+    assert_eq!(summary(&read_documents(reversed)[0])[2], "0 Treat 1");
     assert_eq!(&read_documents(as_xml([0, 0, 7, 11]))[0], document);
     assert!(
         error(as_xml([8, 9, 7, 19])).starts_with("line 2, document 1: \"7\": the span 9..16 holds")
@@ -218,6 +220,25 @@ fn json_is_read_however_it_is_laid_out() {
     ] {
         assert_eq!(read_documents(laid_out), expected);
     }
+}
+
+#[test]
+fn every_collection_of_a_list_is_read_and_a_lossy_export_is_refused() {
+    let collection =
+        json!({"source": "", "documents": [{"passages": [{"text": "a"}]}, {"passages": []}]});
+    assert_eq!(read_documents(json!([collection, collection]).to_string()).len(), 4);
+    assert!(
+        error(json!([{"text": "a", "label": [], "annotation_id": 1}]).to_string())
+            .contains("JSON-MIN")
+    );
+}
+
+#[test]
+fn brat_offsets_may_count_a_byte_order_mark() {
+    assert_eq!(
+        summary(&brat::read("a", "Ada Berg left.", "T1\tPER 1 9\tAda Berg").unwrap()),
+        ["Ada Berg"]
+    );
 }
 
 #[test]

@@ -38,9 +38,17 @@ fn variants() -> Vec<String> {
         list(["- "; 3]),
         list(["  • "; 3]),
         list(["* "; 3]),
+        list(["a) ", "b) ", "(iii) "]),
+        format!("> {title}\n>\n> {}", wrapped(body, 50, "\n>> ")),
+        format!(
+            "{title}\n=====\n{}",
+            body.replace("Renée Velde", "**Renée Velde**")
+                .replace("Winter Harbour", "_Winter Harbour_")
+                .replace("Oslo", "[Oslo](https://a.example/Oslo_(city))")
+        ),
         list(["1. ", "2. ", "3. "]),
         CLEAN
-            .replace("1950.", "1950.[1][note 2]")
+            .replace("1950.", "1950.[1]: 23–25[note 2]")
             .replace("Bergen", "Bergen[3]")
             .replace("Oslo.", "Oslo [citation needed]."),
         CLEAN.replace("of Oslo", "of[12, 13] Oslo").replace("1950. ", "1950.[a]"),
@@ -99,6 +107,12 @@ fn lines_that_were_not_wrapped_stay_apart() {
         ),
         ("Members:\n- Ada Berg, who\n  sings\n- Jon", "Members:\nAda Berg, who sings.\nJon."),
         ("Benzo[a]pyrene™ is -5 [sic] © 1990.", "Benzo[a]pyrene™ is -5 [sic] © 1990."),
+        ("So 2*3*4 > a_b_c * 2 * 1.", "So 2*3*4 > a_b_c * 2 * 1."),
+        ("It is by Jean-\nPaul Holm.", "It is by Jean-Paul Holm."),
+        (
+            "Ada Berg was for years a pilot on Apollo\n11. She was a member until her death aged\n85. It ended.",
+            "Ada Berg was for years a pilot on Apollo 11. She was a member until her death aged 85. It ended.",
+        ),
     ] {
         assert_eq!(clean(text).text, prose);
     }
@@ -107,7 +121,7 @@ fn lines_that_were_not_wrapped_stay_apart() {
 #[test]
 fn every_variant_gives_the_same_facts_with_offsets_into_itself() {
     let texts: Vec<_> =
-        [CLEAN.to_owned()].into_iter().chain(variants().into_iter().take(20)).collect();
+        [CLEAN.to_owned()].into_iter().chain(variants().into_iter().take(23)).collect();
     let lines: Vec<_> = texts.iter().map(|text| json!({"text": text}).to_string()).collect();
     let documents = Folder::new().write("in.jsonl", lines.join("\n")).extract(&["in.jsonl"]);
     assert!(facts(&documents[0]).contains(&"Renée Velde | place of birth | Bergen".to_owned()));
@@ -129,6 +143,14 @@ fn every_variant_gives_the_same_facts_with_offsets_into_itself() {
             "{text:?}"
         );
     }
+}
+
+#[test]
+fn a_name_takes_no_full_stop_but_keeps_its_own_dot() {
+    let text = "Ada Berg\n\nAda Berg was born in the U.S. She works for Holm Inc.";
+    let document = Folder::new().extract(&["--text", text]).remove(0);
+    let names: Vec<_> = items(&document["entities"]).iter().map(|entity| &entity["name"]).collect();
+    assert_eq!(names, ["Ada Berg", "U.S.", "Holm Inc."]);
 }
 
 #[test]

@@ -99,7 +99,7 @@ pub fn assert_close(what: &str, ours: &[f32], theirs: &[f32], tolerance: f32) {
 
 /// Text with all that upsets offsets: astral characters, combining marks, odd spaces and breaks.
 pub fn awkward_text(random: &mut fastrand::Rng, parts: usize) -> String {
-    const PARTS: [&str; 36] = [
+    const PARTS: [&str; 38] = [
         " ",
         " ",
         " ",
@@ -125,6 +125,8 @@ pub fn awkward_text(random: &mut fastrand::Rng, parts: usize) -> String {
         "[SEP]",
         "\u{1b}",
         "[1]",
+        "**",
+        "\n> ",
         "\n- ",
         "• ",
         "\t",

@@ -9,6 +9,8 @@ use crate::bert::{Bert, BertConfig, Embeddings, Window};
 use crate::layers::{Projection, SMALL_NORMAL, indices, to_host};
 use crate::{ModelConfig, Result, Words};
 
+/// Those that end names.
+const ABBREVIATIONS: [&str; 9] = ["Inc", "Ltd", "Co", "Corp", "Bros", "Jr", "Sr", "St", "Ave"];
 const CASINGS: usize = 5;
 /// Tag `2t + 1` begins a mention of type `t`, and tag `2t + 2` continues it.
 const OUTSIDE: usize = 0;
@@ -77,7 +79,7 @@ impl<B: Kernels> Tagger<B> {
             }
             report(index + 1, windows.len());
         }
-        Ok(input.mentions(&input.best_tags(text, &word_logits)))
+        Ok(input.mentions(text, &input.best_tags(text, &word_logits)))
     }
 }
 
@@ -147,7 +149,7 @@ impl TaggerInput {
         tags
     }
 
-    fn mentions(&self, tags: &[usize]) -> Vec<TypedSpan> {
+    fn mentions(&self, text: &str, tags: &[usize]) -> Vec<TypedSpan> {
         let mut mentions: Vec<TypedSpan> = Vec::new();
         for (&span, &tag) in self.spans.iter().zip(tags) {
             match mentions.last_mut() {
@@ -156,8 +158,22 @@ impl TaggerInput {
                 _ => {}
             }
         }
+        for TypedSpan { span, .. } in &mut mentions {
+            span.end -= usize::from(ends_in_full_stop(span.of(text)));
+            span.end = span.start + span.of(text).trim_end().len();
+        }
+        mentions.retain(|mention| mention.span.of(text).contains(char::is_alphanumeric));
         mentions
     }
+}
+
+/// As opposed to the dot of "Inc." or "U.S.". After a name that stands alone, as a title does, the
+/// tagger tends to take the full stop with it.
+fn ends_in_full_stop(name: &str) -> bool {
+    let word = name.strip_suffix('.').and_then(|rest| rest.split_whitespace().next_back());
+    word.is_some_and(|word| {
+        word.chars().count() > 1 && !word.contains('.') && !ABBREVIATIONS.contains(&word)
+    })
 }
 
 fn continues(tag: usize) -> bool {

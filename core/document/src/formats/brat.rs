@@ -24,9 +24,14 @@ pub fn read(id: &str, text: &str, annotations: &str) -> Result<Document, ReadErr
     for mention in &mut standoff.mentions {
         mention.ids = ids.get(&mention.key[..]).copied().unwrap_or_default().to_owned();
     }
-    let units = [OffsetUnit::CodePoints, OffsetUnit::CodePointsWithoutCr];
-    standoff::in_any_unit(&units, |unit| standoff.to_document(unit))
-        .map_err(|cause| Place::default().error(cause))
+    let units = [OffsetUnit::CodePoints, OffsetUnit::CodePointsWithoutCr, OffsetUnit::Utf16];
+    let read =
+        |standoff: &Standoff| standoff::in_any_unit(&units, |unit| standoff.to_document(unit));
+    read(&standoff).or_else(|cause| {
+        // brat counts a byte-order mark, which decoding has taken off.
+        standoff.text.insert(0, '\u{feff}');
+        read(&standoff).map_err(|_| Place::default().error(cause))
+    })
 }
 
 fn add_line<'a>(
@@ -70,7 +75,9 @@ fn add_line<'a>(
             };
             standoff.links.extend(keys.windows(2).map(link));
         }
-        ('N', &[key, id]) => drop(ids.insert(key, id.strip_prefix(NO_DATABASE).unwrap_or(id))),
+        ('N', &[key, id]) => {
+            ids.entry(key).or_insert(id.strip_prefix(NO_DATABASE).unwrap_or(id));
+        }
         ('E' | 'A' | 'M' | '#', _) => {}
         _ => return None,
     }

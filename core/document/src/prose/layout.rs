@@ -25,8 +25,9 @@ const OPENERS: [&str; 8] = ["He", "She", "It", "They", "We", "His", "Her", "Its"
 
 static LINE: LazyLock<Regex> = LazyLock::new(|| regex(r"\S[^\n\r\v\f\x85\u2028\u2029]*"));
 /// What may be a list item's or a heading's mark, or else just a dash or a number.
-static MARK: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"^(?:[-*+–—·]|#{1,6}|[0-9]{1,2}[.)])[ \t\xa0]"));
+static MARK: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"^(?:[-*+–—·]|#{1,6}|[0-9]{1,2}[.)]|\(?(?:[a-h]|[ivx]{1,4})\))[ \t\xa0]")
+});
 
 pub struct Layout<'a> {
     text: &'a str,
@@ -63,7 +64,7 @@ impl<'a> Layout<'a> {
                 runs_on: !above.is_empty()
                     && !MARK.is_match(line)
                     && (LINKING_WORDS.contains(&last)
-                        || last.ends_with([',', '–', '(', '&'])
+                        || last.ends_with([',', '–', '-', '(', '&'])
                         || (first.starts_with(char::is_lowercase)
                             && !first.contains(char::is_uppercase))),
             });
@@ -82,11 +83,13 @@ impl<'a> Layout<'a> {
         };
         let mark = MARK.find(&self.text[gap.end..]);
         let is_item = mark.is_some_and(|mark| {
-            let is_dash = mark.as_str().starts_with(['–', '—']);
-            let is_number = mark.as_str().starts_with(char::is_numeric);
+            let number = |line: &str| line.split(['.', ')']).next()?.parse::<u8>().ok();
             // Running text, too, may be wrapped before a number or a dash.
-            let is_next = || self.lines.get(index + 1).is_some_and(|next| MARK.is_match(next.text));
-            !(is_dash || is_number || mark.as_str() == "- ")
+            let is_next = || {
+                let next = self.lines.get(index + 1).filter(|next| MARK.is_match(next.text));
+                next.is_some_and(|next| number(next.text) == number(mark.as_str()).map(|it| it + 1))
+            };
+            mark.as_str().starts_with(['*', '+', '·', '#'])
                 || self.in_list
                 || is_next()
                 || !self.is_wrapped(index)

@@ -1,6 +1,7 @@
 //! Text as people bring it, rewritten as the running prose that the model was trained on.
 
 mod layout;
+mod markdown;
 mod noise;
 
 use crate::{Clue, Document, Entity, Fact, Span};
@@ -9,7 +10,7 @@ use layout::Layout;
 /// A clean copy of a text, and the way from each to the other.
 ///
 /// The copy has single spaces, straight quotes and composed accents, and no citation marks,
-/// bullets, emoji or invisible characters. Each paragraph, title or list item is one line that
+/// bullets, Markdown, emoji or invisible characters. Each paragraph, title or list item is one line that
 /// ends in punctuation.
 ///
 /// ```
@@ -43,13 +44,14 @@ impl Prose {
             let later = &mentions[mentions.partition_point(|span| span.start < gap.start)..];
             later.iter().take_while(|span| span.start < gap.end).any(|span| span.end <= gap.end)
         };
+        let (given, original) = (original, &*markdown::hide_marks(original));
         let (mut prose, mut layout) = (Self::default(), Layout::new(original));
         let mut at = 0;
         while at < original.len() {
             let mut gap = Span::new(at, noise::gap_end(original, at));
             let starts_block = layout.starts_block(&mut gap);
             if holds_mention(gap) {
-                prose.text += gap.of(original);
+                prose.text += gap.of(given);
             } else if prose.text.is_empty() || gap.end == original.len() {
                 prose.replace(original, gap, "");
             } else if starts_block {

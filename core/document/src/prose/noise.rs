@@ -14,11 +14,11 @@ const INVISIBLE: &str = r"(?:\x1b\[[0-9;]*m|[[\p{Cc}\p{Cf}]--\s])";
 /// The pictographs below U+2300, such as © and ™, are part of ordinary text.
 const EMOJI: &str =
     r"[[\p{Extended_Pictographic}--\x00-\u22ff]\p{Emoji_Presentation}\ufe0e\ufe0f\u20e3]";
-/// As in "[1]", "[2, 3]", "[a]", "[note 2]", "[citation needed]" and "[by whom?]".
+/// As in "[1]", "[2, 3]", "[a]", "[note 2]", "[citation needed]" and "[by whom?]", with any pages.
 const CITATION: &str = r"(?x:\[(?:
       [0-9]{1,3} (?:\s*[,–-]\s*[0-9]{1,3})* | [a-z] | (?:[Nn]ote|nb|[Nn]) \s* [0-9]{1,3}
     | (?:[a-z]+\s+){1,2} needed | [a-z\s]{3,24}\? | edit | update | failed\s+verification
-)\])";
+)\] (?: :\u200a[0-9]+(?:–[0-9]+)? | :\s[0-9]+–[0-9]+ )? )";
 
 static GAP: LazyLock<Regex> = LazyLock::new(|| {
     let bullets = String::from_iter(BULLETS);
@@ -44,7 +44,11 @@ pub fn next_gap(text: &str, from: usize) -> usize {
 /// What a gap within a paragraph stands for.
 pub fn joint(text: &str, gap: Span) -> &str {
     let (before, inside, after) = (&text[..gap.start], gap.of(text), &text[gap.end..]);
-    if inside.trim().is_empty() {
+    let is_hyphenated =
+        before.strip_suffix('-').is_some_and(|it| it.ends_with(char::is_alphanumeric));
+    if is_hyphenated && inside.contains(['\n', '\r']) {
+        ""
+    } else if inside.trim().is_empty() {
         " "
     } else if UNSEEN.is_match(inside)
         || (inside.trim() == "\u{ad}" && inside.contains('\n'))

@@ -18,6 +18,9 @@ const ID_KEYS: [&str; 4] = ["identifier", "Identifier", "MESH", "concept_id"];
 const END_KEYS: [[&str; 2]; 3] =
     [["entity1", "entity2"], ["role1", "role2"], ["Chemical", "Disease"]];
 
+/// A node with one of these roles is the tail even if it comes first.
+const TAIL_ROLES: [&str; 5] = ["tail", "arg2", "entity2", "object", "target"];
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Article {
@@ -203,6 +206,9 @@ fn add(
             .find_map(|[head, tail]| Some([infons.get(&[head])?, infons.get(&[tail])?]));
         let ends = match (by_id, &nodes[..]) {
             (Some(ids), _) => ids.map(|id| End::Entity(id.trim().to_owned())),
+            (None, [tail, head]) if TAIL_ROLES.contains(&&*tail.role.to_lowercase()) => {
+                [head, tail].map(|node| End::Mention(node.refid.clone()))
+            }
             (None, [head, tail]) => [head, tail].map(|node| End::Mention(node.refid.clone())),
             _ => return Err(format!("the relation {id:?} does not join exactly two entities")),
         };

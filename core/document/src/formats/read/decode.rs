@@ -11,11 +11,14 @@ const MALFORMED: u8 = 0xff;
 const CHUNK: usize = 1 << 16;
 
 /// How files that are often taken for text start.
-const SIGNATURES: [(&[u8], &str); 4] = [
+const SIGNATURES: [(&[u8], &str); 7] = [
     (b"%PDF-", "a PDF"),
     (b"PK\x03\x04", "a Word or other Office document, or a zip archive"),
     (b"\xd0\xcf\x11\xe0", "a Word or other Office document"),
     (b"{\\rtf", "an RTF document"),
+    (b"\xfd7zXZ", "an xz archive"),
+    (b"BZh91", "a bzip2 archive"),
+    (b"\x28\xb5\x2f\xfd", "a Zstandard archive"),
 ];
 
 pub struct Decoded<'a> {

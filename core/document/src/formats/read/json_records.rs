@@ -70,11 +70,17 @@ fn values(mut input: Input, one_array: bool) -> impl Iterator<Item = Record> {
                 Ok(None) => "the file ends before its list of documents does".to_owned(),
                 Ok(Some(b'{')) => match object(&mut input) {
                     Ok(object) => {
-                        number += 1;
-                        let text =
-                            object.as_deref().map(RawValue::get).ok_or_else(|| input.undecodable());
-                        let place = Place { document: Some(number), ..place };
-                        return Some(place.record(text.and_then(|text| document(text, number))));
+                        let Some(object) = object else {
+                            number += 1;
+                            let place = Place { document: Some(number), ..place };
+                            return Some(vec![Err(place.error(input.undecodable()))]);
+                        };
+                        let record = |text: &RawValue| {
+                            number += 1;
+                            Place { document: Some(number), ..place }
+                                .record(document(text.get(), number))
+                        };
+                        return Some(members(&object).into_iter().map(record).collect());
                     }
                     Err(error) => format!("{}; the rest of the file is not read", cause(&error)),
                 },
@@ -89,10 +95,25 @@ fn values(mut input: Input, one_array: bool) -> impl Iterator<Item = Record> {
                 Err(error) => error.to_string(),
             };
             ended = true;
-            return Some(Err(input.place().error(failure)));
+            return Some(vec![Err(input.place().error(failure))]);
         }
         None
     })
+    .flatten()
+}
+
+/// The documents of a BioC collection within an array, or else the one that `object` is.
+fn members(object: &RawValue) -> Vec<&RawValue> {
+    #[derive(serde::Deserialize)]
+    struct Collection<'a> {
+        #[serde(borrow)]
+        documents: Vec<&'a RawValue>,
+        text: Option<IgnoredAny>,
+    }
+    match serde_json::from_str(object.get()) {
+        Ok(Collection { documents, text: None }) => documents,
+        _ => vec![object],
+    }
 }
 
 /// The next JSON object, or `None` if it is not UTF-8. serde_json reads no further than its end.
@@ -117,6 +138,8 @@ fn document(text: &str, number: usize) -> Result<Document, String> {
         parse::<docred::Record>(text)?.to_document(number)
     } else if has("passages") && !has("text") {
         parse::<bioc::Article>(text)?.to_document()
+    } else if has("annotation_id") {
+        Err("this is Label Studio's JSON-MIN, which has no relations: export as JSON".to_owned())
     } else if has("data") && !has("text") {
         parse::<label_studio::Task>(text)?.to_document(number)
     } else {
