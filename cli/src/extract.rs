@@ -116,7 +116,8 @@ impl<B: Kernels> Worker<B> {
     ) -> Result<()> {
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(threads).panic_handler(drop).build()?;
-        for item in inputs.items() {
+        let (finished, finishes) = mpsc::channel();
+        for (number, item) in inputs.items().enumerate() {
             let (sender, receiver) = mpsc::channel();
             if queue.send(receiver).is_err() {
                 break;
@@ -124,7 +125,17 @@ impl<B: Kernels> Worker<B> {
             let entry = (replay.as_mut().zip(item.document.as_ref().ok()))
                 .map(|(replay, input)| replay.next(input));
             let (worker, entry) = (self.clone(), entry.transpose()?);
-            pool.spawn_fifo(move || drop(sender.send(worker.process(item, entry))));
+            // No more documents than threads: one that waits for help with a product would start
+            // the next, and then the next, on top of its own.
+            if number >= threads {
+                finishes.recv()?;
+            }
+            let finished = finished.clone();
+            pool.spawn(move || {
+                // Nobody listens once the output has closed.
+                sender.send(worker.process(item, entry)).ok();
+                finished.send(()).ok();
+            });
         }
         Ok(())
     }

@@ -107,6 +107,7 @@ fn lines_that_were_not_wrapped_stay_apart() {
         ),
         ("Members:\n- Ada Berg, who\n  sings\n- Jon", "Members:\nAda Berg, who sings.\nJon."),
         ("Benzo[a]pyrene™ is -5 [sic] © 1990.", "Benzo[a]pyrene™ is -5 [sic] © 1990."),
+        ("- She married Jon\n  Holm\n  - Rome\nOslo", "She married Jon Holm.\nRome.\nOslo."),
         ("So 2*3*4 > a_b_c * 2 * 1.", "So 2*3*4 > a_b_c * 2 * 1."),
         ("It is by Jean-\nPaul Holm.", "It is by Jean-Paul Holm."),
         (

@@ -33,14 +33,15 @@ pub struct Layout<'a> {
     text: &'a str,
     /// Those that are not blank.
     lines: Vec<Line<'a>>,
-    /// Whether the current block began with a bullet or a number.
-    in_list: bool,
+    /// If the current block began with a bullet or a number, how far that was indented.
+    item_indent: Option<usize>,
 }
 
 struct Line<'a> {
     start: usize,
     text: &'a str,
     width: usize,
+    indent: usize,
     follows_blank: bool,
     /// Whether the words on either side show that it continues the line above.
     runs_on: bool,
@@ -60,6 +61,7 @@ impl<'a> Layout<'a> {
                 start,
                 text: line,
                 width: line.width(),
+                indent: between.len() - between.trim_end_matches([' ', '\t']).len(),
                 follows_blank: between.matches('\n').count() > 1 || between.contains("\r\r"),
                 runs_on: !above.is_empty()
                     && !MARK.is_match(line)
@@ -69,7 +71,7 @@ impl<'a> Layout<'a> {
                             && !first.contains(char::is_uppercase))),
             });
         }
-        Self { text, lines, in_list: false }
+        Self { text, lines, item_indent: None }
     }
 
     /// Whether a new block starts after `gap`, which then grows to cover the block's mark. Gaps
@@ -90,7 +92,7 @@ impl<'a> Layout<'a> {
                 next.is_some_and(|next| number(next.text) == number(mark.as_str()).map(|it| it + 1))
             };
             mark.as_str().starts_with(['*', '+', '·', '#'])
-                || self.in_list
+                || self.item_indent.is_some()
                 || is_next()
                 || !self.is_wrapped(index)
                 || self.lines[index - 1].text.ends_with(':')
@@ -98,9 +100,12 @@ impl<'a> Layout<'a> {
         if let Some(mark) = mark.filter(|_| is_item) {
             gap.end = noise::gap_end(self.text, gap.end + mark.end());
         }
-        let starts_block = has_bullet || is_item || !self.is_wrapped(index);
+        let Line { indent, follows_blank, .. } = self.lines[index];
+        let hangs = !follows_blank && self.item_indent.is_some_and(|item| indent > item);
+        let starts_block = has_bullet || is_item || !(hangs || self.is_wrapped(index));
         if starts_block {
-            self.in_list = has_bullet || mark.is_some_and(|mark| !mark.as_str().starts_with('#'));
+            let is_listed = has_bullet || mark.is_some_and(|mark| !mark.as_str().starts_with('#'));
+            self.item_indent = is_listed.then_some(indent);
         }
         starts_block
     }

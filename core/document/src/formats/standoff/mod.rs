@@ -1,15 +1,18 @@
 //! What PubTator, BioC, brat and Label Studio share: they mark mentions, and entities follow from
 //! ids, links and spelling.
 
+mod grouping;
+mod ids;
+
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::{Document, Entity, Fact, OffsetUnit, Offsets, Relation, Span, Status};
+use ids::{OWN_ID, split_ids};
+pub use ids::{distinct_ids, needed_ids};
 
 /// The name of the link that we write between an entity's mentions, then other people's.
 pub const COREFERENCE: [&str; 4] = ["Coreference", "Coref", "Equiv", "Alias"];
-/// Starts the id that we write for an entity with none of its own.
-const OWN_ID: &str = "ncdre:";
 
 #[derive(Default)]
 pub struct Standoff {
@@ -115,48 +118,6 @@ impl Standoff {
         Ok(members)
     }
 
-    /// Each member's entity, numbered by first mention. Mentions are one entity if they share a
-    /// type and an id, or are linked. One with neither joins the first of its type and spelling.
-    fn group(&self, members: &[Member]) -> Result<Vec<usize>, String> {
-        let mut parents: Vec<_> = (0..members.len()).collect();
-        let mut is_placed: Vec<_> = members.iter().map(|member| member.id.is_some()).collect();
-        let by_key: HashMap<_, _> = members
-            .iter()
-            .zip(0..)
-            .map(|(member, at)| (End::Mention(member.mention.key.clone()), at))
-            .collect();
-        for link in self.links.iter().filter(|link| link.joins()) {
-            let [a, b] =
-                link.ends.each_ref().map(|end| by_key.get(end).ok_or_else(|| end.missing()));
-            let (&a, &b) = (a?, b?);
-            (is_placed[a], is_placed[b]) = (true, true);
-            join(&mut parents, a, b);
-        }
-        let (mut with_id, mut spelt) = (HashMap::new(), HashMap::new());
-        let spelling =
-            |member: &Member| (member.mention.kind.clone(), squeezed(member.span.of(&self.text)));
-        // Those that an id or a link placed come first, so that the others can join them.
-        let mut order: Vec<_> = (0..members.len()).collect();
-        order.sort_by_key(|&at| !is_placed[at]);
-        for at in order {
-            let member = &members[at];
-            let first_spelt = *spelt.entry(spelling(member)).or_insert(at);
-            match member.id {
-                Some(id) => {
-                    join(&mut parents, at, *with_id.entry((&member.mention.kind, id)).or_insert(at))
-                }
-                None if !is_placed[at] => join(&mut parents, at, first_spelt),
-                None => {}
-            }
-        }
-        let mut numbers = HashMap::new();
-        let number = |at| {
-            let next = numbers.len();
-            *numbers.entry(root(&mut parents, at)).or_insert(next)
-        };
-        Ok((0..members.len()).map(number).collect())
-    }
-
     fn entities(&self, members: &[Member], entity_of: &[usize]) -> Vec<Entity> {
         let mut groups = vec![Vec::new(); entity_of.iter().max().map_or(0, |last| last + 1)];
         for (member, &entity) in members.iter().zip(entity_of) {
@@ -234,50 +195,6 @@ impl End {
     }
 }
 
-/// "D1|D2" and "D1,D2" name two entities, while the variant "c|SUB|G|12|A" is one, and "-1" none.
-/// What a relation names `whole` is one entity too.
-fn split_ids<'a>(ids: &'a str, whole: &HashSet<&str>) -> Vec<&'a str> {
-    let ids = ids.split(',').flat_map(|id| {
-        let parts: Vec<_> = id.split(['|', ';']).collect();
-        if !whole.contains(id) && parts.iter().all(|part| part.contains(char::is_numeric)) {
-            parts
-        } else {
-            vec![id]
-        }
-    });
-    ids.map(str::trim).filter(|id| !["", "-", "-1"].contains(id)).collect()
-}
-
-/// An id for each entity that reads back as that entity alone: its own, if that will.
-pub fn distinct_ids(document: &Document) -> Vec<String> {
-    let mut taken = HashSet::new();
-    let id = |(index, entity): (usize, &Entity)| {
-        let is_plain = |id: &String| {
-            split_ids(id, &HashSet::new()) == [id]
-                && !id.starts_with(OWN_ID)
-                && !id.contains(|c: char| c.is_whitespace() || c.is_control())
-        };
-        let own = entity.id.clone().filter(|id| is_plain(id) && taken.insert(id.clone()));
-        own.unwrap_or_else(|| format!("{OWN_ID}{index}"))
-    };
-    document.entities().iter().enumerate().map(id).collect()
-}
-
-/// For formats that link mentions: the ids that entities have, and those that keep a lone mention
-/// apart from another entity's of the same spelling.
-pub fn needed_ids(document: &Document) -> Vec<Option<String>> {
-    let mut uses: HashMap<String, usize> = HashMap::new();
-    for (span, _) in document.mentions() {
-        *uses.entry(squeezed(span.of(&document.text))).or_default() += 1;
-    }
-    let needs_id = |entity: &Entity| match entity.mentions[..] {
-        [only] if uses[&squeezed(only.of(&document.text))] > 1 => true,
-        _ => entity.id.is_some(),
-    };
-    let ids = distinct_ids(document).into_iter().zip(document.entities());
-    ids.map(|(id, entity)| needs_id(entity).then_some(id)).collect()
-}
-
 /// For each entity, how many mentions the entities before it have.
 pub fn first_mention_numbers(document: &Document) -> Vec<usize> {
     let advance = |next: &mut usize, entity: &Entity| {
@@ -289,19 +206,6 @@ pub fn first_mention_numbers(document: &Document) -> Vec<usize> {
 /// Formats differ in what they do to the white space in a quoted mention.
 pub fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
-}
-
-fn root(parents: &mut [usize], mut at: usize) -> usize {
-    while parents[at] != at {
-        parents[at] = parents[parents[at]];
-        at = parents[at];
-    }
-    at
-}
-
-fn join(parents: &mut [usize], a: usize, b: usize) {
-    let (a, b) = (root(parents, a), root(parents, b));
-    parents[a.max(b)] = a.min(b);
 }
 
 /// Whether a character would end a field or a line, also for Python's `splitlines`.
