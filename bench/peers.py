@@ -85,7 +85,11 @@ class RelationPass(nn.Module):
         stem.with_suffix(".json").write_text(json.dumps(inputs))
 
     def eager(self, graph: Graph) -> Callable[[], Any]:
-        return torch.inference_mode()(lambda: self(*graph))
+        def run() -> object:
+            with torch.inference_mode():
+                return self(*graph)
+
+        return run
 
     def training_step(self, graphs: list[Graph], negative_pairs: int) -> None:
         """As the bundled recipe's, on made-up labels, but without its dropout and evidence loss."""
