@@ -1,4 +1,4 @@
-//! `ncdre extract`: one thread reads, a pool runs the model, and the main thread writes.
+//! `ncdre extract`: one thread reads, the cores run the model, and the main thread writes.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, SyncSender};
@@ -12,6 +12,7 @@ use ncdre_model::{Clues, Error, Extractor, Kernels, Options, Progress, Stage};
 
 use crate::args::ExtractArgs;
 use crate::backend::{self, Job};
+use crate::cores::Cores;
 use crate::corpus::Corpus;
 use crate::input::{Inputs, Item};
 use crate::journal::{self, Entry, Replay};
@@ -30,7 +31,7 @@ struct Extraction<'a> {
     sink: Sink,
 }
 
-/// What the threads of the pool share.
+/// What the threads share.
 struct Worker<B: Kernels> {
     extractor: Extractor<B>,
     options: Options,
@@ -106,7 +107,7 @@ impl Job for Extraction<'_> {
 }
 
 impl<B: Kernels> Worker<B> {
-    /// Starts each document on the pool, and queues the channel that its outcome will come by.
+    /// Starts each document on the cores, and queues the channel that its outcome will come by.
     fn feed(
         self: Arc<Self>,
         inputs: Inputs,
@@ -114,10 +115,8 @@ impl<B: Kernels> Worker<B> {
         threads: usize,
         queue: &SyncSender<Receiver<Outcome>>,
     ) -> Result<()> {
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(threads).panic_handler(drop).build()?;
-        let (finished, finishes) = mpsc::channel();
-        for (number, item) in inputs.items().enumerate() {
+        let cores = Cores::new(threads)?;
+        for item in inputs.items() {
             let (sender, receiver) = mpsc::channel();
             if queue.send(receiver).is_err() {
                 break;
@@ -125,17 +124,11 @@ impl<B: Kernels> Worker<B> {
             let entry = (replay.as_mut().zip(item.document.as_ref().ok()))
                 .map(|(replay, input)| replay.next(input));
             let (worker, entry) = (self.clone(), entry.transpose()?);
-            // No more documents than threads: one that waits for help with a product would start
-            // the next, and then the next, on top of its own.
-            if number >= threads {
-                finishes.recv()?;
-            }
-            let finished = finished.clone();
-            pool.spawn(move || {
-                // Nobody listens once the output has closed.
-                sender.send(worker.process(item, entry)).ok();
-                finished.send(()).ok();
-            });
+            // Nobody listens once the output has closed.
+            cores.start(
+                move || worker.process(item, entry),
+                move |outcome| drop(sender.send(outcome)),
+            );
         }
         Ok(())
     }

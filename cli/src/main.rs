@@ -3,6 +3,7 @@
 mod args;
 mod backend;
 mod convert;
+mod cores;
 mod corpus;
 mod explain;
 mod extract;
