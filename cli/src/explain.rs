@@ -21,11 +21,13 @@ const LISTED_ENTITIES: usize = 40;
 
 struct Explaining<'a> {
     args: &'a ExplainArgs,
+    format: Option<ExplainFormat>,
     document: Document,
     output: Output,
 }
 
 pub fn run(args: &ExplainArgs) -> Result<()> {
+    let format = args::format(args.format, args.output.as_deref())?;
     let inputs = Inputs::find(&args.input)?;
     let mut items = inputs.clone().items();
     let mut failure = None;
@@ -46,19 +48,19 @@ pub fn run(args: &ExplainArgs) -> Result<()> {
         eprintln!("ncdre: {notice}");
     }
     let output = Output::open(args.output.as_deref(), &inputs)?;
-    backend::run(&args.engine, Explaining { args, document, output })
+    backend::run(&args.engine, Explaining { args, format, document, output })
 }
 
 impl Job for Explaining<'_> {
     fn run<B: Kernels>(self, extractor: Extractor<B>, _threads: usize) -> Result<()> {
-        let Self { args, document, mut output } = self;
+        let Self { args, format, document, mut output } = self;
         let mut reading = block_on(extractor.read(document, |_| ()))?;
         let pair =
             [entity(reading.document(), &args.head)?, entity(reading.document(), &args.tail)?];
         let explanation = block_on(extractor.explain(&mut reading, pair, None))?;
         let document = reading.document();
         let heatmap = || Heatmap::new(document, &explanation);
-        match args::format(args.format, args.output.as_deref())? {
+        match format {
             Some(ExplainFormat::Json) => output.write(
                 &(json::write_explanation(&explanation, &document.text, OffsetUnit::CodePoints)
                     + "\n"),

@@ -1,12 +1,11 @@
 //! A document's facts, for reading in a terminal.
 
-use ncdre_document::{Document, Fact, Status};
+use ncdre_document::{Document, Fact};
 
 use crate::terminal::{self, plain};
 
 pub fn facts(document: &Document) -> String {
-    let facts: Vec<_> =
-        document.facts.iter().filter(|fact| fact.status != Status::Rejected).collect();
+    let facts: Vec<_> = document.standing_facts().collect();
     let entities = document.entities();
     if facts.is_empty() {
         let cause = match entities {

@@ -141,6 +141,11 @@ impl Document {
         self.entities.as_deref().unwrap_or_default()
     }
 
+    /// The facts that nobody has rejected.
+    pub fn standing_facts(&self) -> impl Iterator<Item = &Fact> {
+        self.facts.iter().filter(|fact| fact.status != Status::Rejected)
+    }
+
     /// Every mention with the index of its entity, in text order.
     pub fn mentions(&self) -> Vec<(Span, usize)> {
         let entities = self.entities().iter().enumerate();

@@ -1,17 +1,12 @@
 //! The parts of a document that show a fact to a reader.
 
-use crate::{Document, Fact, Span, Status};
+use crate::{Document, Fact, Span};
 
 /// An excerpt reaches at most this many bytes from each of its mentions, so that text with no
 /// sentence breaks is not repeated whole for every fact.
 const REACH: usize = 600;
 
 impl Document {
-    /// The facts that nobody has rejected.
-    pub(super) fn standing_facts(&self) -> impl Iterator<Item = &Fact> {
-        self.facts.iter().filter(|fact| fact.status != Status::Rejected)
-    }
-
     /// The mentions that best show `fact`, as indices into those of its head and its tail: the
     /// nearest two, in its evidence where there are any.
     pub(super) fn closest_mentions(&self, fact: &Fact) -> [usize; 2] {

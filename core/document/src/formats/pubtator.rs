@@ -21,6 +21,7 @@ pub fn read(mut input: Input) -> impl Iterator<Item = Record> {
         let first = lines.next()?;
         let rest =
             iter::from_fn(|| lines.next_if(|(_, line)| !line.as_deref().is_ok_and(is_title)));
+        // All of them are taken first, so that a bad one leaves none for the next document.
         let lines: Vec<_> =
             iter::once(first).chain(rest).map(|(place, line)| Ok((place, line?))).collect();
         let lines: Result<Vec<_>, ReadError> = lines.into_iter().collect();

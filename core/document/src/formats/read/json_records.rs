@@ -70,17 +70,16 @@ fn values(mut input: Input, one_array: bool) -> impl Iterator<Item = Record> {
                 Ok(None) => "the file ends before its list of documents does".to_owned(),
                 Ok(Some(b'{')) => match object(&mut input) {
                     Ok(object) => {
-                        let Some(object) = object else {
-                            number += 1;
-                            let place = Place { document: Some(number), ..place };
-                            return Some(vec![Err(place.error(input.undecodable()))]);
+                        let texts = match &object {
+                            Some(object) => members(object).into_iter().map(Ok).collect(),
+                            None => vec![Err(input.undecodable())],
                         };
-                        let record = |text: &RawValue| {
+                        let record = |text: Result<&RawValue, String>| {
                             number += 1;
-                            Place { document: Some(number), ..place }
-                                .record(document(text.get(), number))
+                            let document = text.and_then(|text| document(text.get(), number));
+                            Place { document: Some(number), ..place }.record(document)
                         };
-                        return Some(members(&object).into_iter().map(record).collect());
+                        return Some(texts.into_iter().map(record).collect());
                     }
                     Err(error) => format!("{}; the rest of the file is not read", cause(&error)),
                 },
