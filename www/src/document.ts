@@ -64,7 +64,7 @@ export interface Word extends Quote {
 export interface Explanation {
   /** Null, with empty lists, if the two entities share no passage. */
   passage: Span | null;
-  /** Every relation, highest score first. */
+  /** Every relation, highest score first. Empty if the model does not score these two types. */
   scores: Score[];
   /** Sentence indices. */
   evidence: number[];
@@ -76,5 +76,12 @@ export interface ModelInfo {
   name: string;
   parameters: number;
   entity_types: string[];
-  relations: { id: string; label: string }[];
+  relations: Relation[];
+  /** The head and tail types that it scores, or null for all. */
+  type_pairs: [string, string][] | null;
+}
+
+export interface Relation {
+  id: string;
+  label: string;
 }

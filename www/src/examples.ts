@@ -1,3 +1,17 @@
+import type { Explanation, Extraction, Pair } from "./document.ts";
+
+/** What the model made of an example when the site was built. */
+export interface Prepared {
+  extraction: Extraction;
+  /** For each pair with a fact. */
+  explanations: Record<string, Explanation>;
+}
+
+/** An example is one passage, so the relation makes no difference. */
+export function explanationKey({ head, tail }: Pair): string {
+  return `${head} ${tail}`;
+}
+
 /** The subjects are invented, so that the model has to read the facts and cannot recall them. */
 export const EXAMPLES = [
   {

@@ -1,4 +1,12 @@
-import type { Word } from "./document";
+import type { Span, Word } from "./document";
+
+export interface Heatmap {
+  passage: Span;
+  words: Word[];
+  /** The weight that gets the full colour. */
+  scaleEnd: number;
+  withMentions: boolean;
+}
 
 /** The words outside mentions, heaviest first. */
 export function clueWords(words: Word[]): Word[] {
@@ -6,17 +14,16 @@ export function clueWords(words: Word[]): Word[] {
 }
 
 /**
- * The weight that gets the full colour.
- *
- * Mentions often hold most of the attention and would leave every clue word pale, so the scale ends
- * at the heaviest clue word. It never ends below an even share, which would make noise look like a
- * clue.
+ * The scale ends at the heaviest word that is coloured. It never ends below an even share, which
+ * would make noise look like a clue.
  */
-export function scaleEnd(words: Word[]): number {
-  return Math.max(clueWords(words)[0]?.weight ?? 0, 1 / words.length);
+export function heatmapOf(passage: Span, words: Word[], withMentions: boolean): Heatmap {
+  const coloured = words.filter((word) => withMentions || !word.in_mention);
+  const scaleEnd = coloured.reduce((most, word) => Math.max(most, word.weight), 1 / words.length);
+  return { passage, words, scaleEnd, withMentions };
 }
 
-/** From 0 to 1, linear in the weight up to `end`. */
-export function heat(weight: number, end: number): number {
-  return Math.min(1, weight / end);
+/** From 0 to 1, linear in the weight. */
+export function heat({ scaleEnd, withMentions }: Heatmap, word: Word): number {
+  return word.in_mention && !withMentions ? 0 : word.weight / scaleEnd;
 }

@@ -23,8 +23,17 @@ export function readCached(file: PinnedFile): Promise<Bytes | null> {
   });
 }
 
-export async function writeCached(file: PinnedFile, checked: Bytes): Promise<void> {
-  await withCache((cache) => cache.put(file.urls[0], new Response(checked)));
+export async function isCached(file: PinnedFile): Promise<boolean> {
+  return Boolean(await withCache((cache) => cache.match(file.urls[0])));
+}
+
+/** Whether it was kept. */
+export async function writeCached(file: PinnedFile, checked: Bytes): Promise<boolean> {
+  const kept = await withCache(async (cache) => {
+    await cache.put(file.urls[0], new Response(checked));
+    return true;
+  });
+  return kept ?? false;
 }
 
 /** Drops the files of earlier releases. */

@@ -2,33 +2,71 @@ import model from "virtual:pinned/model";
 import runtime from "virtual:pinned/runtime";
 import type { Files, Progress } from "../engine/protocol";
 import { messageOf } from "../errors";
-import { evictAllBut, readCached, writeCached } from "./cache";
+import { evictAllBut, isCached, readCached, writeCached } from "./cache";
 import { fetchChecked, type Bytes, type PinnedFile } from "./fetch";
 
-/** The wasm runtime and the model, from the cache or else the network, checked either way. */
+/** Files that the cache would not take. A browser can move a blob out of memory. */
+const uncached = new Map<PinnedFile, Blob>();
+let compiled: WebAssembly.Module | undefined;
+
+/** The wasm runtime and a model: `own`, or else the one that the site was built with. */
 export async function loadFiles(
+  own: Blob | null,
   signal: AbortSignal,
   onProgress: (progress: Progress) => void,
 ): Promise<Files> {
-  const total = runtime.size + model.size;
-
-  async function load(file: PinnedFile, before: number): Promise<Bytes> {
-    const cached = await readCached(file);
-    if (cached) return cached;
-    const report = (done: number) => onProgress({ stage: "download", done: before + done, total });
-    report(0);
-    try {
-      const bytes = await fetchChecked(file, signal, report);
-      await writeCached(file, bytes);
-      return bytes;
-    } catch (cause) {
-      throw new Error(`The ${file.name} file did not download properly: ${messageOf(cause)}.`, {
-        cause,
-      });
+  const received = new Map<PinnedFile, number>();
+  const reporter = (file: PinnedFile) => (bytes: number) => {
+    received.set(file, bytes);
+    const progress: Progress = { stage: "download", done: 0, total: 0 };
+    for (const [{ size }, done] of received) {
+      progress.done += done;
+      progress.total += size;
     }
-  }
-
+    onProgress(progress);
+  };
   // Evict first: the space may be needed.
   await evictAllBut([runtime, model]);
-  return { runtime: await load(runtime, 0), model: await load(model, runtime.size) };
+  const module = loadRuntime(signal, reporter(runtime));
+  const bytes = own ? bytesOf(own) : load(model, signal, reporter(model));
+  // Neither may still be running, and reporting, once the other's failure is shown.
+  await Promise.allSettled([module, bytes]);
+  return { runtime: await module, model: await bytes };
+}
+
+/** Compiled once, and shared by every worker. */
+export async function loadRuntime(
+  signal: AbortSignal,
+  onProgress: (bytes: number) => void = () => undefined,
+): Promise<WebAssembly.Module> {
+  return (compiled ??= await WebAssembly.compile(await load(runtime, signal, onProgress)));
+}
+
+export function isModelCached(): Promise<boolean> {
+  return isCached(model);
+}
+
+/** From the cache or else the network, checked either way. */
+async function load(
+  file: PinnedFile,
+  signal: AbortSignal,
+  onProgress: (bytes: number) => void,
+): Promise<Bytes> {
+  const blob = uncached.get(file);
+  const kept = await (blob ? bytesOf(blob) : readCached(file));
+  if (kept) return kept;
+  onProgress(0);
+  try {
+    const bytes = await fetchChecked(file, signal, onProgress);
+    if (!(await writeCached(file, bytes))) uncached.set(file, new Blob([bytes]));
+    return bytes;
+  } catch (cause) {
+    throw new Error(`The ${file.name} file did not download properly: ${messageOf(cause)}.`, {
+      cause,
+    });
+  }
+}
+
+async function bytesOf(blob: Blob): Promise<Bytes> {
+  return new Uint8Array(await blob.arrayBuffer());
 }

@@ -45,7 +45,11 @@ export class Connection {
     return new Promise((resolve, reject) => {
       this.#pending = { resolve, reject, onProgress };
       this.#watchdog.allow(this.patienceSeconds);
-      this.worker.postMessage(request);
+      // The model is handed over, so that the page holds no copy of it.
+      this.worker.postMessage(
+        request,
+        request.type === "start" ? [request.files.model.buffer] : [],
+      );
     });
   }
 

@@ -1,9 +1,9 @@
 /** The messages between the page and its worker. One request is in flight at a time. */
 
-import type { Explanation, Extraction, ModelInfo, Pair } from "../document";
+import type { Explanation, Extraction, ModelInfo, Pair, Quote, Span } from "../document";
 
 export interface Files {
-  runtime: Uint8Array<ArrayBuffer>;
+  runtime: WebAssembly.Module;
   model: Uint8Array<ArrayBuffer>;
 }
 
@@ -19,17 +19,45 @@ export interface Progress {
   total: number;
 }
 
+export type GraphNode =
+  | ({ kind: "mention"; entity: number } & Quote)
+  | ({ kind: "sentence"; sentence: number } & Span)
+  | { kind: "document" };
+
+/** The I-Decoder's attention over one passage. */
+export interface Inside {
+  passage: Span;
+  words: (Quote & { in_mention: boolean })[];
+  nodes: GraphNode[];
+  layers: number;
+  heads: number;
+  /** The mask of each SM-MSA head. Edges are undirected, and self-loops are left out. */
+  graphs: { name: string; edges: [number, number][] }[];
+  /** [layers][heads][nodes][nodes] */
+  smMsa: Float32Array;
+  /** [layers][heads][nodes][words], or empty in a model without C-MSA. */
+  cMsa: Float32Array;
+}
+
+/** About the document that the worker read last. */
+export type Question =
+  | { type: "explain"; pair: Pair }
+  | { type: "whatIf"; pair: Pair; masked: Span[] }
+  | { type: "lookInside"; pair: Pair };
+
 export type Request =
   | { type: "choose"; allowSoftware: boolean }
   | { type: "start"; files: Files; backend: Backend["kind"] }
-  | { type: "extract"; text: string }
-  | { type: "explain"; pair: Pair };
+  | { type: "extract"; input: string }
+  | Question;
 
 export interface Answers {
   choose: Backend;
   start: ModelInfo;
   extract: Extraction;
   explain: Explanation;
+  whatIf: Explanation;
+  lookInside: Inside | null;
 }
 
 export type Reply =

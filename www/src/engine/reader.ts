@@ -1,7 +1,8 @@
-import type { Explanation, Extraction, ModelInfo, Pair } from "../document";
+import type { Extraction, ModelInfo } from "../document";
 import { messageOf } from "../errors";
 import { Connection, type WorkerLike } from "./connection";
-import type { Backend, Files, Preference, Progress } from "./protocol";
+import { inputOf } from "./input";
+import type { Answers, Backend, Files, Preference, Progress, Question } from "./protocol";
 
 /** A software adapter takes minutes for a step that takes a CPU a second. */
 const SOFTWARE_PATIENCE_SECONDS = 900;
@@ -11,9 +12,10 @@ const GRACE_MS = 2000;
 
 export interface ReaderOptions {
   preference: Preference;
+  /** Called for each new worker, which takes the bytes. */
+  load: () => Promise<Files>;
   spawn: () => WorkerLike;
   onBackend: (backend: Backend) => void;
-  onModel: (model: ModelInfo) => void;
 }
 
 export interface Job {
@@ -21,59 +23,76 @@ export interface Job {
   onProgress: (progress: Progress) => void;
 }
 
+interface Started {
+  connection: Connection;
+  info: ModelInfo;
+}
+
 /**
- * The engine as the page sees it. Jobs run in turn, and one that was aborted rejects. A worker that
+ * One model as the page sees it. Jobs run in turn, and one that was aborted rejects. A worker that
  * fails on the GPU is replaced by one on the CPU, for good, and its job runs again.
  */
 export class Reader {
   #connection: Connection | null = null;
-  /** The text whose encoding the current worker holds. */
+  #started: Started | null = null;
+  /** The input whose encoding the current worker holds. */
   #held: string | null = null;
   /** Set once the CPU is settled on. */
   #cpu: Backend | null;
   #gpuFailed = false;
+  #closed = false;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    private readonly files: Files,
-    private readonly options: ReaderOptions,
-  ) {
+  constructor(private readonly options: ReaderOptions) {
     const forced = options.preference === "cpu";
     this.#cpu = forced ? { kind: "cpu", reason: "the address asks for it" } : null;
   }
 
-  extract(text: string, job: Job): Promise<Extraction> {
-    return this.#enqueue(job, (connection) => this.#extract(connection, text, job));
+  info(job: Job): Promise<ModelInfo> {
+    return this.#enqueue(job, ({ info }) => Promise.resolve(info));
+  }
+
+  /** `input` comes from `inputOf`. */
+  extract(input: string, job: Job): Promise<Extraction> {
+    return this.#enqueue(job, ({ connection }) => this.#extract(connection, input, job));
   }
 
   /**
-   * A new worker has to read the text again. Should it find other entities, the pair's indices mean
-   * nothing to it, and the answer is its extraction.
+   * Reads `input`, which gives its entities, again if the worker is new or has read another since.
+   * `job` governs that reading, which outlasts a question that is no longer `wanted`.
    */
-  explain(shown: Extraction, pair: Pair, job: Job): Promise<Explanation | Extraction> {
-    return this.#enqueue(job, async (connection) => {
-      if (this.#held !== shown.text) {
-        const again = await this.#extract(connection, shown.text, job);
-        if (JSON.stringify(again.entities) !== JSON.stringify(shown.entities)) return again;
-      }
-      return connection.call({ type: "explain", pair });
+  ask<Q extends Question>(
+    input: string,
+    question: Q,
+    job: Job,
+    wanted: AbortSignal,
+  ): Promise<Answers[Q["type"]] | null> {
+    return this.#enqueue(job, async ({ connection }) => {
+      if (!wanted.aborted && this.#held !== input) await this.#extract(connection, input, job);
+      return wanted.aborted ? null : connection.call(question);
     });
   }
 
-  #enqueue<T>(job: Job, work: (connection: Connection) => Promise<T>): Promise<T> {
+  close(): void {
+    this.#closed = true;
+    this.#connection?.close();
+  }
+
+  #enqueue<T>(job: Job, work: (started: Started) => Promise<T>): Promise<T> {
     const result = this.#queue.then(() => this.#run(job, work));
     this.#queue = result.catch(() => undefined);
     return result;
   }
 
-  async #run<T>(job: Job, work: (connection: Connection) => Promise<T>): Promise<T> {
+  async #run<T>(job: Job, work: (started: Started) => Promise<T>): Promise<T> {
     for (;;) {
       job.signal.throwIfAborted();
       const gpuHadFailed = this.#gpuFailed;
+      const started = this.#started?.connection.open ? this.#started : await this.options.load();
       try {
-        const connection = this.#connection?.open ? this.#connection : await this.#start(job);
+        const running = "connection" in started ? started : await this.#start(started, job);
         job.signal.throwIfAborted();
-        const result = await work(connection);
+        const result = await work(running);
         job.signal.throwIfAborted();
         return result;
       } catch (cause) {
@@ -84,8 +103,9 @@ export class Reader {
     }
   }
 
-  async #start(job: Job): Promise<Connection> {
-    const { preference, spawn, onBackend, onModel } = this.options;
+  async #start(files: Files, job: Job): Promise<Started> {
+    if (this.#closed) throw new Error("it was closed");
+    const { preference, spawn, onBackend } = this.options;
     job.onProgress({ stage: "start", done: 0, total: 0 });
     const connection = new Connection(spawn(), (message) => {
       if (this.#cpu) return;
@@ -103,22 +123,20 @@ export class Reader {
     } else if (backend.software) {
       connection.patienceSeconds = SOFTWARE_PATIENCE_SECONDS;
     }
-    // The files are copied, not transferred: the next worker will need them too.
-    onModel(await connection.call({ type: "start", files: this.files, backend: backend.kind }));
+    const info = await connection.call({ type: "start", files, backend: backend.kind });
     onBackend(backend);
-    return connection;
+    return (this.#started = { connection, info });
   }
 
-  async #extract(connection: Connection, text: string, job: Job): Promise<Extraction> {
+  async #extract(connection: Connection, input: string, job: Job): Promise<Extraction> {
     // Running wasm cannot be interrupted, so the only way to stop it is to end the worker.
     let timer: ReturnType<typeof setTimeout> | undefined;
     const abandon = () => (timer = setTimeout(() => connection.close(), GRACE_MS));
     job.signal.addEventListener("abort", abandon);
     try {
-      job.onProgress({ stage: "entities", done: 0, total: 0 });
-      const extraction = await connection.call({ type: "extract", text }, job.onProgress);
-      // Until its caller has seen this extraction, indices into an earlier one may not fit it.
-      this.#held = job.signal.aborted ? null : text;
+      job.onProgress({ stage: "relations", done: 0, total: 0 });
+      const extraction = await connection.call({ type: "extract", input }, job.onProgress);
+      this.#held = inputOf(extraction);
       return extraction;
     } finally {
       job.signal.removeEventListener("abort", abandon);

@@ -2,7 +2,8 @@ import init, { Engine, onPanic } from "../../generated/ncdre_web.js";
 import type { Explanation, Extraction, ModelInfo } from "../document";
 import { messageOf } from "../errors";
 import { chooseBackend, watchDevices } from "./gpu";
-import type { Answers, Reply, Request } from "./protocol";
+import { EXTRACT_OPTIONS } from "./input";
+import type { Answers, Inside, Reply, Request } from "./protocol";
 
 let engine: Engine | undefined;
 
@@ -29,16 +30,30 @@ async function answer(request: Request): Promise<Answers[keyof Answers]> {
       onPanic((message) => fail(`the engine panicked (${message})`));
       if (request.backend === "webgpu") watchDevices(fail);
       engine = request.backend === "webgpu" ? await Engine.webgpu(model) : Engine.cpu(model);
+      // Frees the bytes now. The collector might not run before the tab's memory peaks.
+      structuredClone(null, { transfer: [model.buffer] });
       return JSON.parse(engine.info()) as ModelInfo;
     }
     case "extract": {
       const report = (stage: "entities" | "relations", done: number, total: number) =>
         send({ type: "progress", progress: { stage, done, total } });
-      return JSON.parse(await started().extract(request.text, report)) as Extraction;
+      const json = await started().extractDocument(request.input, report, EXTRACT_OPTIONS);
+      return JSON.parse(json) as Extraction;
     }
     case "explain": {
       const { head, tail, relation } = request.pair;
       return JSON.parse(await started().explain(head, tail, relation)) as Explanation;
+    }
+    case "whatIf": {
+      const { head, tail, relation } = request.pair;
+      const spans = JSON.stringify(request.masked);
+      return JSON.parse(await started().whatIf(head, tail, relation, spans)) as Explanation;
+    }
+    case "lookInside": {
+      const { head, tail, relation } = request.pair;
+      const found = await started().lookInside(head, tail, relation);
+      if (!found) return null;
+      return { ...(JSON.parse(found.layout) as Inside), smMsa: found.smMsa, cMsa: found.cMsa };
     }
   }
 }

@@ -1,0 +1,107 @@
+/** Runs the model while the site is built, so that the first screen need not wait for it. */
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Plugin } from "vite";
+import type { Engine } from "../generated/ncdre_web.js";
+import type { Accuracy, Rates } from "../src/accuracy.ts";
+import { THRESHOLD, type Explanation, type Extraction, type ModelInfo } from "../src/document.ts";
+import { EXTRACT_OPTIONS } from "../src/engine/input.ts";
+import { EXAMPLES, explanationKey, type Prepared } from "../src/examples.ts";
+import { sha256Of } from "./pinned.ts";
+
+export interface Paths {
+  generated: string;
+  model: string;
+  scores: string;
+}
+
+/** models/scores.json: two outputs of `ncdre-train eval --json`, and the model that they are of. */
+interface Scores {
+  sha256: string;
+  raw_text: Rates;
+  entities_given: Rates & { by_relation: Record<string, Rates> };
+}
+
+/**
+ * `virtual:bundled` exports the model's labels and accuracy, and `virtual:examples` a lazy import of
+ * each example's result.
+ */
+export function prepared(paths: Paths): Plugin {
+  let started: Promise<Engine> | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+  // The engine holds one text at a time.
+  function withEngine<T>(use: (engine: Engine) => Promise<T> | T): Promise<T> {
+    const result = queue.then(() => (started ??= start(paths))).then(use);
+    queue = result;
+    return result;
+  }
+
+  return {
+    name: "prepared",
+    resolveId: (id) => (/^virtual:(bundled|examples|example-\d+)$/.test(id) ? `\0${id}` : null),
+    async load(id) {
+      if (id === "\0virtual:bundled") {
+        const info = await withEngine((engine) => JSON.parse(engine.info()) as ModelInfo);
+        return moduleOf({ info, accuracy: accuracyOf(paths) });
+      }
+      if (id === "\0virtual:examples") {
+        const loaders = EXAMPLES.map((_, index) => `() => import("virtual:example-${index}")`);
+        return `export default [${loaders.join()}];`;
+      }
+      const example = EXAMPLES.find((_, index) => id === `\0virtual:example-${index}`);
+      if (!example) return null;
+      try {
+        return moduleOf(await withEngine((engine) => explainAll(engine, example.text)));
+      } catch (error) {
+        // As for a model that cannot find entities. The page will say so when it tries.
+        this.warn(`“${example.title}” has no prepared result: ${String(error)}`);
+        queue = Promise.resolve();
+        return "export default undefined;";
+      }
+    },
+  };
+}
+
+async function start({ generated, model }: Paths): Promise<Engine> {
+  const url = pathToFileURL(join(generated, "ncdre_web.js")).href;
+  const api = (await import(url)) as typeof import("../generated/ncdre_web.js");
+  await api.default({ module_or_path: readFileSync(join(generated, "ncdre_web_bg.wasm")) });
+  return api.Engine.cpu(readFileSync(model));
+}
+
+async function explainAll(engine: Engine, text: string): Promise<Prepared> {
+  const json = await engine.extractDocument(
+    JSON.stringify({ text }),
+    () => undefined,
+    EXTRACT_OPTIONS,
+  );
+  const extraction = JSON.parse(json) as Extraction;
+  const explanations: Prepared["explanations"] = {};
+  for (const fact of extraction.relations.filter(({ score }) => score > THRESHOLD)) {
+    const answer = await engine.explain(fact.head, fact.tail);
+    explanations[explanationKey(fact)] = JSON.parse(answer) as Explanation;
+  }
+  return { extraction, explanations };
+}
+
+function accuracyOf({ model, scores }: Paths): Accuracy | null {
+  const { sha256, raw_text, entities_given } = JSON.parse(readFileSync(scores, "utf8")) as Scores;
+  if (sha256 !== sha256Of(readFileSync(model))) return null;
+  const rates = ({ p, r }: Rates) => ({ p, r });
+  const relations = Object.entries(entities_given.by_relation);
+  return {
+    rawText: rates(raw_text),
+    entitiesGiven: rates(entities_given),
+    byRelation: Object.fromEntries(relations.map(([id, measured]) => [id, rates(measured)])),
+  };
+}
+
+/** Digits that the page never shows would be most of the download. */
+function moduleOf(value: unknown): string {
+  const json = JSON.stringify(value, (_, part: unknown) =>
+    typeof part === "number" && !Number.isInteger(part) ? Number(part.toPrecision(5)) : part,
+  );
+  return `export default JSON.parse(${JSON.stringify(json)});`;
+}

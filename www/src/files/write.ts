@@ -1,0 +1,23 @@
+import { strToU8, zipSync } from "fflate";
+import { DocumentWriter } from "../../generated/ncdre_web.js";
+import { messageOf } from "../errors";
+import type { OnProgress, Results, WriteOrder } from "./protocol";
+
+/** One file, which is a zip archive if the format has several. */
+export function write(order: WriteOrder, onProgress: OnProgress): Results["write"] {
+  const { format, stem, labels, documents } = order;
+  const writer = new DocumentWriter(format, stem, JSON.stringify(labels));
+  for (const [index, document] of documents.entries()) {
+    try {
+      writer.add(JSON.stringify(document));
+    } catch (cause) {
+      throw new Error(`“${document.id}” cannot be written: ${messageOf(cause)}`, { cause });
+    }
+    if (index % 100 === 0) onProgress(index, documents.length);
+  }
+  const files = JSON.parse(writer.finish()) as { name: string; contents: string }[];
+  const [only] = files;
+  if (only && files.length === 1) return { name: only.name, blob: new Blob([only.contents]) };
+  const zip = zipSync(Object.fromEntries(files.map((file) => [file.name, strToU8(file.contents)])));
+  return { name: `${stem}.zip`, blob: new Blob([zip as Uint8Array<ArrayBuffer>]) };
+}

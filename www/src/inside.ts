@@ -1,0 +1,41 @@
+/** Reads the I-Decoder's attention arrays. */
+
+import type { Word } from "./document";
+import type { GraphNode, Inside } from "./engine/protocol";
+
+export interface Viewpoint {
+  node: number | null;
+  layer: number;
+  /** Null for the mean of all heads. */
+  head: number | null;
+}
+
+function row(inside: Inside, values: Float32Array, width: number, at: Viewpoint): number[] {
+  const { layers, heads, nodes } = inside;
+  const layer = Math.min(at.layer, layers - 1);
+  const taken = at.head === null ? [...Array(heads).keys()] : [at.head];
+  const starts = taken.map(
+    (head) => ((layer * heads + head) * nodes.length + (at.node ?? 0)) * width,
+  );
+  return Array.from(
+    { length: width },
+    (_, column) =>
+      starts.reduce((sum, start) => sum + (values[start + column] ?? 0), 0) / taken.length,
+  );
+}
+
+/** C-MSA: one node's attention over the passage's words. */
+export function wordWeights(inside: Inside, at: Viewpoint): Word[] {
+  const weights = row(inside, inside.cMsa, inside.words.length, at);
+  return inside.words.map((word, index) => ({ ...word, weight: weights[index] ?? 0 }));
+}
+
+/** SM-MSA: one node's attention over the nodes. */
+export function nodeWeights(inside: Inside, at: Viewpoint): number[] {
+  return row(inside, inside.smMsa, inside.nodes.length, at);
+}
+
+export function nodeName(node: GraphNode): string {
+  if (node.kind === "mention") return node.text;
+  return node.kind === "sentence" ? `Sentence ${node.sentence + 1}` : "Document";
+}

@@ -1,0 +1,106 @@
+/** The ways that a text gets on the page: typed, picked as an example, or carried by a link. */
+
+import { batch, signal } from "@preact/signals";
+import loaders from "virtual:examples";
+import { inputOf } from "../engine/input";
+import { EXAMPLES } from "../examples";
+import { shorten } from "../format";
+import { fragmentOf, readFragment } from "../link";
+import { addEntity, addMention } from "../work/edits";
+import { newKey, newSheet, predictionOf, type Annotated } from "../work/sheet";
+import { prepared } from "./answers";
+import { BUNDLED } from "./model";
+import { complain, notice } from "./notices";
+import { linkedPair, pair } from "./selection";
+import { entityByKey, openScratch, sheet } from "./workspace";
+
+/** The engine's limit. Checked here too, so that its refusal is not taken for a GPU failure. */
+const MAX_TEXT_BYTES = 2_000_000;
+const ID_LENGTH = 40;
+
+export const draft = signal<string>(EXAMPLES[0].text);
+/** Whether the box to type in is shown. */
+export const composing = signal(true);
+/** Why the draft was not read. */
+export const objection = signal("");
+let latest = 0;
+
+export async function readText(given: string): Promise<void> {
+  // Half a surrogate pair has no UTF-8.
+  const text = given.replace(/\p{Surrogate}/gu, "\uFFFD");
+  objection.value = objectionTo(text);
+  if (objection.value) return;
+  const turn = ++latest;
+  const index = EXAMPLES.findIndex((example) => example.text === text);
+  // The model can read an example too, should its prepared result not load.
+  const example = (await loaders[index]?.().catch(() => undefined))?.default;
+  if (turn !== latest) return;
+  batch(() => {
+    prepared.value = example ? { ...example, input: inputOf(example.extraction) } : null;
+    const id = EXAMPLES[index]?.title ?? shorten(text.trim(), ID_LENGTH);
+    openScratch(newSheet(id, text), example && predictionOf(example.extraction, BUNDLED.id, null));
+  });
+}
+
+function objectionTo(text: string): string {
+  if (text.trim() === "") return "There is no text to read. Paste some, or pick an example.";
+  if (new TextEncoder().encode(text).length <= MAX_TEXT_BYTES) return "";
+  return `This text is over the limit of ${MAX_TEXT_BYTES / 1e6} MB. Read it in parts.`;
+}
+
+/** Whether the address's link could be opened. */
+export async function openLink(): Promise<boolean> {
+  const fragment = location.hash;
+  // Or a reload would open it again, in place of the work done since.
+  history.replaceState(null, "", location.pathname + location.search);
+  try {
+    const { text, sentences, entities, pair: linked } = await readFragment(fragment);
+    const refusal = objectionTo(text);
+    if (refusal) throw new Error(refusal);
+    if (entities) {
+      const id = shorten(text.trim(), ID_LENGTH);
+      let given: Annotated = { ...newSheet(id, text), sentences, entities: [] };
+      for (const { type, mentions } of entities) {
+        const key = newKey();
+        for (const [index, span] of mentions.entries()) {
+          given = index === 0 ? addEntity(given, key, type, span) : addMention(given, key, span);
+        }
+      }
+      openScratch(given);
+    } else {
+      await readText(text);
+    }
+    batch(() => {
+      linkedPair.value = linked ?? null;
+      draft.value = text;
+      composing.value = true;
+    });
+    return true;
+  } catch (error) {
+    complain(error);
+    return false;
+  }
+}
+
+export async function copyLink(): Promise<void> {
+  if (!sheet.value) return;
+  const { text, sentences, entities } = sheet.value;
+  const [head, tail] = [pair.value?.head, pair.value?.tail].map(
+    (key) => entityByKey.value.get(key ?? "")?.mentions[0],
+  );
+  const fragment = await fragmentOf({
+    text,
+    sentences: entities ? sentences : [],
+    entities: entities?.map(({ type, mentions }) => ({ type, mentions })) ?? null,
+    pair: head && tail && { head, tail, relation: pair.value?.relation },
+  });
+  const link = location.origin + location.pathname + fragment;
+  try {
+    await navigator.clipboard.writeText(link);
+    notice.value = {
+      message: "Link copied. It holds the whole text, so whoever has it can read that.",
+    };
+  } catch {
+    notice.value = { message: "The browser would not copy the link. Here it is:", details: [link] };
+  }
+}

@@ -1,0 +1,101 @@
+/** Stepping through the documents, finishing them, and running the model over many. */
+
+import { batch } from "@preact/signals";
+import { messageOf } from "../errors";
+import { count } from "../format";
+import { markDone, reopen } from "../work/edits";
+import { isFresh, type Sheet } from "../work/sheet";
+import { composing } from "./composer";
+import { facts, filteredFacts, relationFilter, search } from "./facts";
+import { mayDownload, model, reader } from "./model";
+import { notice, runTask, tell } from "./notices";
+import { fresh, predict, status } from "./reading";
+import { current, currentKey, edit, ordered, predictions, sheets } from "./workspace";
+
+export function openDocument(key: string): void {
+  batch(() => {
+    currentKey.value = key;
+    composing.value = false;
+  });
+}
+
+export function currentIndex(): number {
+  return ordered.value.findIndex(({ key }) => key === currentKey.value);
+}
+
+export function stepDocument(step: 1 | -1): void {
+  const next = ordered.value[currentIndex() + step];
+  if (next) openDocument(next.key);
+}
+
+export function openNextUnfinished(): void {
+  const at = currentIndex();
+  const others = [...ordered.value.slice(at + 1), ...ordered.value.slice(0, Math.max(at, 0))];
+  const next = others.find(({ done }) => !done);
+  if (next) openDocument(next.key);
+  else tell("No other document is unfinished.");
+}
+
+/** Not while the model's facts are on their way: training would take their absence as gold. */
+export function canToggleDone(): boolean {
+  return (
+    current.value !== null && (current.value.done || fresh.value || status.value.kind !== "busy")
+  );
+}
+
+export function toggleDone(): void {
+  if (!canToggleDone()) return;
+  if (current.value?.done) {
+    edit(reopen);
+    return;
+  }
+  const undecided = (list: typeof facts) => list.value.filter((it) => it.status === "predicted");
+  const hidden = undecided(facts).length - undecided(filteredFacts).length;
+  if (hidden > 0) {
+    search.value = relationFilter.value = "";
+    tell(`The filter hid ${count(hidden, "undecided fact")}. Look them over, then mark it done.`);
+    return;
+  }
+  const standing = facts.value.filter((it) => it.status !== "rejected").length;
+  const left = undecided(facts).length;
+  edit((sheet) => markDone(sheet, facts.value));
+  const more = ordered.value.some(({ done }) => !done);
+  tell(
+    `Done. Training will take ${count(standing, "fact")} as right` +
+      `${left > 0 ? `, ${left} of them undecided,` : ""} and any other as wrong.`,
+    more ? { label: "Next unfinished", run: openNextUnfinished } : undefined,
+  );
+}
+
+let lastRun = new AbortController();
+
+export function isStale(sheet: Sheet): boolean {
+  return !isFresh(sheet, predictions.value.get(sheet.key), model.value.id);
+}
+
+/** One document at a time, so that the open document's questions get their turn in between. */
+export function predictAll(wanted: (sheet: Sheet) => boolean): Promise<void> {
+  lastRun.abort();
+  const keys = ordered.value.filter((it) => wanted(it) && isStale(it)).map(({ key }) => key);
+  if (keys.length === 0) return Promise.resolve();
+  mayDownload.value = true;
+  lastRun = new AbortController();
+  const run = async (signal: AbortSignal, report: (done: number, total: number) => void) => {
+    const job = { signal, onProgress: () => undefined };
+    const failures: string[] = [];
+    for (const [index, key] of keys.entries()) {
+      report(index, keys.length);
+      // A model that cannot start ends the run. A document that cannot be read does not.
+      await reader().info(job);
+      const sheet = sheets.value.get(key);
+      if (!sheet || !isStale(sheet)) continue;
+      await predict(sheet, job).catch((error: unknown) => {
+        signal.throwIfAborted();
+        failures.push(`${sheet.id}: ${messageOf(error)}`);
+      });
+    }
+    const message = `Predicted ${count(keys.length - failures.length, "document")}.`;
+    notice.value = { message, details: failures, isError: failures.length > 0 };
+  };
+  return runTask("Predicting documents", run, lastRun);
+}

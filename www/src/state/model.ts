@@ -1,0 +1,66 @@
+/** The model in use, and the worker that runs it. */
+
+import { computed, signal } from "@preact/signals";
+import bundled from "virtual:bundled";
+import pinned from "virtual:pinned/model";
+import type { ModelInfo } from "../document";
+import { loadFiles } from "../download/files";
+import type { Backend, Progress } from "../engine/protocol";
+import { Reader } from "../engine/reader";
+
+export interface Model {
+  id: string;
+  info: ModelInfo;
+  /** Only a person's own model has one. */
+  file?: { name: string; bytes: Blob };
+}
+
+export const BUNDLED: Model = { id: pinned.sha256, info: bundled.info };
+
+export const ownModel = signal<Model | null>(null);
+export const model = computed(() => ownModel.value ?? BUNDLED);
+export const backend = signal<Backend | null>(null);
+/** False on a phone until the person agrees to the download. */
+export const mayDownload = signal(true);
+export const download = signal<Progress | null>(null);
+
+export const knownRelations = computed(
+  () => new Set(model.value.info.relations.map((it) => it.id)),
+);
+
+const asked = new URLSearchParams(location.search).get("backend");
+let downloading = new AbortController();
+let running: { model: Model; reader: Reader } | null = null;
+
+export function newReader(bytes: Blob | null): Reader {
+  return new Reader({
+    preference: asked === "cpu" || asked === "webgpu" ? asked : "auto",
+    // A download outlasts a request, so that a new text does not restart it.
+    load: () =>
+      loadFiles(bytes, downloading.signal, (progress) => (download.value = progress)).finally(
+        () => (download.value = null),
+      ),
+    spawn: () => new Worker(new URL("../engine/worker.ts", import.meta.url), { type: "module" }),
+    onBackend: (chosen) => (backend.value = chosen),
+  });
+}
+
+/** The reader of the model in use. */
+export function reader(): Reader {
+  const wanted = model.peek();
+  return running?.model === wanted
+    ? running.reader
+    : use(wanted, newReader(wanted.file?.bytes ?? null));
+}
+
+/** Ends the last model's worker. */
+export function use(next: Model, nextReader: Reader): Reader {
+  running?.reader.close();
+  running = { model: next, reader: nextReader };
+  return nextReader;
+}
+
+export function stopDownload(): void {
+  downloading.abort();
+  downloading = new AbortController();
+}

@@ -1,0 +1,42 @@
+/** Choices about the page itself, which are no part of the work. */
+
+import { effect, signal, type Signal } from "@preact/signals";
+
+/** Without local storage, a preference lasts until the page is closed. */
+function preference<T extends string>(name: string, values: [T, ...T[]]): Signal<T> {
+  const key = `ncdre:${name}`;
+  const attempt = <R>(use: () => R) => {
+    try {
+      return use();
+    } catch {
+      return null;
+    }
+  };
+  const stored = attempt(() => localStorage.getItem(key));
+  const chosen = signal(values.find((value) => value === stored) ?? values[0]);
+  effect(() => {
+    const { value } = chosen;
+    attempt(() =>
+      value === values[0] ? localStorage.removeItem(key) : localStorage.setItem(key, value),
+    );
+  });
+  return chosen;
+}
+
+export const theme = preference("theme", ["system", "light", "dark"]);
+/** Speech input can set off shortcuts of one letter. */
+export const letterKeys = preference("letter-keys", ["on", "off"]);
+
+export type DialogName = "documents" | "export" | "model" | "labels" | "keys" | "clear";
+
+export const dialog = signal<DialogName | null>(null);
+
+effect(() => {
+  document.documentElement.dataset.theme = theme.value;
+});
+
+/** Switches between the system's theme and the other one. */
+export function toggleTheme(): void {
+  const other = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+  theme.value = theme.value === other ? "system" : other;
+}

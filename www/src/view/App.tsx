@@ -1,0 +1,56 @@
+import { composing } from "../state/composer";
+import { picking } from "../state/picker";
+import { dialog } from "../state/preferences";
+import { sheet } from "../state/workspace";
+import { Banners } from "./Banners";
+import { Composer } from "./Composer";
+import { Clear } from "./dialogs/Clear";
+import { Documents } from "./dialogs/Documents";
+import { Export } from "./dialogs/Export";
+import { Keys } from "./dialogs/Keys";
+import { Labels } from "./dialogs/Labels";
+import { Model } from "./dialogs/Model";
+import { Picker } from "./dialogs/Picker";
+import { DocumentBar } from "./DocumentBar";
+import { DropZone } from "./DropZone";
+import { Footer } from "./Footer";
+import { Masthead } from "./Masthead";
+import { Notices } from "./Notices";
+import { Panel } from "./panel/Panel";
+import { Reading } from "./text/Reading";
+
+const DIALOGS = {
+  documents: Documents,
+  export: Export,
+  model: Model,
+  labels: Labels,
+  keys: Keys,
+  clear: Clear,
+};
+
+export function App() {
+  const isOpen = sheet.value !== null;
+  const isComposing = composing.value || !isOpen;
+  const Open = dialog.value && DIALOGS[dialog.value];
+  return (
+    <div class="app" data-composing={isComposing}>
+      <Masthead />
+      <main>
+        <Banners />
+        {isComposing && <Composer />}
+        <DocumentBar />
+        {isOpen && (
+          <div id="results" class="results">
+            <Panel />
+            <Reading />
+          </div>
+        )}
+        <Notices />
+        <DropZone />
+      </main>
+      <Footer />
+      {Open && <Open />}
+      {picking.value && <Picker {...picking.value} />}
+    </div>
+  );
+}

@@ -1,0 +1,96 @@
+import { composing } from "../state/composer";
+import { canToggleDone, currentIndex, stepDocument, toggleDone } from "../state/document-commands";
+import { dialog } from "../state/preferences";
+import { ordered, redo, sheet, undo, undoHistory } from "../state/workspace";
+import { Button } from "./parts/Button";
+import { Status } from "./Status";
+
+export function DocumentBar() {
+  const open = sheet.value;
+  return (
+    <div class="document-bar">
+      {!composing.value && <Stepper />}
+      <Status />
+      <div class="document-actions">
+        {composing.value && ordered.value.length > 0 && (
+          <Button class="quiet" onClick={() => (dialog.value = "documents")}>
+            Documents <span class="count">{ordered.value.length}</span>
+          </Button>
+        )}
+        {open && (
+          <>
+            {!composing.value && (
+              <Button class="quiet" icon="add" onClick={startNewText}>
+                New text
+              </Button>
+            )}
+            <Button
+              icon="undo"
+              label="Undo"
+              shortcut="Ctrl+Z"
+              disabled={undoHistory.value.past.length === 0}
+              onClick={undo}
+            />
+            <Button
+              icon="redo"
+              label="Redo"
+              shortcut="Ctrl+Shift+Z"
+              disabled={undoHistory.value.future.length === 0}
+              onClick={redo}
+            />
+            <Button
+              class="done-button"
+              icon="accept"
+              shortcut="D"
+              pressed={open.done}
+              disabled={!canToggleDone()}
+              onClick={toggleDone}
+            >
+              {open.done ? "Done" : "Mark done"}
+            </Button>
+          </>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function startNewText(): void {
+  composing.value = true;
+  requestAnimationFrame(() => document.querySelector<HTMLTextAreaElement>("#input")?.select());
+}
+
+function Stepper() {
+  const [at, total] = [currentIndex(), ordered.value.length];
+  if (at < 0) return null;
+  return (
+    <div class="stepper">
+      <Button
+        icon="left"
+        label="Previous document"
+        shortcut="P"
+        disabled={at === 0}
+        onClick={() => stepDocument(-1)}
+      />
+      <button
+        id="document"
+        type="button"
+        title="All documents"
+        aria-haspopup="dialog"
+        onClick={() => (dialog.value = "documents")}
+      >
+        <b>{sheet.value?.id}</b>
+        <span class="number">
+          {(at + 1).toLocaleString("en")} of {total.toLocaleString("en")}
+        </span>
+      </button>
+      <Button
+        icon="right"
+        label="Next document"
+        shortcut="N"
+        disabled={at === total - 1}
+        onClick={() => stepDocument(1)}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,47 @@
+import bundled from "virtual:bundled";
+import { count, wholePercent } from "../format";
+import { backend, model, ownModel } from "../state/model";
+import { dialog } from "../state/preferences";
+import { saving } from "../state/saving";
+import { Button } from "./parts/Button";
+
+const SAVING = { saved: "Saved in this browser", saving: "Saving", failed: "Not saved" };
+
+export function Footer() {
+  const rates = ownModel.value ? null : bundled.accuracy?.rawText;
+  const relations = count(model.value.info.relations.length, "relation");
+  return (
+    <footer class="note">
+      <p id="about">
+        {ownModel.value?.file?.name ?? "The model"} knows{" "}
+        <Button class="link" onClick={() => (dialog.value = "model")}>
+          {relations}
+        </Button>
+        .{" "}
+        {rates
+          ? `On Wikipedia text, ${wholePercent(rates.p)} of its facts are exactly right, and it finds ${wholePercent(rates.r)} of the true ones.`
+          : "It makes mistakes, so check a fact against its evidence."}
+      </p>
+      <p>
+        <Backend />
+        <span id="saving" data-state={saving.value.kind}>
+          {SAVING[saving.value.kind]}
+        </span>{" "}
+        <Button class="link" onClick={() => (dialog.value = "clear")}>
+          Clear saved work
+        </Button>
+      </p>
+    </footer>
+  );
+}
+
+function Backend() {
+  const now = backend.value;
+  if (!now) return null;
+  const slow = now.kind === "webgpu" && now.software ? " · a software adapter, so it is slow" : "";
+  return (
+    <span id="backend">
+      {now.kind === "cpu" ? `On the CPU · ${now.reason}` : `On WebGPU${slow}`}
+    </span>
+  );
+}

@@ -1,0 +1,75 @@
+import model from "virtual:pinned/model";
+import type { Progress } from "../engine/protocol";
+import { count } from "../format";
+import { facts } from "../state/facts";
+import { mayDownload } from "../state/model";
+import { retry, status, stop } from "../state/reading";
+import { current, prediction } from "../state/workspace";
+import { Button } from "./parts/Button";
+
+const STAGES: Record<Progress["stage"], string> = {
+  download: "Downloading the model",
+  start: "Starting the model",
+  entities: "Finding entities",
+  relations: "Finding facts",
+};
+
+/** What the model is doing with the open document. */
+export function Status() {
+  const now = status.value;
+  const progress = now.kind === "busy" ? now.progress : null;
+  return (
+    <div id="status" class="status" data-state={now.kind}>
+      {progress && (
+        <progress
+          aria-labelledby="message"
+          {...(progress.total ? { value: progress.done / progress.total } : {})}
+          key={progress.total === 0}
+        />
+      )}
+      {/* A screen reader speaks every change, so the numbers go beside the message. */}
+      <span id="message" role="status">
+        {describe()}
+      </span>
+      {progress && (
+        <span id="amount" class="number">
+          {amountOf(progress)}
+        </span>
+      )}
+      {progress && <Button onClick={stop}>Stop</Button>}
+      {(now.kind === "error" || now.kind === "stopped") && (
+        <Button onClick={retry}>Try again</Button>
+      )}
+      {now.kind === "asking" && (
+        <Button class="primary" onClick={() => (mayDownload.value = true)}>
+          Download the model
+        </Button>
+      )}
+    </div>
+  );
+}
+
+function describe(): string {
+  const now = status.value;
+  if (now.kind === "error") return now.message;
+  if (now.kind === "stopped") return "Stopped.";
+  if (now.kind === "asking") {
+    // The wasm adds a few, and how many depends on the server's compression.
+    const size = Math.ceil(model.size / 1e7) * 10;
+    return `To read your own text, the page needs its model: about ${size} MB, once.`;
+  }
+  if (now.kind === "busy" && now.progress) return STAGES[now.progress.stage];
+  if (!current.value) return now.kind === "busy" ? "Getting ready" : "";
+  const entities = count(current.value.entities.length, "entity", "entities");
+  const standing = facts.value.filter((fact) => fact.status !== "rejected");
+  const found = `${entities.replace(/^n/, "N")} and ${count(standing.length, "fact")}.`;
+  const language = prediction.value?.language;
+  return language
+    ? `This looks like ${language}, and the model reads only English. ${found}`
+    : found;
+}
+
+function amountOf({ stage, done, total }: Progress): string {
+  if (stage === "download") return `${(done / 1e6).toFixed(1)} of ${(total / 1e6).toFixed(1)} MB`;
+  return total > 1 ? `${done} of ${total}` : "";
+}

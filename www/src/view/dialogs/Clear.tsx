@@ -1,0 +1,36 @@
+import { count } from "../../format";
+import { complain, tell } from "../../state/notices";
+import { dialog } from "../../state/preferences";
+import { clearAll } from "../../state/saving";
+import { openFirstExample } from "../../state/start";
+import { sheets } from "../../state/workspace";
+import { Button } from "../parts/Button";
+import { closeDialog, Dialog } from "../parts/Dialog";
+
+async function clear(): Promise<void> {
+  closeDialog();
+  if (!(await clearAll())) {
+    complain("The saved work could not be cleared.");
+    return;
+  }
+  await openFirstExample();
+  tell("The saved work is cleared.");
+}
+
+export function Clear() {
+  const { size } = sheets.value;
+  return (
+    <Dialog title="Clear saved work?">
+      <p>
+        This deletes {size > 0 && `${count(size, "document")}, `}the text that you pasted last, your
+        labels and your own model from this browser, in every tab. It cannot be undone.
+      </p>
+      <div class="row end">
+        {size > 0 && <Button onClick={() => (dialog.value = "export")}>Export first</Button>}
+        <Button class="primary danger" onClick={() => void clear()}>
+          Clear everything
+        </Button>
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,92 @@
+import { useState } from "preact/hooks";
+import * as labels from "../../state/labels";
+import { knownRelations, model } from "../../state/model";
+import type { Label } from "../../work/database";
+import { Button } from "../parts/Button";
+import { Dialog } from "../parts/Dialog";
+
+export function Labels() {
+  const types = labels.entityTypes.value.map((id): Label => ({ kind: "type", id, label: id }));
+  const relations = labels.relations.value
+    .map((relation): Label => ({ kind: "relation", ...relation }))
+    .filter(
+      (it) => !knownRelations.value.has(it.id) || labels.ownLabels.value.has(labels.labelKey(it)),
+    );
+  return (
+    <Dialog title="Labels">
+      <p class="note">
+        A label of your own is unscored until you fine-tune a model on documents that use it, and
+        open that model.
+      </p>
+      <List title="Entity types" noun="entity type" shown={types} define={labels.defineType} />
+      <List
+        title={`Relations, besides the model’s ${knownRelations.value.size}`}
+        noun="relation"
+        shown={relations}
+        define={labels.defineRelation}
+      />
+    </Dialog>
+  );
+}
+
+function List({
+  title,
+  noun,
+  shown,
+  define,
+}: {
+  title: string;
+  noun: string;
+  shown: Label[];
+  define: (name: string) => unknown;
+}) {
+  const [name, setName] = useState("");
+  return (
+    <section class="labels" aria-label={title}>
+      <h3 class="caption">{title}</h3>
+      <ul>
+        {shown.map((label) => (
+          <Item key={label.id} {...label} />
+        ))}
+      </ul>
+      <form
+        class="row"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (name.trim()) define(name);
+          setName("");
+        }}
+      >
+        <input
+          type="text"
+          aria-label={`New ${noun}`}
+          placeholder={`New ${noun}`}
+          spellcheck={false}
+          maxLength={labels.MAX_LABEL_LENGTH}
+          value={name}
+          onInput={(event) => setName(event.currentTarget.value)}
+        />
+        <button>Add</button>
+      </form>
+    </section>
+  );
+}
+
+function Item(label: Label) {
+  const { kind, id } = label;
+  const isKnown =
+    kind === "type" ? model.value.info.entity_types.includes(id) : knownRelations.value.has(id);
+  const isUsed = labels.usedLabels.value[kind === "type" ? "types" : "relations"].has(id);
+  return (
+    <li>
+      {label.label} {!isKnown && <span class="note">unscored</span>}
+      {!isKnown && !isUsed && (
+        <Button
+          icon="close"
+          label={`Remove ${label.label}`}
+          onClick={() => labels.forgetLabel(label)}
+        />
+      )}
+    </li>
+  );
+}

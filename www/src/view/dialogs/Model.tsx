@@ -1,0 +1,119 @@
+import { useState } from "preact/hooks";
+import bundled from "virtual:bundled";
+import type { Accuracy } from "../../accuracy";
+import { count, wholePercent } from "../../format";
+import { phraseOf } from "../../phrases";
+import { openModel, switchModel } from "../../state/file-commands";
+import { model, ownModel } from "../../state/model";
+import { Button } from "../parts/Button";
+import { closeDialog, Dialog } from "../parts/Dialog";
+import { FileButton } from "../parts/FileButton";
+import { Tag } from "../parts/Tag";
+
+export function Model() {
+  const [query, setQuery] = useState("");
+  const { info, file } = model.value;
+  const accuracy = ownModel.value ? null : bundled.accuracy;
+  const listed = info.relations
+    .map(({ id, label }) => ({
+      id,
+      label,
+      phrase: phraseOf(id, label),
+      rates: accuracy?.byRelation[id],
+    }))
+    .filter(({ id, label, phrase }) =>
+      `${id} ${label} ${phrase}`.toLowerCase().includes(query.toLowerCase()),
+    )
+    .sort((a, b) => a.label.localeCompare(b.label));
+  return (
+    <Dialog title="The model" class="wide tall">
+      <p id="model">
+        <b>{file?.name ?? info.name}</b> has {Math.round(info.parameters / 1e6)} million parameters.
+        It knows {count(info.relations.length, "relation")} between{" "}
+        {info.entity_types.map((type) => (
+          <>
+            <Tag type={type} />{" "}
+          </>
+        ))}
+      </p>
+      {accuracy ? (
+        <Measured {...accuracy} />
+      ) : (
+        <p class="note">This page has no measure of how often this model is right.</p>
+      )}
+      <input
+        type="search"
+        aria-label="Search relations"
+        placeholder="Search relations"
+        spellcheck={false}
+        value={query}
+        onInput={(event) => setQuery(event.currentTarget.value)}
+      />
+      <div class="scroller" tabIndex={0} role="group" aria-label="Relations">
+        <table id="relations" class="plain-table number">
+          <thead>
+            <tr>
+              <th scope="col">Relation{accuracy && ", with correct entities"}</th>
+              {accuracy && <th scope="col">Right</th>}
+              {accuracy && <th scope="col">Found</th>}
+            </tr>
+          </thead>
+          <tbody>
+            {listed.map(({ id, label, rates }) => (
+              <tr key={id}>
+                <th scope="row">
+                  {label} <span class="note">{id !== label && id}</span>
+                </th>
+                {accuracy && <td>{rates?.r ? wholePercent(rates.p) : "–"}</td>}
+                {accuracy && <td>{rates ? wholePercent(rates.r) : "–"}</td>}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      <div class="row end">
+        {ownModel.value && (
+          <Button onClick={() => switchModel(null)}>Back to {bundled.info.name}</Button>
+        )}
+        <FileButton
+          id="open-model"
+          onPick={([picked]) => {
+            closeDialog();
+            if (picked) void openModel(picked.blob);
+          }}
+        >
+          Open your own model
+        </FileButton>
+      </div>
+    </Dialog>
+  );
+}
+
+function Measured({ rawText, entitiesGiven }: Accuracy) {
+  const cases = [
+    ["From pasted text", rawText],
+    ["With correct entities", entitiesGiven],
+  ] as const;
+  return (
+    <>
+      <div id="accuracy" class="accuracy">
+        {cases.map(([title, { p, r }]) => (
+          <div key={title}>
+            <h3 class="caption">{title}</h3>
+            <p>
+              <b>{wholePercent(p)}</b> of its facts are right
+            </p>
+            <p>
+              <b>{wholePercent(r)}</b> of true facts are found
+            </p>
+          </div>
+        ))}
+      </div>
+      <p class="note">
+        On Re-DocRED’s 500 test articles from Wikipedia. From pasted text, a fact is right only if
+        every mention of both entities is. The model ignores negation, and a wrong fact can score
+        1.00.
+      </p>
+    </>
+  );
+}

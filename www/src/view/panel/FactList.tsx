@@ -1,0 +1,144 @@
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { LOWEST_SCORE } from "../../engine/input";
+import { phraseOf } from "../../phrases";
+import { toggleVerdict } from "../../state/fact-commands";
+import { nameOf, whyUnscored } from "../../state/facts";
+import { choosePair, pair, pointed } from "../../state/selection";
+import { entityByKey } from "../../state/workspace";
+import { tripleKey, type Judged } from "../../work/sheet";
+import { Button } from "../parts/Button";
+import { More } from "../parts/More";
+import { Tag } from "../parts/Tag";
+
+/** A long text has thousands of facts; they are added this many at a time. */
+const BATCH = 80;
+
+export interface Section {
+  /** Without one, the facts are grouped by their heads. */
+  title?: string;
+  facts: Judged[];
+}
+
+/** One tab stop. The arrow keys move within it. */
+export function FactList({ sections }: { sections: Section[] }) {
+  const box = useRef<HTMLDivElement>(null);
+  const [batches, setBatches] = useState(1);
+  const rows = useMemo(
+    () =>
+      sections.flatMap(({ title, facts }) =>
+        facts.map((fact) => ({ title, fact, key: tripleKey(fact) })),
+      ),
+    [sections],
+  );
+  const chosen = pair.value && tripleKey({ ...pair.value, relation: pair.value.relation ?? "" });
+  const at = rows.findIndex(({ key }) => key === chosen);
+  const shown = rows.slice(0, BATCH * Math.max(batches, Math.ceil((at + 1) / BATCH)));
+  const groups: (typeof rows)[] = [];
+  for (const row of shown) {
+    const last = groups.at(-1);
+    const belongs =
+      last?.[0]?.title === row.title && (row.title ?? last?.[0]?.fact.head === row.fact.head);
+    if (last && belongs) last.push(row);
+    else groups.push([row]);
+  }
+
+  useLayoutEffect(() => {
+    const [list, row] = [
+      box.current,
+      box.current?.querySelector<HTMLElement>(".fact[aria-current=true]"),
+    ];
+    if (!list || !row) return;
+    if (document.activeElement?.matches(".fact")) row.focus({ preventScroll: true });
+    const [place, frame] = [row.getBoundingClientRect(), list.getBoundingClientRect()];
+    list.scrollTop +=
+      Math.min(0, place.top - frame.top - 40) + Math.max(0, place.bottom - frame.bottom + 24);
+  }, [chosen]);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const to = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: rows.length - 1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    const row = rows[to];
+    if (row) choosePair(row.fact);
+  }
+
+  return (
+    <div ref={box} class="fact-list" onKeyDown={onKeyDown}>
+      {groups.map((group) => {
+        const [{ title, fact: first }] = group as [(typeof rows)[number]];
+        const head = entityByKey.value.get(first.head);
+        return (
+          <div key={title ?? first.head} class="fact-group" data-grouped={!title}>
+            <h2>
+              {title ?? head?.name} {!title && head && <Tag type={head.type} />}
+            </h2>
+            <ul>
+              {group.map(({ fact, key }) => (
+                <Row
+                  key={key}
+                  fact={fact}
+                  isChosen={key === chosen}
+                  isStop={key === rows[Math.max(at, 0)]?.key}
+                />
+              ))}
+            </ul>
+          </div>
+        );
+      })}
+      <More
+        left={rows.length - shown.length}
+        onMore={() => setBatches(Math.ceil(shown.length / BATCH) + 1)}
+      />
+    </div>
+  );
+}
+
+function Row({ fact, isChosen, isStop }: { fact: Judged; isChosen: boolean; isStop: boolean }) {
+  const { head, tail, relation, label, score, status } = fact;
+  const unscored = score === undefined ? whyUnscored(fact) : null;
+  return (
+    <li
+      data-status={status}
+      onPointerEnter={() => (pointed.value = tail)}
+      onPointerLeave={() => (pointed.value = null)}
+    >
+      <button
+        type="button"
+        class="fact"
+        aria-current={isChosen}
+        tabIndex={isStop ? 0 : -1}
+        data-relation={relation}
+        data-score={score}
+        title={label === relation ? label : `${label} (${relation})`}
+        onClick={() => choosePair(fact)}
+      >
+        <span class="claim">
+          <b class="subject">{nameOf(head)}</b>{" "}
+          <span class="relation">{phraseOf(relation, label)}</span> <b>{nameOf(tail)}</b>
+        </span>{" "}
+        <span
+          class="number"
+          title={score === undefined ? (unscored ?? `Not scored above ${LOWEST_SCORE}`) : undefined}
+        >
+          {score?.toFixed(2) ?? (unscored ? "unscored" : "–")}
+        </span>
+      </button>
+      <Button
+        class="accept"
+        icon="accept"
+        label="Accept"
+        tabIndex={-1}
+        pressed={status === "confirmed"}
+        onClick={() => toggleVerdict(fact, "confirmed")}
+      />
+      <Button
+        class="reject"
+        icon="close"
+        label="Reject"
+        tabIndex={-1}
+        pressed={status === "rejected"}
+        onClick={() => toggleVerdict(fact, "rejected")}
+      />
+    </li>
+  );
+}

@@ -1,0 +1,35 @@
+import type { ComponentChildren } from "preact";
+import { useRef } from "preact/hooks";
+import { pickedFrom, type Picked } from "../../files/disk";
+import { Button } from "./Button";
+
+interface Props {
+  id: string;
+  multiple?: boolean;
+  class?: string;
+  onPick: (files: Picked[]) => void;
+  children: ComponentChildren;
+}
+
+export function FileButton({ id, multiple, onPick, children, ...rest }: Props) {
+  const input = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      <Button class={rest.class} icon="open" onClick={() => input.current?.click()}>
+        {children}
+      </Button>
+      <input
+        ref={input}
+        id={id}
+        type="file"
+        hidden
+        multiple={multiple}
+        onChange={({ currentTarget }) => {
+          onPick(pickedFrom(currentTarget.files));
+          // Or the same file could not be picked again.
+          currentTarget.value = "";
+        }}
+      />
+    </>
+  );
+}

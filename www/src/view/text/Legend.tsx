@@ -1,0 +1,141 @@
+import { fileStem, saveAs } from "../../files/disk";
+import { pngFile, svgFile, type Figure } from "../../files/figure";
+import { count, percent, shorten } from "../../format";
+import { clueWords, heat, type Heatmap } from "../../heat";
+import { nodeName } from "../../inside";
+import {
+  heatmap,
+  heatSource,
+  inside,
+  shownNode,
+  viewpoint,
+  withMentions,
+} from "../../state/answers";
+import { copyLink } from "../../state/composer";
+import { nameOf, sentenceOf } from "../../state/facts";
+import { complain } from "../../state/notices";
+import { fact, masked, pair } from "../../state/selection";
+import { entityByKey, text } from "../../state/workspace";
+import { Button } from "../parts/Button";
+import { Switch } from "../parts/Switch";
+
+const TOP_CLUES = 5;
+
+export function Legend() {
+  const map = heatmap.value;
+  return (
+    <div class="legend">
+      {map ? (
+        <Key {...map} />
+      ) : (
+        <p class="note key-absent">
+          Select words to make an entity, or click two entities to see their pair.
+        </p>
+      )}
+      <div class="legend-foot">
+        {map && (
+          <Switch checked={!withMentions.value} onChange={(off) => (withMentions.value = !off)}>
+            Leave out mentions
+          </Switch>
+        )}
+        {map && (
+          <span class="sample note">
+            <span class="sample-evidence" /> Evidence
+          </span>
+        )}
+        <div class="sharing">
+          <Button
+            class="quiet"
+            icon="export"
+            label="Save as SVG"
+            disabled={!map}
+            onClick={() => void saveFigure("svg").catch(complain)}
+          >
+            SVG
+          </Button>
+          <Button
+            class="quiet"
+            icon="export"
+            label="Save as PNG"
+            disabled={!map}
+            onClick={() => void saveFigure("png").catch(complain)}
+          >
+            PNG
+          </Button>
+          <Button class="quiet" icon="link" onClick={() => void copyLink().catch(complain)}>
+            Copy link
+          </Button>
+        </div>
+      </div>
+    </div>
+  );
+}
+
+function Key(map: Heatmap) {
+  const onMentions = map.words.reduce((sum, word) => sum + (word.in_mention ? word.weight : 0), 0);
+  return (
+    <div id="key" class="key">
+      <div>
+        <h2 class="caption">Top clue words</h2>
+        <ol class="clues">
+          {clueWords(map.words)
+            .slice(0, TOP_CLUES)
+            .map((word) => (
+              <li key={word.start}>
+                <span class="clue" style={{ "--heat": heat(map, word).toFixed(3) }}>
+                  {shorten(word.text, 20)}
+                </span>{" "}
+                <span class="number">{percent(word.weight)}</span>
+              </li>
+            ))}
+        </ol>
+      </div>
+      <div>
+        <h2 id="scale" class="caption">
+          {scaleName()}
+        </h2>
+        <div class="ramp number">
+          <span>0%</span>
+          <span class="ramp-bar" />
+          <span id="ramp-end">{percent(map.scaleEnd)}</span>
+        </div>
+        <p class="note">
+          Mentions hold {percent(onMentions)} in all.{" "}
+          {masked.value.length > 0 && (
+            <Button class="link" onClick={() => (masked.value = [])}>
+              Unmask {count(masked.value.length, "span")}
+            </Button>
+          )}
+        </p>
+      </div>
+    </div>
+  );
+}
+
+function scaleName(): string {
+  const node = inside.value?.nodes[shownNode.value];
+  if (heatSource.value === "node" && node) {
+    const { layer, head } = viewpoint.value;
+    return `C-MSA of ${shorten(nodeName(node), 16)}, layer ${layer + 1}, ${head === null ? "all heads" : `head ${head + 1}`}`;
+  }
+  return heatSource.value === "masked"
+    ? "Attention, with words masked"
+    : "Share of the pair’s attention";
+}
+
+async function saveFigure(kind: "svg" | "png"): Promise<void> {
+  const [map, chosen] = [heatmap.value, pair.value];
+  if (!map || !chosen) return;
+  const ends = [chosen.head, chosen.tail];
+  const stands = fact.value?.status === "rejected" ? null : fact.value;
+  const title = stands ? sentenceOf(stands) : ends.map(nameOf).join(" → ");
+  const figure: Figure = {
+    title,
+    caption: scaleName(),
+    text: text.value,
+    heatmap: map,
+    pairMentions: ends.flatMap((key) => entityByKey.value.get(key)?.mentions ?? []),
+    masked: heatSource.value === "masked" ? masked.value : [],
+  };
+  saveAs(`${fileStem(title)}.${kind}`, kind === "svg" ? svgFile(figure) : await pngFile(figure));
+}

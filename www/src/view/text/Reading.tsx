@@ -1,0 +1,19 @@
+import { Legend } from "./Legend";
+import { PairBar } from "./PairBar";
+import { SelectionBar } from "./SelectionBar";
+import { Text } from "./Text";
+import { Verdict } from "./Verdict";
+
+export function Reading() {
+  return (
+    <section class="card reading" aria-label="The text and its heatmap">
+      <PairBar />
+      <Verdict />
+      <Text />
+      <div class="dock">
+        <SelectionBar />
+        <Legend />
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,136 @@
+import { computed, useSignalEffect } from "@preact/signals";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { Span } from "../../document";
+import type { Heatmap } from "../../heat";
+import { overlaps } from "../../spans";
+import { evidence, explanation, heatmap } from "../../state/answers";
+import { status } from "../../state/reading";
+import { anchor, cursor, masked, masking, pair, pointed, reveal } from "../../state/selection";
+import { mentions } from "../../state/text-commands";
+import { currentKey, entityByKey, sentences, text } from "../../state/workspace";
+import { runShortcut, TEXT_SHORTCUTS } from "../shortcuts";
+import { renderBlock, type Mention } from "./Block";
+import { blocksOf } from "./blocks";
+import { highlight, rangeOf } from "./offsets";
+import { onTextClick, useTouchSelection } from "./pointer";
+import { Tooltip } from "./Tooltip";
+
+const numbered = computed(() => sentences.value.map((span, index) => ({ ...span, index })));
+
+const blocks = computed(() =>
+  blocksOf(text.value, sentences.value).map((span) => ({
+    span,
+    mentions: mentions.value.filter((mention) => overlaps(mention, span)),
+  })),
+);
+
+const busy = computed(() => status.value.kind === "busy");
+
+/** The text with its entities, and over it the heatmap (the paper's Figure 5). */
+export function Text() {
+  const box = useRef<HTMLDivElement>(null);
+  const [map, chosen, first] = [heatmap.value, pair.value, anchor.value];
+  const [at, hidden] = [cursor.value, masked.value];
+  const cited = evidence.value.flatMap((index) => numbered.value[index] ?? []);
+  const target = scrollTarget();
+
+  useTouchSelection();
+  useLayoutEffect(() => box.current?.scrollTo(0, 0), [currentKey.value]);
+  useLayoutEffect(() => {
+    if (!box.current) return;
+    highlight("cursor", box.current, at ? [at] : []);
+    highlight("masked", box.current, hidden);
+  });
+  useLayoutEffect(() => {
+    if (box.current && target) scrollTo(box.current, target);
+  }, [target?.start, target?.end, chosen?.head, chosen?.tail]);
+  useSignalEffect(() => {
+    const key = pointed.value;
+    if (key === null) return;
+    const marks = box.current?.querySelectorAll(`[data-entity="${CSS.escape(key)}"]`) ?? [];
+    for (const mark of marks) mark.toggleAttribute("data-pointed", true);
+    return () => marks.forEach((mark) => mark.toggleAttribute("data-pointed", false));
+  });
+
+  return (
+    <>
+      <div
+        ref={box}
+        id="text"
+        class="text"
+        tabIndex={0}
+        role="group"
+        aria-label="The text. Arrow keys step through its words and mentions."
+        aria-busy={busy}
+        data-masking={masking.value}
+        onKeyDown={(event) => runShortcut(TEXT_SHORTCUTS, event)}
+        onClick={onTextClick}
+      >
+        {blocks.value.map(({ span, mentions }) => {
+          const here = (key?: string | null) =>
+            mentions.some((it) => it.entity === key) ? key : null;
+          return (
+            <Block
+              key={span.start}
+              span={span}
+              mentions={mentions}
+              heatmap={map && overlaps(map.passage, span) ? map : null}
+              evidence={cited.filter((it) => overlaps(it, span)).map(({ index }) => index)}
+              roles={[here(first), here(chosen?.head), here(chosen?.tail)]}
+            />
+          );
+        })}
+      </div>
+      <Tooltip />
+    </>
+  );
+}
+
+interface BlockProps {
+  span: Span;
+  mentions: Mention[];
+  heatmap: Heatmap | null;
+  evidence: number[];
+  roles: (string | null | undefined)[];
+}
+
+const ROLES = ["anchor", "head", "tail"];
+
+/** Drawn again only if one of its own marks changed, which keeps a long text quick. */
+function Block({ span, mentions, heatmap, evidence, roles }: BlockProps) {
+  return useMemo(() => {
+    const roleOf = (entity: string) => ROLES[roles.indexOf(entity)];
+    const marks = {
+      text: text.peek(),
+      sentences: numbered.peek(),
+      mentions,
+      heatmap,
+      evidence,
+      roleOf,
+    };
+    return (
+      <div class="block" data-start={span.start} style={{ "--letters": span.end - span.start }}>
+        {renderBlock(span, marks)}
+      </div>
+    );
+  }, [span, heatmap, evidence.join(), ...roles]);
+}
+
+function scrollTarget(): Span | null {
+  if (reveal.value !== "pair") return reveal.value;
+  const passage = explanation.value?.passage;
+  const tails = entityByKey.value.get(pair.value?.tail ?? "")?.mentions ?? [];
+  const cited = evidence.value.flatMap((index) => sentences.value[index] ?? []);
+  const within = (spans: Span[]) =>
+    tails.find((tail) => spans.some((span) => overlaps(span, tail)));
+  return within(cited) ?? cited[0] ?? within(passage ? [passage] : []) ?? tails[0] ?? null;
+}
+
+/** Scrolls the text alone, and only if it has to. */
+function scrollTo(box: HTMLElement, span: Span): void {
+  const range = rangeOf(box, span);
+  if (!range) return;
+  const [place, frame] = [range.getBoundingClientRect(), box.getBoundingClientRect()];
+  if (place.top >= frame.top + 8 && place.bottom <= frame.bottom - 8) return;
+  box.scrollTop += place.top - frame.top - frame.height / 3;
+}

@@ -1,0 +1,101 @@
+import { explanation, whatIf } from "../../state/answers";
+import { askToAddFact, askToRelabel, toggleVerdict } from "../../state/fact-commands";
+import { whyPairUnscored, whyUnscored } from "../../state/facts";
+import { status } from "../../state/reading";
+import { choosePair, fact, pair, pairFacts, type KeyedPair } from "../../state/selection";
+import type { Judged } from "../../work/sheet";
+import { Button } from "../parts/Button";
+import { Icon } from "../parts/Icon";
+
+/** What the model and the person make of the chosen pair. */
+export function Verdict() {
+  const [chosen, target] = [pair.value, fact.value];
+  if (!chosen) return null;
+  const silence = whySilent(chosen);
+  const closest = explanation.value?.scores[0];
+  return (
+    <div class="verdict">
+      <div id="verdict" class="scores" aria-live="polite">
+        {pairFacts.value.map((it) => (
+          <Chip key={it.relation} {...it} />
+        ))}
+        {pairFacts.value.length === 0 && (
+          <span>
+            {silence ??
+              (closest &&
+                `No fact here. The closest: ${closest.label}, ${closest.score.toFixed(2)}`)}
+          </span>
+        )}
+      </div>
+      <div class="verdict-actions" role="group" aria-label="This fact">
+        {target && (
+          <>
+            <Button
+              class="accept"
+              icon="accept"
+              shortcut="A"
+              pressed={target.status === "confirmed"}
+              onClick={() => toggleVerdict(target, "confirmed")}
+            >
+              Accept
+            </Button>
+            <Button
+              class="reject"
+              icon="close"
+              shortcut="R"
+              pressed={target.status === "rejected"}
+              onClick={() => toggleVerdict(target, "rejected")}
+            >
+              Reject
+            </Button>
+            <Button shortcut="L" onClick={askToRelabel}>
+              Relabel
+            </Button>
+          </>
+        )}
+        <Button icon="add" label="Add fact" shortcut="F" onClick={askToAddFact}>
+          {target ? "Add" : "Add fact"}
+        </Button>
+      </div>
+    </div>
+  );
+}
+
+/** Why the pair has no scores, if it has none. */
+export function whySilent({ head, tail }: KeyedPair): string | null {
+  const reason = whyPairUnscored(head, tail);
+  if (reason) return reason;
+  if (!explanation.value) {
+    return status.value.kind === "busy"
+      ? "Scoring this pair…"
+      : "Not scored: the model is not running.";
+  }
+  return explanation.value.passage
+    ? null
+    : "These two are too far apart to score: no passage holds both.";
+}
+
+function Chip(shown: Judged) {
+  const { relation, label, status } = shown;
+  const scoreIn = (answer: typeof whatIf) =>
+    answer.value?.scores.find((it) => it.relation === relation)?.score;
+  const [score, masked] = [shown.score ?? scoreIn(explanation), scoreIn(whatIf)];
+  return (
+    <button
+      type="button"
+      class="score"
+      data-relation={relation}
+      data-status={status}
+      aria-current={relation === fact.value?.relation}
+      title={whyUnscored(shown) ?? relation}
+      onClick={() => choosePair(shown)}
+    >
+      {status === "confirmed" && <Icon name="accept" />}
+      <b>{label}</b>{" "}
+      <span class="number">
+        {score?.toFixed(2) ?? "unscored"}
+        {masked !== undefined && ` → ${masked.toFixed(2)}`}
+      </span>
+    </button>
+  );
+}

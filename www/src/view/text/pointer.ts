@@ -1,0 +1,65 @@
+/** Selecting in the text with a mouse or a finger. */
+
+import { batch } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import type { Span } from "../../document";
+import {
+  anchor,
+  dropSelection,
+  masking,
+  pickEntity,
+  placeCursor,
+  toggleMask,
+} from "../../state/selection";
+import { text } from "../../state/workspace";
+import { snap } from "../../words";
+import { selectedSpan, spanOf } from "./offsets";
+
+function selectWords(span: Span | null): void {
+  batch(() => {
+    anchor.value = null;
+    placeCursor(span);
+  });
+}
+
+/** Also ends a drag, which with Alt selects letters and not whole words. */
+export function onTextClick({ target, altKey }: MouseEvent): void {
+  if (!(target instanceof Element)) return;
+  const selected = selectedSpan();
+  const dragged =
+    selected && selected.start < selected.end ? snap(text.value, selected, altKey) : null;
+  const word = target.closest(".word");
+  const caret = selected && { start: selected.start - 1, end: selected.start + 1 };
+  const nearCaret =
+    caret && (snap(text.value, { ...caret, start: selected.start }) ?? snap(text.value, caret));
+  const clicked = word ? spanOf(word) : target.matches("#text, .block") ? null : nearCaret;
+  const mention = target.closest<HTMLElement>(".mention")?.dataset;
+
+  if (masking.value) {
+    const span = dragged ?? clicked;
+    if (span) toggleMask(span);
+    getSelection()?.removeAllRanges();
+  } else if (dragged) {
+    selectWords(dragged);
+  } else if (mention?.entity) {
+    const [start = 0, end = 0] = mention.span?.split(" ").map(Number) ?? [];
+    placeCursor({ start, end, entity: mention.entity });
+    pickEntity(mention.entity);
+  } else if (clicked) {
+    selectWords(clicked);
+  } else {
+    dropSelection();
+  }
+}
+
+/** A long press, and a drag of its handles, end in no click. */
+export function useTouchSelection(): void {
+  useEffect(() => {
+    const follow = () => {
+      const selected = matchMedia("(pointer: coarse)").matches ? selectedSpan() : null;
+      if (selected && selected.start < selected.end) selectWords(snap(text.value, selected));
+    };
+    document.addEventListener("selectionchange", follow);
+    return () => document.removeEventListener("selectionchange", follow);
+  }, []);
+}
