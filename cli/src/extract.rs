@@ -58,8 +58,10 @@ impl Job for Extraction<'_> {
         let Self { args, inputs, mut sink } = self;
         let clues =
             if args.output.format()? == Some(Format::Html) { Clues::All } else { args.clues };
-        let (options, find_entities) =
-            (Options { threshold: args.threshold, clues }, args.engine.find_entities);
+        let (options, find_entities) = (
+            Options { threshold: args.threshold, clues, ..Options::default() },
+            args.engine.find_entities,
+        );
         let journal = sink.staging().map(|staging| staging.journal()).transpose()?;
         let replay = journal.as_ref().map(|file| -> Result<_> {
             let settings = format!(

@@ -22,7 +22,6 @@ const EXTENSIONS: [&str; 9] =
     ["txt", "md", "json", "jsonl", "ndjson", "xml", "pubtator", "data", "ann"];
 /// The files that configure an annotation tool.
 const CONFIGURATIONS: [&str; 2] = [".conf", ".config.xml"];
-const MAX_BRAT_ANNOTATION_BYTES: usize = 100_000_000;
 
 #[derive(Clone)]
 pub struct Inputs {
@@ -195,7 +194,7 @@ fn read_brat(
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
         formats::read_text(file, encoding, limit).with_context(|| path.display().to_string())
     };
-    brat::read(id, &read(text, MAX_TEXT_BYTES)?, &read(annotations, MAX_BRAT_ANNOTATION_BYTES)?)
+    brat::read(id, &read(text, MAX_TEXT_BYTES)?, &read(annotations, brat::MAX_ANNOTATION_BYTES)?)
         .with_context(|| annotations.display().to_string())
 }
 

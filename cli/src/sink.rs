@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use ncdre_document::Document;
-use ncdre_document::formats::{Format, Labels, Writer};
+use ncdre_document::formats::{Format, Labels, Writer, brat};
 
 use crate::args::OutputArgs;
 use crate::input::Inputs;
@@ -14,9 +14,6 @@ use crate::output::{Output, resolve};
 use crate::staging::Staging;
 use crate::table;
 use crate::terminal::plain;
-
-/// Well within the 255 bytes that file systems allow.
-const MAX_FILE_NAME_CHARS: usize = 55;
 
 pub enum Sink {
     /// A lone document needs no heading, so the first is held back until a second comes.
@@ -155,12 +152,7 @@ fn new_folder(path: &Path) -> Result<Staging> {
 
 /// The files are named after the id, with `number` added if that name is taken.
 fn write_pair(folder: &Path, document: &Document, annotations: &str, number: usize) -> Result<()> {
-    let id = document.id.trim_end_matches(".txt").trim_start_matches(['.', '/', '\\']);
-    let safe = |c: char| if c.is_alphanumeric() || "-.".contains(c) { c } else { '_' };
-    let mut name: String = id.chars().take(MAX_FILE_NAME_CHARS).map(safe).collect();
-    if name.is_empty() {
-        name = number.to_string();
-    }
+    let mut name = brat::file_stem(&document.id, number);
     let mut text = loop {
         match File::create_new(folder.join(format!("{name}.txt"))) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => name += &format!("-{number}"),

@@ -73,7 +73,7 @@ fn each_fact_is_reported_once_with_the_heatmap_of_its_best_passage() {
         &Default::default(),
     )
     .unwrap();
-    let options = Options { threshold: 0.0, clues: Clues::All };
+    let options = Options { threshold: 0.0, clues: Clues::All, ..Options::default() };
     let mut reading =
         block_on(extractor.extract(marked_text(7, 1500, 25), options, |_| ())).unwrap();
     let facts = reading.document().facts.clone();

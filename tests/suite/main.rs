@@ -2,10 +2,14 @@
 
 mod backends;
 mod corpora;
+mod encoders;
 mod explain;
 mod extract;
+mod finetune;
+mod inspection;
 mod int8;
 mod long_text;
+mod losses;
 mod model_file;
 mod parity;
 mod readers;

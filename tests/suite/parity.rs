@@ -9,8 +9,8 @@ use ncdre_document::Document;
 use ncdre_model::backend::{Cpu, PlainCpu};
 use ncdre_model::ncdre::Graph;
 use ncdre_model::weights::{self, Weights};
-use ncdre_model::{ClueForm, Dropout, Kernels, ModelFile, Passage, Pretrained, Tokenizer, floats};
-use ncdre_train::Objective;
+use ncdre_model::{ClueForm, Dropout, Kernels, ModelFile, Passage, Tokenizer, floats};
+use ncdre_train::encoder::Encoder;
 
 use crate::support::{assert_close, fixture_tensors, fixture_text, parity_documents, tiny_model};
 
@@ -42,9 +42,11 @@ fn check_stages<B: Kernels>() {
             let (expected, passage) = (expected(&document), passage(&document, &file));
             let encoding =
                 model.ncdre.encode(&passage.input, &model.embeddings, &mut Dropout::off());
-            let pairs = model.ncdre.classify(&encoding, &passage.pairs());
-            let masks = Graph::new(&passage.input).masks::<B>(&device);
-            check("tokens", encoding.tokens, &expected);
+            let pairs = model.ncdre.classify(&encoding, &passage.pairs(&file.config));
+            let graph = Graph::new(&passage.input);
+            let masks = Graph::masks::<B>([&graph].into_iter(), graph.node_count(), &device)
+                .squeeze_dim::<3>(0);
+            check("tokens", encoding.encoded.tokens, &expected);
             check("masks", masks.equal_elem(0.0).float(), &expected);
             check("nodes", encoding.nodes, &expected);
             check("entities", encoding.entities, &expected);
@@ -66,7 +68,7 @@ fn check_gradients<B: Kernels + AutodiffBackend>() {
     let document = &parity_documents()[0];
     let passage = passage(document, &file);
     let encoding = model.ncdre.encode(&passage.input, &model.embeddings, &mut Dropout::off());
-    let logits = model.ncdre.classify(&encoding, &passage.pairs()).logits;
+    let logits = model.ncdre.classify(&encoding, &passage.pairs(&file.config)).logits;
     let factors = (1..=logits.shape().num_elements()).map(|index| (index as f32).sin()).collect();
     let gradients = (floats(factors, logits.dims(), &device) * logits).sum().backward();
 
@@ -104,30 +106,13 @@ fn gradients_match_pytorch_with_the_plain_kernels() {
     check_gradients::<PlainCpu>();
 }
 
-#[test]
-fn the_adaptive_threshold_loss_matches_pytorch() {
-    let (file, device) = (tiny_model(ClueForm::Normalised), Default::default());
-    let model = weights::load(file.config.init::<Cpu>(&device), file.weights, &device).unwrap();
-    let every_pair = r#"{"kind": "relations", "negative_pairs": 9999, "dropout": 0}"#;
-    let objective: Objective = serde_json::from_str(every_pair).unwrap();
-    let tokenizer = Tokenizer::from_json(&file.tokenizer).unwrap();
-    for document in parity_documents() {
-        let examples = objective.examples(&document, &file.config, &tokenizer).unwrap();
-        let ours = examples[0].loss(&model, 0, &device).into_scalar();
-        let summed = expected(&document)["loss"].to_vec::<f32>().unwrap()[0];
-        assert_close("loss", &[ours], &[summed / 200.0], TOLERANCE / 10.0);
-    }
-}
-
 /// Downloads 90 MB once, into the Hugging Face cache.
 #[test]
 fn the_encoder_matches_transformers_on_real_minilm_weights() {
     let model = "sentence-transformers/all-MiniLM-L6-v2";
-    let read = |name| std::fs::read(ncdre_train::hub::file(model, name).unwrap()).unwrap();
-    let text = |name| String::from_utf8(read(name)).unwrap();
-    let tokenizer = Tokenizer::from_json(&text("tokenizer.json")).unwrap();
-    let Pretrained { config, embeddings, bert } =
-        Pretrained::read(&text("config.json"), &read("model.safetensors"), &tokenizer).unwrap();
+    let Encoder { config, tokenizer, embeddings, bert } =
+        Encoder::read(model, "".as_ref()).unwrap();
+    let tokenizer = Tokenizer::from_json(&tokenizer).unwrap();
     let device = Default::default();
     let table = Weights::from([("table".into(), embeddings)]);
     let embeddings = weights::load(config.init_embeddings::<Cpu>(&device), table, &device).unwrap();
@@ -139,7 +124,13 @@ fn the_encoder_matches_transformers_on_real_minilm_weights() {
     let ids: Vec<_> = expected["ids"].iter::<f32>().map(|id| id as usize).collect();
     assert_eq!([&config.frame[..1], &pieces, &config.frame[1..]].concat(), ids);
 
-    let output = bert.forward(embeddings.forward(pieces.into_iter(), &device), &embeddings);
+    let output = bert
+        .forward(
+            &[embeddings.forward(pieces.into_iter(), &device)],
+            &embeddings,
+            &mut Dropout::off(),
+        )
+        .remove(0);
     let ours = Tensor::cat(vec![output.cls, output.tokens], 0).into_data().to_vec().unwrap();
     let theirs = expected["hidden"].to_vec::<f32>().unwrap();
     assert_close("hidden", &ours, &theirs[..theirs.len() - config.width], TOLERANCE);

@@ -228,7 +228,7 @@ fn every_collection_of_a_list_is_read_and_a_lossy_export_is_refused() {
         json!({"source": "", "documents": [{"passages": [{"text": "a"}]}, {"passages": []}]});
     assert_eq!(read_documents(json!([collection, collection]).to_string()).len(), 4);
     assert!(
-        error(json!([{"text": "a", "label": [], "annotation_id": 1}]).to_string())
+        error(json!([{"text": "a", "label": [], "annotation_id": 1, "annotator": 1}]).to_string())
             .contains("JSON-MIN")
     );
 }
@@ -289,4 +289,13 @@ fn endless_input_gives_its_first_documents_and_endless_text_is_refused() {
         assert_eq!(endless(start).next().unwrap().unwrap().1.text, "a");
     }
     assert!(endless("a").next().unwrap().unwrap_err().cause.contains("over the limit"));
+}
+
+#[test]
+fn every_collection_of_a_file_is_read() {
+    let collection = |id| json!({"documents": [{"id": id, "passages": [{"offset": 0, "text": "A."}]}], "infons": {}});
+    let documents =
+        read_documents(format!("{}\n{}\n{:#}", collection("a"), collection("b"), collection("c")));
+    assert_eq!(Vec::from_iter(documents.iter().map(|it| &it.id)), ["a", "b", "c"]);
+    assert_eq!(read_documents(json!({"text": "A.", "annotation_id": 1}).to_string()).len(), 1);
 }

@@ -122,3 +122,28 @@ fn eval_writes_what_score_reads_and_ranks_the_clues() {
     );
     eval("gold.json").failed_with("also an input");
 }
+
+#[test]
+fn pairs_marked_not_include_are_scored_with_and_without() {
+    let pair = |label, disease, at: usize| {
+        format!(
+            "{label}\tL2R\tNON-CROSS\t0-1\t0-1\tC\tc\tChemical\t0\t1\t0\t{disease}\td\tDisease\t{at}\t{}\t0",
+            at + 1
+        )
+    };
+    let folder = Folder::new();
+    folder.write(
+        "gold.data",
+        format!("T\tc d e\t{}\t{}\n", pair("1:CID:2", "D", 1), pair("not_include", "E", 2)),
+    );
+    folder.write(
+        "result.json",
+        json!([predicted(0, 1, "CID", &[]), predicted(0, 2, "CID", &[])]).to_string(),
+    );
+    folder.ncdre(&["convert", "gold.data", "-o", "gold.jsonl"]).succeeded();
+    for gold in ["gold.data", "gold.jsonl"] {
+        let scores =
+            folder.trainer(&["score", "result.json", "--gold", gold, "--json"]).json().remove(0);
+        assert_eq!((&scores["p"], &scores["filtered_p"]), (&json!(0.5), &json!(1.0)));
+    }
+}

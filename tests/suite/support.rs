@@ -6,7 +6,8 @@ use ncdre_document::formats;
 use ncdre_document::{Document, Relation, Span};
 use ncdre_model::backend::Cpu;
 use ncdre_model::weights::{self, Weights, f32_values};
-use ncdre_model::{ClueForm, ModelConfig, ModelFile, Pretrained, Tokenizer};
+use ncdre_model::{ClueForm, ModelConfig, ModelFile};
+use ncdre_train::encoder::Encoder;
 use serde_json::Value;
 
 pub const BORN: &str = "Ada Berg was born in Oslo.";
@@ -50,19 +51,20 @@ pub fn texts(spans: &[Span], document: &Document) -> Vec<String> {
     spans.iter().map(|span| span.of(&document.text).to_owned()).collect()
 }
 
+pub fn tiny_encoder() -> Encoder {
+    Encoder::read("encoder", &fixture("")).unwrap()
+}
+
 /// The random model that PyTorch ran, with a random tagger and linker added.
 pub fn tiny_model(clue_form: ClueForm) -> ModelFile {
-    let tokenizer = fixture_text("encoder/tokenizer.json");
-    let encoder = Pretrained::read(
-        &fixture_text("encoder/config.json"),
-        &std::fs::read(fixture("encoder/model.safetensors")).unwrap(),
-        &Tokenizer::from_json(&tokenizer).unwrap(),
-    );
+    let Encoder { config: encoder, tokenizer, .. } = tiny_encoder();
     let config = ModelConfig {
-        encoder: encoder.unwrap().config,
+        encoder,
         decoder_layers: 2,
         bilinear_block: 8,
         clue_form,
+        ablations: Default::default(),
+        type_pairs: None,
         tagger_layers: 1,
         entity_types: ["LOC", "ORG", "PER"].map(String::from).into(),
         relations: ["R0", "R1", "R2"].map(|id| Relation { id: id.into(), label: id.into() }).into(),

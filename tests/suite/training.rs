@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
+use ncdre_model::ModelFile;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -45,7 +46,7 @@ const TRAIN: [&str; 2] = ["train", "recipe.toml"];
 const MODEL: &str = "runs/toy/toy.ncdre";
 
 /// "A B v in C. B sang.", where the verb `v` alone tells the relation.
-fn documents(seed: u64, count: usize) -> Value {
+pub fn documents(seed: u64, count: usize) -> Value {
     let mut random = fastrand::Rng::with_seed(seed);
     let document = |title: usize| {
         let mut names: Vec<_> = ('A'..='H').map(|initial| format!("{initial}o")).collect();
@@ -70,6 +71,23 @@ fn project(change: impl Fn(&str) -> String) -> Folder {
     folder.write("relations.json", r#"{"born": "place of birth", "died": "place of death"}"#);
     folder.write("train.json", documents(1, 60).to_string());
     folder
+}
+
+fn log(folder: &Folder) -> Vec<Value> {
+    let lines = String::from_utf8(folder.read("runs/toy/relations.log.jsonl")).unwrap();
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn losses(folder: &Folder) -> Vec<f32> {
+    log(folder).iter().filter_map(|entry| entry.get("loss")).map(number).collect()
+}
+
+/// Only the first stage, with its labels from the data, and a test.
+fn relations_only(recipe: &str) -> String {
+    let lines = recipe[..recipe.find("[[stage]]\nname = \"tagger\"").unwrap()].lines();
+    let lines =
+        lines.filter(|line| !line.starts_with("relations =") && !line.starts_with("entity_types"));
+    format!("test = {{ file = 'train.json', take = 20 }}{}\n", Vec::from_iter(lines).join("\n"))
 }
 
 #[test]
@@ -109,6 +127,8 @@ fn a_killed_run_resumes_to_the_same_model_on_any_number_of_threads() {
     resumed.succeeded();
     assert!(!resumed.stderr.contains("relations: 0 of"), "{}", resumed.stderr);
     assert!(killed.read(MODEL) == whole.read(MODEL));
+    assert_eq!(losses(&killed), losses(&whole));
+    assert_eq!(losses(&killed).len(), 16 * 20);
 }
 
 #[test]
@@ -134,6 +154,13 @@ fn a_bad_recipe_or_bad_data_is_refused_before_training() {
             "GPE =",
             "train.json: the document \"0\": the model does not know the entity type \"LOC\"",
         ),
+        (
+            "seed = 1",
+            "seed = 1\ntype_pairs = [['LOC', 'PER']]",
+            "train.json: the document \"0\": a fact goes from \"PER\" to \"LOC\"",
+        ),
+        ("dropout = 0.1", "dropout = 1.0", "dropout must be from 0 to below 1"),
+        ("name = \"linker\"", "name = \"../linker\"", "cannot be that of a file"),
         ("bilinear_block = 8", "bilinear_block = 7", "the bilinear block must divide the width"),
     ] {
         let folder = project(|recipe| recipe.replace(from, to));
@@ -143,10 +170,83 @@ fn a_bad_recipe_or_bad_data_is_refused_before_training() {
 }
 
 #[test]
-fn a_loss_that_is_not_finite_stops_the_run() {
-    project(|recipe| recipe.replace("3e-3", "1e30"))
-        .trainer(&TRAIN)
-        .failed_with("the loss is not finite");
+fn a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_checkpoint() {
+    // One step is an epoch, so the first is saved before the second overflows.
+    let folder = project(|recipe| recipe.replace("3e-3", "1e30").replace("step = 3", "step = 60"));
+    folder.trainer(&TRAIN).failed_with("the loss is not finite at step 2");
+    let saved = folder.read("runs/toy/relations.checkpoint");
+    folder.trainer(&TRAIN).failed_with("relations: 1 of 16 steps done");
+    assert!(folder.read("runs/toy/relations.checkpoint") == saved);
+}
+
+#[test]
+fn labels_and_type_pairs_come_from_the_data_and_the_run_is_logged() {
+    let folder = project(|recipe| relations_only(recipe) + "held_out = { file = 'train.json' }");
+    assert!(folder.trainer(&TRAIN).succeeded().starts_with("                     precision"));
+    let scores: Vec<_> = log(&folder)
+        .iter()
+        .filter_map(|it| it.get("held_out").map(|it| number(&it["f1"])))
+        .collect();
+    assert!(scores.len() == 16 && scores[15] > 0.9, "{scores:?}");
+    assert!(
+        String::from_utf8(folder.read("runs/toy/relations.svg")).unwrap().contains("held-out F1")
+    );
+
+    let mut all = facts(&folder.extract(&["train.json", "--model", MODEL, "--threshold", "0"])[0]);
+    all.sort();
+    let relations: Vec<_> = all.iter().map(|fact| fact.split(" | ").nth(1).unwrap()).collect();
+    assert_eq!(relations, ["born", "died"], "only from PER to LOC");
+    folder
+        .ncdre(&["extract", "--model", MODEL, "--text", "Ao."])
+        .failed_with("not trained to find entities");
+}
+
+#[test]
+fn variants_and_seeds_are_trained_apart_and_compared() {
+    let folder = project(relations_only);
+    let more = [
+        "--variants",
+        "no-c-msa,no-decoder,printed-clues,4-layers",
+        "--seeds",
+        "1,2",
+        "--epochs",
+        "1",
+        "--take",
+        "6",
+    ];
+    let ran = folder.trainer(&[&TRAIN[..], &more].concat());
+    let rows: Vec<_> = ran.succeeded().lines().skip(1).collect();
+    assert!(
+        rows.len() == 4 && rows[1].starts_with("no-decoder") && rows[1].contains('±'),
+        "{rows:?}"
+    );
+    let model = |run: &str| {
+        ModelFile::from_bytes(&folder.read(&format!("runs/toy/{run}/toy.ncdre"))).unwrap()
+    };
+    let has = |run, part| model(run).weights.keys().any(|name| name.contains(part));
+    assert!(
+        has("no-c-msa-1", "sm_msa")
+            && !has("no-c-msa-1", "c_msa")
+            && !has("no-decoder-1", "sm_msa")
+    );
+    assert!(has("4-layers-2", "decoder.layers.3") && !has("printed-clues-1", "clue_attention"));
+    assert!(model("4-layers-1").weights != model("4-layers-2").weights);
+}
+
+#[test]
+fn wgpu_trains_as_the_cpu_does() {
+    let folder = Folder::new();
+    folder
+        .write("tiny.ncdre", tiny_model_bytes())
+        .write("in.jsonl", fixture_text("parity/documents.jsonl"));
+    let ran = folder.trainer(&["check", "in.jsonl", "--model", "tiny.ncdre", "--steps", "2"]);
+    let report = ran.succeeded().split_once("wgpu: ").unwrap().1;
+    let differences: Vec<f64> = report
+        .split(" by ")
+        .skip(1)
+        .map(|rest| rest.split([',', ' ']).next().unwrap().parse().unwrap())
+        .collect();
+    assert!(differences.len() == 2 && differences.iter().all(|&it| it < 1e-3), "{report}");
 }
 
 #[test]
@@ -160,7 +260,13 @@ fn cuda_trains_or_says_in_one_line_what_is_missing() {
 }
 
 #[test]
-fn the_bundled_recipe_is_part_of_the_program() {
-    let printed = Folder::new().trainer(&["recipe", "bundled"]);
-    assert_eq!(printed.succeeded(), fixture_text("../../trainer/recipes/bundled.toml"));
+fn each_built_in_recipe_is_valid_and_can_be_printed() {
+    for (name, text) in ncdre_train::BUILT_IN_RECIPES {
+        let folder = Folder::new();
+        assert_eq!(folder.trainer(&["recipe", name]).succeeded(), text);
+        folder.trainer(&["train", name]).failed_with(&format!(
+            "cannot read ./{}",
+            name.replace("bundled", "docred").replace("-small", "")
+        ));
+    }
 }

@@ -3,41 +3,111 @@
 use anyhow::Result;
 use burn::backend::Autodiff;
 use ncdre_model::backend::Cpu;
-use ncdre_train::Run;
+use ncdre_train::Trainable;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum BackendChoice {
     Cpu,
     Cuda,
+    Wgpu,
+}
+
+/// Work that can run on any back end.
+pub trait Job: Send {
+    type Output: Send;
+
+    fn run<B: Trainable>(self, device: &B::Device) -> Result<Self::Output>;
 }
 
 impl BackendChoice {
-    pub fn train(self, run: &Run) -> Result<()> {
+    /// The name of its device, or why it has none.
+    pub fn find(self) -> Result<String> {
         match self {
-            Self::Cpu => run.train::<Autodiff<Cpu>>(&Default::default()),
-            Self::Cuda => train_on_cuda(run),
+            Self::Cpu => Ok(format!("{} threads", rayon::current_num_threads())),
+            Self::Cuda => cuda::find(),
+            Self::Wgpu => wgpu::find(),
+        }
+    }
+
+    pub fn run<J: Job>(self, job: J) -> Result<J::Output> {
+        // Burn gives each thread a stream of its own, and one is enough to feed a GPU.
+        let one_thread = || rayon::ThreadPoolBuilder::new().num_threads(1).build();
+        match self {
+            Self::Cpu => job.run::<Autodiff<Cpu>>(&Default::default()),
+            Self::Cuda => one_thread()?.install(|| cuda::run(job)),
+            Self::Wgpu => one_thread()?.install(|| wgpu::run(job)),
         }
     }
 }
 
-#[cfg(not(feature = "cuda"))]
-fn train_on_cuda(_: &Run) -> Result<()> {
-    anyhow::bail!("this build has no CUDA back end: build it with `--features cuda`")
+#[cfg(feature = "cuda")]
+mod cuda {
+    use anyhow::{Context, ensure};
+
+    use super::{Autodiff, Job, Result};
+
+    pub fn find() -> Result<String> {
+        // Burn panics without these two, so look first.
+        // SAFETY: each call only tries to open one of NVIDIA's libraries, as Burn is about to.
+        #[allow(unsafe_code)]
+        let (has_driver, has_compiler) = unsafe {
+            (cudarc::driver::sys::is_culib_present(), cudarc::nvrtc::sys::is_culib_present())
+        };
+        ensure!(has_driver, "CUDA needs an NVIDIA driver, and none is installed");
+        ensure!(has_compiler, "CUDA needs the toolkit's NVRTC library, and it was not found");
+        let context = cudarc::driver::CudaContext::new(0);
+        Ok(context.context("CUDA needs a GPU, and the NVIDIA driver finds none")?.name()?)
+    }
+
+    pub fn run<J: Job>(job: J) -> Result<J::Output> {
+        find()?;
+        job.run::<Autodiff<burn::backend::Cuda>>(&Default::default())
+    }
 }
 
-#[cfg(feature = "cuda")]
-fn train_on_cuda(run: &Run) -> Result<()> {
-    // Burn panics without these two, so look first.
-    // SAFETY: each call only tries to open one of NVIDIA's libraries, as Burn is about to.
-    #[allow(unsafe_code)]
-    let (has_driver, has_compiler) = unsafe {
-        (cudarc::driver::sys::is_culib_present(), cudarc::nvrtc::sys::is_culib_present())
-    };
-    anyhow::ensure!(has_driver, "CUDA needs an NVIDIA driver, and none is installed");
-    anyhow::ensure!(has_compiler, "CUDA needs the toolkit's NVRTC library, and it was not found");
-    let devices = cudarc::driver::CudaContext::device_count().unwrap_or(0);
-    anyhow::ensure!(devices > 0, "the NVIDIA driver finds no GPU");
-    // Burn gives each thread a stream of its own, and one is enough to feed the GPU.
-    let thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    thread.install(|| run.train::<Autodiff<burn::backend::Cuda>>(&Default::default()))
+#[cfg(feature = "wgpu")]
+mod wgpu {
+    use anyhow::Context;
+    use ncdre_model::backend::{Adapter, Gpu};
+    use pollster::block_on;
+
+    use super::{Autodiff, Job, Result};
+
+    fn adapter() -> Result<Adapter> {
+        block_on(Adapter::find()).context("wgpu needs a GPU, and finds none")
+    }
+
+    pub fn find() -> Result<String> {
+        let adapter = adapter()?;
+        Ok(format!("{adapter}{}", if adapter.is_software() { ", in software" } else { "" }))
+    }
+
+    pub fn run<J: Job>(job: J) -> Result<J::Output> {
+        job.run::<Autodiff<Gpu>>(&block_on(adapter()?.open()))
+    }
+}
+
+#[cfg(not(feature = "cuda"))]
+mod cuda {
+    pub use super::absent::{find, run};
+}
+
+#[cfg(not(feature = "wgpu"))]
+mod wgpu {
+    pub use super::absent::{find, run};
+}
+
+#[cfg(not(all(feature = "cuda", feature = "wgpu")))]
+mod absent {
+    use super::{Job, Result};
+
+    const REASON: &str = "this build lacks that back end: build it with its default features";
+
+    pub fn find() -> Result<String> {
+        anyhow::bail!(REASON)
+    }
+
+    pub fn run<J: Job>(_: J) -> Result<J::Output> {
+        anyhow::bail!(REASON)
+    }
 }

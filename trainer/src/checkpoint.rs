@@ -27,9 +27,9 @@ pub struct Checkpoint {
 }
 
 /// What a run must share with a checkpoint to go on from it.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
-    /// The recipe up to this stage.
+    /// The model, the seed and the stages up to this one.
     pub recipe: serde_json::Value,
     /// Of the training documents of each stage up to this one.
     pub data_crc32: Vec<u32>,

@@ -2,8 +2,7 @@
 
 use anyhow::{Context, Result};
 use ncdre_document::Document;
-use ncdre_model::backend::Cpu;
-use ncdre_model::{Clues, Extractor, ModelFile, Options, Precision};
+use ncdre_model::{Clues, Extractor, Kernels, ModelConfig, ModelFile, Options, Precision};
 use pollster::block_on;
 use rayon::prelude::*;
 
@@ -17,9 +16,23 @@ pub struct Evaluation<'a> {
 }
 
 impl Evaluation<'_> {
+    /// Fails, without running it, if a model could not read `gold` with its entities given.
+    pub fn check(config: &ModelConfig, gold: &[Document]) -> Result<()> {
+        gold.iter().try_for_each(|document| {
+            (document.entities().iter())
+                .try_for_each(|entity| config.entity_type_index(&entity.kind).map(drop))
+                .with_context(|| format!("the document {:?}", document.id))
+        })
+    }
+
     /// The scores, and the documents as the model read them.
-    pub fn run(&self, file: ModelFile, gold: &[Document]) -> Result<(Scores, Vec<Document>)> {
-        let extractor = Extractor::<Cpu>::new(file, self.precision, &Default::default())?;
+    pub fn run<B: Kernels>(
+        &self,
+        file: ModelFile,
+        gold: &[Document],
+        device: &B::Device,
+    ) -> Result<(Scores, Vec<Document>)> {
+        let extractor = Extractor::<B>::new(file, self.precision, device)?;
         let predict = |gold: &Document| {
             block_on(self.predict(&extractor, gold))
                 .with_context(|| format!("the document {:?}", gold.id))
@@ -36,9 +49,9 @@ impl Evaluation<'_> {
         Ok((scores, predicted))
     }
 
-    async fn predict(
+    async fn predict<B: Kernels>(
         &self,
-        extractor: &Extractor<Cpu>,
+        extractor: &Extractor<B>,
         gold: &Document,
     ) -> ncdre_model::Result<(Document, Vec<ClueRanking>)> {
         let input = if self.find_entities { gold.raw() } else { gold.clone() };

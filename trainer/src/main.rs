@@ -1,7 +1,7 @@
-//! `ncdre-train`: trains a model from a recipe, and scores one.
+//! `ncdre-train`: trains a model from a recipe or on annotations, and scores one.
 
 mod backend;
-mod measure;
+mod commands;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -9,9 +9,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
-use ncdre_train::{BUILT_IN_RECIPES, Recipe, Run};
+use ncdre_train::BUILT_IN_RECIPES;
 
-use backend::BackendChoice;
+use commands::{check, finetune, measure, train};
 
 // Page faults in the system allocator cost up to a fifth of a backward pass.
 #[global_allocator]
@@ -19,29 +19,21 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EXAMPLES: &str = "\
 Examples:
-  ncdre-train train bundled --data DATA
+  ncdre-train finetune corrections.jsonl -o mine.ncdre
+  ncdre-train train cdr-small --data DATA
+  ncdre-train train docred --data DATA --backend cuda --variants full,no-c-msa
   ncdre-train recipe bundled > mine.toml
-  ncdre-train train mine.toml --data DATA --backend cuda
-  ncdre-train eval --model runs/mine/mine.ncdre --gold test.json
+  ncdre-train eval --model mine.ncdre --gold test.json
   ncdre-train score result.json --gold test.json --train train.json";
 
 /// Trains and scores ncdre models.
 #[derive(Parser)]
 #[command(name = "ncdre-train", version, after_help = EXAMPLES)]
 enum Command {
+    /// Adapt a model to your own annotations, with the same labels or new ones.
+    Finetune(finetune::FinetuneArgs),
     /// Train a model from a recipe. Started again, it goes on from its last checkpoint.
-    Train {
-        /// A TOML file, or the name of a built-in recipe
-        recipe: PathBuf,
-        /// The folder that the recipe's data paths start from
-        #[arg(long, value_name = "DIR", default_value = ".")]
-        data: PathBuf,
-        /// Where checkpoints and models go [default: runs/NAME]
-        #[arg(long, value_name = "DIR")]
-        run: Option<PathBuf>,
-        #[arg(long, value_enum, default_value_t = BackendChoice::Cpu)]
-        backend: BackendChoice,
-    },
+    Train(train::TrainArgs),
     /// Predict the facts of a labelled file on the CPU, and score them.
     Eval(measure::EvalArgs),
     /// Score predictions in the form of DocRED's result.json.
@@ -50,6 +42,8 @@ enum Command {
         #[command(flatten)]
         gold: measure::GoldArgs,
     },
+    /// Check CUDA and wgpu against the CPU, train briefly on each, and print timings.
+    Check(check::CheckArgs),
     /// Print a built-in recipe, to start your own from.
     Recipe {
         #[arg(value_parser = BUILT_IN_RECIPES.map(|(name, _)| name))]
@@ -91,11 +85,9 @@ fn main() -> ExitCode {
 
 fn execute(command: Command) -> Result<()> {
     match command {
-        Command::Train { recipe, data, run, backend } => {
-            let recipe = Recipe::read(&recipe)?;
-            let folder = run.unwrap_or_else(|| PathBuf::from("runs").join(&recipe.name));
-            backend.train(&Run { recipe, data, folder })
-        }
+        Command::Finetune(args) => args.backend.run(args),
+        Command::Train(args) => args.backend.run(args),
+        Command::Check(args) => check::run(&args),
         Command::Eval(args) => measure::eval(&args),
         Command::Score { result, gold } => measure::score(&result, &gold),
         Command::Recipe { name } => {

@@ -1,163 +1,172 @@
-//! Runs a recipe's stages in order, each from its checkpoint if it has one.
+//! Takes a model through its stages, each from its checkpoint if it has one.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use burn::tensor::backend::AutodiffBackend;
-use ncdre_document::formats::json;
-use ncdre_document::{Document, OffsetUnit, Prose};
+use indicatif::{ProgressBar, ProgressStyle};
 use ncdre_model::weights::Weights;
-use ncdre_model::{Kernels, ModelFile, Precision, Tokenizer};
+use ncdre_model::{ModelFile, Precision};
+use serde_json::{Value, json};
 
 use crate::checkpoint::{Checkpoint, Origin};
 use crate::evaluate::Evaluation;
+use crate::learner::{Learner, Trainable};
+use crate::log::{Entry, Log};
 use crate::objectives::{Example, Objective};
-use crate::recipe::{Recipe, Stage};
-use crate::stage::{Learner, plan};
-use crate::{files, initial};
+use crate::scoring::Scores;
+use crate::stage::Stage;
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
+/// A large model is saved less often, so that it trains this many times as long as it is written.
+const TRAINING_PER_WRITING: u32 = 20;
 
 pub struct Run {
-    pub recipe: Recipe,
-    /// The folder that the recipe's paths start from.
-    pub data: PathBuf,
-    /// Where checkpoints and models go.
+    /// As it starts, with every weight in f32.
+    pub model: ModelFile,
+    /// Says where those weights came from.
+    pub source: Value,
+    pub seed: u64,
+    pub stages: Vec<Stage>,
+    /// Where checkpoints, logs and plots go.
     pub folder: PathBuf,
 }
 
-struct StageData<'a> {
-    examples: Vec<Example<'a>>,
-    held_out: Option<Vec<Document>>,
-    /// Of the training documents, so that a file that was edited is not taken as already learnt.
-    checksum: u32,
-}
-
 impl Run {
-    pub fn train<B: AutodiffBackend + Kernels>(&self, device: &B::Device) -> Result<()> {
-        let mut model = initial::model(&self.recipe, &self.data)?;
-        // All data is read first, so that a bad file for a late stage costs no training time.
-        let stages = &self.recipe.stages;
-        let clean = |document: &Document| Prose::of(document).apply(document);
-        let read = |stage: &Stage| {
-            let sources = stage.data.iter();
-            sources.map(|source| Ok(source.read(&self.data)?.iter().map(clean).collect())).collect()
-        };
-        let documents: Vec<Vec<_>> = stages.iter().map(read).collect::<Result<_>>()?;
-        let prepared: Vec<_> = (stages.iter().zip(&documents))
-            .map(|(stage, documents)| self.prepare(stage, documents, &model))
-            .collect::<Result<_>>()?;
-
-        fs::create_dir_all(&self.folder)
-            .with_context(|| format!("cannot create {}", self.folder.display()))?;
-        for (index, stage) in stages.iter().enumerate() {
-            model.weights = (self.train_stage::<B>(index, &prepared, &model, device))
-                .with_context(|| format!("stage {:?}", stage.name))?;
-            self.write_model(&model, &stage.name)?;
-        }
-        self.write_model(&model, &self.recipe.name)
-    }
-
-    fn prepare<'a>(
+    /// The trained model. `finished` gets each stage's name, and the model after it.
+    pub fn train<B: Trainable>(
         &self,
-        stage: &Stage,
-        documents: &'a [Vec<Document>],
-        model: &ModelFile,
-    ) -> Result<StageData<'a>> {
-        for prefix in stage.rates.keys() {
-            let exists = model.weights.keys().any(|name| name.starts_with(prefix));
-            ensure!(exists, "stage {:?}: no parameter's name starts with {prefix:?}", stage.name);
+        device: &B::Device,
+        mut finished: impl FnMut(&str, &ModelFile) -> Result<()>,
+    ) -> Result<ModelFile> {
+        let named = |stage: &Stage| format!("stage {:?}", stage.name);
+        // All data is checked first, so that a bad file for a late stage costs no training time.
+        let examples: Vec<_> = (self.stages.iter())
+            .map(|stage| self.examples(stage).with_context(|| named(stage)))
+            .collect::<Result<_>>()?;
+        let _lock = self.lock()?;
+        let (mut model, mut data_crc32) = (self.model.clone(), Vec::new());
+        for (index, (stage, examples)) in self.stages.iter().zip(examples).enumerate() {
+            data_crc32.push(stage.checksum());
+            let recipe = json!({"source": self.source, "seed": self.seed, "model": model.config,
+                "stages": self.stages[..=index]});
+            // Through text, as a checkpoint has it: that rounds an f32 in its own way.
+            let recipe = serde_json::from_str(&recipe.to_string())?;
+            let origin = Origin { recipe, data_crc32: data_crc32.clone() };
+            model.weights = (self.train_stage::<B>(index, &examples, origin, &model, device))
+                .with_context(|| named(stage))?;
+            finished(&stage.name, &model)?;
         }
-        let tokenizer = Tokenizer::from_json(&model.tokenizer)?;
-        let (mut examples, mut checksum) = (Vec::new(), crc32fast::Hasher::new());
-        for (source, documents) in stage.data.iter().zip(documents) {
-            for document in documents {
-                checksum.update(json::write_document(document, OffsetUnit::CodePoints).as_bytes());
-                let found = stage.objective.examples(document, &model.config, &tokenizer);
-                examples.extend(found.with_context(|| source.file.display().to_string())?);
-            }
-        }
-        ensure!(!examples.is_empty(), "stage {:?}: its data has nothing to learn from", stage.name);
-        let held_out = stage.held_out.as_ref().map(|source| source.read(&self.data)).transpose()?;
-        Ok(StageData { examples, held_out, checksum: checksum.finalize() })
+        Ok(model)
     }
 
-    fn train_stage<B: AutodiffBackend + Kernels>(
+    /// Once the model is safe elsewhere. The logs and plots stay.
+    pub fn remove_checkpoints(&self) -> Result<()> {
+        Ok(self.stages.iter().try_for_each(|stage| fs::remove_file(self.checkpoint_path(stage)))?)
+    }
+
+    fn checkpoint_path(&self, stage: &Stage) -> PathBuf {
+        self.folder.join(format!("{}.checkpoint", stage.name))
+    }
+
+    fn examples<'a>(&self, stage: &'a Stage) -> Result<Vec<Example<'a>>> {
+        let examples = stage.examples(&self.model)?;
+        ensure!(!examples.is_empty(), "its data has nothing to learn from");
+        if let Some(held_out) = &stage.held_out {
+            Evaluation::check(&self.model.config, held_out).context("its held-out data")?;
+        }
+        Ok(examples)
+    }
+
+    fn lock(&self) -> Result<File> {
+        let name = self.folder.display();
+        fs::create_dir_all(&self.folder).with_context(|| format!("cannot create {name}"))?;
+        let lock = File::create(self.folder.join("lock"))
+            .with_context(|| format!("cannot write to {name}"))?;
+        lock.try_lock().with_context(|| format!("another run is using {name}"))?;
+        Ok(lock)
+    }
+
+    fn resume(&self, stage: &Stage, origin: Origin, model: &ModelFile) -> Result<Checkpoint> {
+        let path = self.checkpoint_path(stage);
+        if !path.exists() {
+            let (weights, moments) = (model.weights.clone(), Default::default());
+            return Ok(Checkpoint { step: 0, origin, weights, moments });
+        }
+        let state = Checkpoint::read(&path)?;
+        ensure!(
+            state.origin == origin,
+            "{} comes from a different recipe or different data: delete it, or choose another \
+             --run folder",
+            path.display()
+        );
+        Ok(state)
+    }
+
+    fn train_stage<B: Trainable>(
         &self,
         index: usize,
-        prepared: &[StageData],
+        examples: &[Example],
+        origin: Origin,
         model: &ModelFile,
         device: &B::Device,
     ) -> Result<Weights> {
-        let stage = &self.recipe.stages[index];
-        let data = &prepared[index];
-        let data_crc32 = prepared[..=index].iter().map(|data| data.checksum).collect();
-        let origin = Origin { recipe: self.recipe.through(index)?, data_crc32 };
-        let path = self.folder.join(format!("{}.checkpoint", stage.name));
-        let state = if path.exists() {
-            let state = Checkpoint::read(&path)?;
-            ensure!(
-                state.origin == origin,
-                "{} comes from a different recipe or different data: \
-                 choose another --run folder",
-                path.display()
-            );
-            state
-        } else {
-            Checkpoint {
-                step: 0,
-                origin,
-                weights: model.weights.clone(),
-                moments: Default::default(),
-            }
-        };
-        let plan = plan(stage, &data.examples, self.recipe.seed.wrapping_add(index as u64));
+        let stage = &self.stages[index];
+        let state = self.resume(stage, origin, model)?;
+        let plan = stage.plan(examples, self.seed.wrapping_add(index as u64));
+        let mut log = Log::open(&self.folder, &stage.name, state.step, plan.len())?;
         let mut learner = Learner::<B>::new(state, stage, &model.config, device);
         eprintln!("{}: {} of {} steps done", stage.name, learner.steps_done(), plan.len());
+        let style = ProgressStyle::with_template("{wide_bar} step {pos} of {len}, {eta} left")?;
+        let bar = ProgressBar::new(plan.len() as u64).with_style(style);
+        bar.set_position(learner.steps_done() as u64);
+        bar.reset_eta();
 
-        let (mut since, mut losses) = (Instant::now(), Vec::new());
+        let (mut saved, mut interval) = (Instant::now(), CHECKPOINT_INTERVAL);
         while learner.steps_done() < plan.len() {
-            losses.push(learner.step(&plan, &data.examples)?);
-            let (done, elapsed) = (learner.steps_done(), since.elapsed());
-            let ends_epoch = done.is_multiple_of(plan.len() / stage.epochs);
-            if !ends_epoch && elapsed < CHECKPOINT_INTERVAL {
+            log.push(learner.step(&plan, examples)?);
+            bar.inc(1);
+            let step = learner.steps_done();
+            let ends_epoch = step.is_multiple_of(plan.len() / stage.epochs);
+            if !ends_epoch && saved.elapsed() < interval {
                 continue;
             }
-            let checkpoint = learner.checkpoint();
-            checkpoint.write(&path)?;
-            let step_seconds = elapsed.as_secs_f64() / losses.len() as f64;
-            eprintln!(
-                "{}: step {done} of {}, loss {:.4}, {step_seconds:.3} s a step, {:.0} min left",
-                stage.name,
-                plan.len(),
-                losses.iter().sum::<f64>() / losses.len() as f64,
-                (plan.len() - done) as f64 * step_seconds / 60.0,
-            );
-            let on_relations = matches!(stage.objective, Objective::Relations(_));
-            if let Some(held_out) = &data.held_out
-                && (done == plan.len() || (ends_epoch && on_relations))
-            {
-                let current = ModelFile { weights: checkpoint.weights.clone(), ..model.clone() };
-                let evaluation = Evaluation {
-                    find_entities: !on_relations,
-                    precision: Precision::F32,
-                    known: None,
-                };
-                let (mut scores, _) = evaluation.run(current, held_out)?;
-                scores.by_relation.clear();
-                eprintln!("{}: held out\n{scores}", stage.name);
+            let (checkpoint, progress) = (learner.checkpoint(), log.progress());
+            if ends_epoch {
+                let current = || ModelFile { weights: checkpoint.weights.clone(), ..model.clone() };
+                if let Some(scores) = held_out::<B>(stage, step == plan.len(), current, device)? {
+                    bar.suspend(|| eprintln!("{}: held out\n{scores}", stage.name));
+                    log.push(Entry::Scores { step, held_out: scores.to_json() });
+                }
             }
-            (since, losses) = (Instant::now(), Vec::new());
+            // The log goes first: what it has past the checkpoint is dropped on resuming.
+            let started = Instant::now();
+            log.write()?;
+            checkpoint.write(&self.checkpoint_path(stage))?;
+            interval = CHECKPOINT_INTERVAL.max(started.elapsed() * TRAINING_PER_WRITING);
+            saved = Instant::now();
+            bar.suspend(|| eprintln!("{}: {progress}", stage.name));
         }
+        bar.finish_and_clear();
         Ok(learner.into_weights())
     }
+}
 
-    fn write_model(&self, model: &ModelFile, name: &str) -> Result<()> {
-        let path = self.folder.join(format!("{name}.ncdre"));
-        files::write_atomically(&path, &pollster::block_on(model.to_bytes())?)?;
-        eprintln!("wrote {}", path.display());
-        Ok(())
-    }
+/// Relations are scored after every epoch, and the other parts, from raw text, after the last.
+fn held_out<B: Trainable>(
+    stage: &Stage,
+    is_last: bool,
+    model: impl FnOnce() -> ModelFile,
+    device: &B::Device,
+) -> Result<Option<Scores>> {
+    let on_relations = matches!(stage.objective, Objective::Relations(_));
+    let Some(gold) = stage.held_out.as_ref().filter(|_| is_last || on_relations) else {
+        return Ok(None);
+    };
+    let evaluation =
+        Evaluation { find_entities: !on_relations, precision: Precision::F32, known: None };
+    let (mut scores, _) = evaluation.run::<B::InnerBackend>(model(), gold, device)?;
+    scores.by_relation.clear();
+    Ok(Some(scores))
 }

@@ -1,5 +1,6 @@
 //! The JavaScript API. Results are JSON, with offsets in UTF-16 units.
 
+mod files;
 mod session;
 
 use std::cell::RefCell;
@@ -9,11 +10,12 @@ use js_sys::{Function, Promise};
 use ncdre_document::formats::json;
 use ncdre_document::{Document, OffsetUnit};
 use ncdre_model::backend::{Adapter, Cpu, Gpu};
-use ncdre_model::{Extractor, ModelFile, Precision, Progress, Stage};
+use ncdre_model::{Extractor, ModelFile, Options, Precision, Progress, Stage};
+use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
-use session::Session;
+use session::{Question, Session};
 
 #[wasm_bindgen(typescript_custom_section)]
 const ON_PROGRESS: &str = "export type OnProgress = (stage: 'entities' | 'relations', done: number, total: number) => void;";
@@ -66,7 +68,7 @@ impl Engine {
         Ok(Self(Loaded::Gpu(Session::new(extractor))))
     }
 
-    /// `{name, parameters, entity_types, relations: [{id, label}]}`.
+    /// `{name, parameters, entity_types, relations: [{id, label}], type_pairs}`.
     pub fn info(&self) -> String {
         match &self.0 {
             Loaded::Cpu(session) => session.info(),
@@ -86,23 +88,28 @@ impl Engine {
         )]
         on_progress: Function,
     ) -> Promise {
-        self.run(Document::new("text", text).map_err(|error| error.to_string()), on_progress)
+        let document = Document::new("text", text).map_err(|error| error.to_string());
+        self.run(document.map(|document| (document, Options::default())), on_progress)
     }
 
-    /// As `extract`, for a document as JSON. Entities that it gives are kept.
+    /// As `extract`, for a document as JSON. Entities that it gives are kept. `options` is JSON too:
+    /// `{threshold, skipUnknownTypes}`.
     #[wasm_bindgen(js_name = extractDocument, unchecked_return_type = "Promise<string>")]
     pub fn extract_document(
         &self,
         document: &str,
         #[wasm_bindgen(js_name = onProgress, unchecked_param_type = "OnProgress")]
         on_progress: Function,
+        options: Option<String>,
     ) -> Promise {
-        self.run(json::read_document(document, OffsetUnit::Utf16), on_progress)
+        let document = json::read_document(document, OffsetUnit::Utf16);
+        let options = options.map_or_else(|| Ok(Options::default()), |json| read_options(&json));
+        self.run(document.and_then(|document| Ok((document, options?))), on_progress)
     }
 
-    fn run(&self, document: Result<Document, String>, on_progress: Function) -> Promise {
-        let document = match document {
-            Ok(document) => document,
+    fn run(&self, request: Result<(Document, Options), String>, on_progress: Function) -> Promise {
+        let (document, options) = match request {
+            Ok(request) => request,
             Err(cause) => return Promise::reject(&JsError::new(&cause).into()),
         };
         let report = move |Progress { stage, done, total }| {
@@ -114,8 +121,8 @@ impl Engine {
             on_progress.call3(&JsValue::NULL, &stage.into(), &done.into(), &total.into()).ok();
         };
         match self.0.clone() {
-            Loaded::Cpu(session) => promise(session.extract(document, report)),
-            Loaded::Gpu(session) => promise(session.extract(document, report)),
+            Loaded::Cpu(session) => promise(session.extract(document, options, report)),
+            Loaded::Gpu(session) => promise(session.extract(document, options, report)),
         }
     }
 
@@ -123,11 +130,51 @@ impl Engine {
     /// scores `relation` highest.
     #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
     pub fn explain(&self, head: usize, tail: usize, relation: Option<String>) -> Promise {
+        self.ask(Question::Explain, [head, tail], relation)
+    }
+
+    /// As `explain`, with the words that overlap `spans`, a JSON list of `{start, end}`, masked.
+    #[wasm_bindgen(js_name = whatIf, unchecked_return_type = "Promise<string>")]
+    pub fn what_if(
+        &self,
+        head: usize,
+        tail: usize,
+        relation: Option<String>,
+        spans: String,
+    ) -> Promise {
+        self.ask(Question::WhatIf(spans), [head, tail], relation)
+    }
+
+    /// The I-Decoder's graph as JSON, and its attention as `[layers][heads][nodes][nodes or words]`,
+    /// for the passage that `explain` picks.
+    #[wasm_bindgen(
+        js_name = lookInside,
+        unchecked_return_type = "Promise<{ layout: string; smMsa: Float32Array; cMsa: Float32Array } | null>"
+    )]
+    pub fn look_inside(&self, head: usize, tail: usize, relation: Option<String>) -> Promise {
+        self.ask(Question::LookInside, [head, tail], relation)
+    }
+
+    fn ask(&self, question: Question, pair: [usize; 2], relation: Option<String>) -> Promise {
         match self.0.clone() {
-            Loaded::Cpu(session) => promise(session.explain([head, tail], relation)),
-            Loaded::Gpu(session) => promise(session.explain([head, tail], relation)),
+            Loaded::Cpu(session) => promise(session.ask(question, pair, relation)),
+            Loaded::Gpu(session) => promise(session.ask(question, pair, relation)),
         }
     }
+}
+
+fn read_options(json: &str) -> Result<Options, String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase", deny_unknown_fields)]
+    struct Given {
+        threshold: Option<f32>,
+        #[serde(default)]
+        skip_unknown_types: bool,
+    }
+    let given: Given = serde_json::from_str(json).map_err(|error| error.to_string())?;
+    let usual = Options::default();
+    let threshold = given.threshold.unwrap_or(usual.threshold);
+    Ok(Options { threshold, skip_unknown_types: given.skip_unknown_types, ..usual })
 }
 
 /// Frees the bytes before the model is built, since wasm memory never shrinks.
@@ -135,6 +182,6 @@ fn read(model: Vec<u8>) -> ncdre_model::Result<ModelFile> {
     ModelFile::from_bytes(&model)
 }
 
-fn promise(work: impl Future<Output = Result<String, JsError>> + 'static) -> Promise {
-    future_to_promise(async { Ok(work.await?.into()) })
+fn promise(work: impl Future<Output = Result<JsValue, JsError>> + 'static) -> Promise {
+    future_to_promise(async { Ok(work.await?) })
 }

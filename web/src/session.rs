@@ -1,16 +1,25 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use js_sys::{Float32Array, Object, Reflect};
 use ncdre_document::formats::json;
 use ncdre_document::{Document, OffsetUnit, foreign_language};
 use ncdre_model::{Extractor, Kernels, Options, Progress, Reading};
-use wasm_bindgen::JsError;
+use wasm_bindgen::{JsError, JsValue};
 
 /// An [`Engine`](crate::Engine) on one back end.
 pub struct Session<B: Kernels> {
     extractor: Extractor<B>,
     /// Taken out while a call uses it, so that two calls at once get an error and not a panic.
     reading: Cell<Option<Reading<B>>>,
+}
+
+/// What is asked about one pair.
+pub enum Question {
+    Explain,
+    /// With the JSON of the spans to mask.
+    WhatIf(String),
+    LookInside,
 }
 
 impl<B: Kernels> Session<B> {
@@ -20,11 +29,13 @@ impl<B: Kernels> Session<B> {
 
     pub fn info(&self) -> String {
         let config = self.extractor.config();
+        let named = |pair: &[usize; 2]| pair.map(|kind| &config.entity_types[kind]);
         let info = serde_json::json!({
             "name": self.extractor.name(),
             "parameters": self.extractor.parameters(),
             "entity_types": config.entity_types,
             "relations": config.relations,
+            "type_pairs": config.type_pairs.as_ref().map(|it| Vec::from_iter(it.iter().map(named))),
         });
         info.to_string()
     }
@@ -32,32 +43,71 @@ impl<B: Kernels> Session<B> {
     pub async fn extract(
         self: Rc<Self>,
         document: Document,
+        options: Options,
         report: impl FnMut(Progress),
-    ) -> Result<String, JsError> {
+    ) -> Result<JsValue, JsError> {
         self.reading.set(None);
-        let reading = self.extractor.extract(document, Options::default(), report).await?;
+        let reading = self.extractor.extract(document, options, report).await?;
         let mut json = json::write_document(reading.document(), OffsetUnit::Utf16);
         if let Some(language) = foreign_language(&reading.document().text) {
             json.insert_str(1, &format!(r#""language":{},"#, serde_json::json!(language)));
         }
         self.reading.set(Some(reading));
-        Ok(json)
+        Ok(json.into())
     }
 
-    pub async fn explain(
+    pub async fn ask(
         self: Rc<Self>,
+        question: Question,
         pair: [usize; 2],
         relation: Option<String>,
-    ) -> Result<String, JsError> {
+    ) -> Result<JsValue, JsError> {
         let mut reading = (self.reading.take()).ok_or_else(|| {
             JsError::new("no text has been extracted, or another call is running")
         })?;
-        let explanation = self.extractor.explain(&mut reading, pair, relation.as_deref()).await;
-        let text = &reading.document().text;
-        let json =
-            explanation.map(|found| json::write_explanation(&found, text, OffsetUnit::Utf16));
+        let answer = self.answer(question, &mut reading, pair, relation.as_deref()).await;
         // A text extracted meanwhile is the later one.
         self.reading.set(self.reading.take().or(Some(reading)));
-        Ok(json?)
+        answer
     }
+
+    async fn answer(
+        &self,
+        question: Question,
+        reading: &mut Reading<B>,
+        pair: [usize; 2],
+        relation: Option<&str>,
+    ) -> Result<JsValue, JsError> {
+        let explanation = match question {
+            Question::Explain => self.extractor.explain(reading, pair, relation).await?,
+            Question::WhatIf(spans) => {
+                let hidden = json::read_spans(&spans, &reading.document().text, OffsetUnit::Utf16);
+                let hidden = hidden.map_err(|cause| JsError::new(&cause))?;
+                self.extractor.what_if(reading, pair, relation, &hidden).await?
+            }
+            Question::LookInside => {
+                let Some(inside) = self.extractor.look_inside(reading, pair, relation).await?
+                else {
+                    return Ok(JsValue::NULL);
+                };
+                let layout =
+                    json::write_layout(&inside, &reading.document().text, OffsetUnit::Utf16);
+                return Ok(object([
+                    ("layout", layout.into()),
+                    ("smMsa", Float32Array::from(&inside.sm_msa[..]).into()),
+                    ("cMsa", Float32Array::from(&inside.c_msa[..]).into()),
+                ]));
+            }
+        };
+        Ok(json::write_explanation(&explanation, &reading.document().text, OffsetUnit::Utf16)
+            .into())
+    }
+}
+
+fn object<const N: usize>(entries: [(&str, JsValue); N]) -> JsValue {
+    let object = Object::new();
+    for (key, value) in entries {
+        Reflect::set(&object, &key.into(), &value).expect("a new object takes any key");
+    }
+    object.into()
 }

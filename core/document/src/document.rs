@@ -24,6 +24,8 @@ pub struct Document {
     pub facts: Vec<Fact>,
     /// Whether `facts` is complete, so that any other pair counts as unrelated.
     pub done: bool,
+    /// `[head, tail]` of the pairs that a data set leaves out of training and of its scores.
+    pub ignored_pairs: Vec<[usize; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -111,7 +113,8 @@ impl Document {
         if sentences.is_empty() {
             sentences = segment::sentences(&text);
         }
-        Ok(Self { id, text, sentences, entities: None, facts: Vec::new(), done: false })
+        let (facts, ignored_pairs) = (Vec::new(), Vec::new());
+        Ok(Self { id, text, sentences, entities: None, facts, done: false, ignored_pairs })
     }
 
     /// Splits `text` into sentences, with a break at each of the ascending offsets in `starts`.

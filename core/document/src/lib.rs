@@ -5,6 +5,7 @@
 mod document;
 mod explanation;
 pub mod formats;
+mod inside;
 mod language;
 mod prose;
 mod segment;
@@ -12,6 +13,7 @@ mod span;
 
 pub use document::{Clue, Document, Entity, Fact, MAX_TEXT_BYTES, Relation, Status, TextTooLong};
 pub use explanation::{Explanation, RelationScore, WeightedWord};
+pub use inside::{Inside, Node, SubGraph};
 pub use language::foreign_language;
 pub use prose::Prose;
 pub use span::{OffsetUnit, Offsets, Span};

@@ -14,6 +14,9 @@ pub type PlainCpu = burn::backend::Autodiff<
 impl crate::Kernels for PlainCpu {}
 
 #[cfg(feature = "cuda")]
+impl crate::Kernels for burn::backend::Cuda {}
+
+#[cfg(all(feature = "cuda", feature = "autodiff"))]
 impl crate::Kernels for burn::backend::Autodiff<burn::backend::Cuda> {}
 
 #[cfg(feature = "wgpu")]
@@ -28,6 +31,9 @@ mod gpu {
     pub type Gpu = burn::backend::Wgpu;
 
     impl crate::Kernels for Gpu {}
+
+    #[cfg(feature = "autodiff")]
+    impl crate::Kernels for burn::backend::Autodiff<Gpu> {}
 
     /// The GPU that wgpu prefers.
     pub struct Adapter(wgpu::AdapterInfo);

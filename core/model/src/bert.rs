@@ -7,7 +7,10 @@ use burn::module::{Param, ParamId};
 use burn::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::layers::{Attention, Dropout, FeedForward, Norm, Projection, SMALL_NORMAL, indices};
+use crate::layers::{
+    Attention, Batch, Dropout, FeedForward, Norm, Projection, SMALL_NORMAL, in_batches, indices,
+    joined,
+};
 use crate::{Kernels, Rounded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +52,7 @@ struct BertLayer<B: Backend> {
     feed_forward: FeedForward<B>,
 }
 
+#[derive(Clone, Debug)]
 pub struct BertOutput<B: Backend> {
     /// `[tokens, d]`, without `[CLS]` and `[SEP]`.
     pub tokens: Tensor<B, 2>,
@@ -109,19 +113,36 @@ impl<B: Kernels> Embeddings<B> {
 }
 
 impl<B: Kernels> Bert<B> {
-    /// Encodes embedded tokens `[tokens, d]`, of any number but zero.
-    pub fn forward(&self, embedded: Tensor<B, 2>, embeddings: &Embeddings<B>) -> BertOutput<B> {
-        let [cls, sep] = embeddings
-            .frame
-            .map(|piece| embeddings.forward([piece].into_iter(), &embedded.device()));
-        let (mut tokens, mut summaries) = (Vec::new(), Vec::new());
-        for Window { read, kept } in self.windows(embedded.dims()[0]) {
-            let body = embedded.clone().narrow(0, read.start, read.len());
-            let hidden = self.encode(Tensor::cat(vec![cls.clone(), body, sep.clone()], 0));
-            tokens.push(hidden.clone().narrow(0, 1 + kept.start - read.start, kept.len()));
-            summaries.push(hidden.narrow(0, 0, 1));
+    /// Encodes each of `embedded`: `[tokens, d]`, with any number of tokens but zero.
+    pub fn forward(
+        &self,
+        embedded: &[Tensor<B, 2>],
+        embeddings: &Embeddings<B>,
+        dropout: &mut Dropout,
+    ) -> Vec<BertOutput<B>> {
+        let device = self.positions.device();
+        let [cls, sep] =
+            embeddings.frame.map(|piece| embeddings.forward([piece].into_iter(), &device));
+        let windows: Vec<_> =
+            embedded.iter().map(|tokens| self.windows(tokens.dims()[0])).collect();
+        let mut framed = Vec::new();
+        for (tokens, windows) in embedded.iter().zip(&windows) {
+            framed.extend(windows.iter().map(|Window { read, .. }| {
+                let body = tokens.clone().narrow(0, read.start, read.len());
+                Tensor::cat(vec![cls.clone(), body, sep.clone()], 0)
+            }));
         }
-        BertOutput { tokens: Tensor::cat(tokens, 0), cls: Tensor::cat(summaries, 0).mean_dim(0) }
+        let mut hidden = in_batches::<B, _, _>(&framed, |it| self.encode(it, dropout)).into_iter();
+        let stitch = |windows: &Vec<Window>| {
+            let (tokens, summaries) = (windows.iter().zip(hidden.by_ref()))
+                .map(|(Window { read, kept }, hidden)| {
+                    let kept = hidden.clone().narrow(0, 1 + kept.start - read.start, kept.len());
+                    (kept, hidden.narrow(0, 0, 1))
+                })
+                .unzip();
+            BertOutput { tokens: joined(tokens), cls: joined(summaries).mean_dim(0) }
+        };
+        windows.iter().map(stitch).collect()
     }
 
     /// Full windows that cover `tokens` and overlap by at least a quarter, the last one flush with
@@ -148,12 +169,14 @@ impl<B: Kernels> Bert<B> {
             .collect()
     }
 
-    fn encode(&self, embedded: Tensor<B, 2>) -> Tensor<B, 2> {
-        let positions = self.positions.val().narrow(0, 0, embedded.dims()[0]);
-        let dropout = &mut Dropout::off();
-        self.layers.iter().fold(self.norm.forward(embedded + positions), |x, layer| {
-            let attended = layer.attention.forward(x.clone(), x, None, dropout);
+    fn encode(&self, windows: &[Tensor<B, 2>], dropout: &mut Dropout) -> Vec<Tensor<B, 2>> {
+        let placed =
+            |it: &Tensor<B, 2>| it.clone() + self.positions.val().narrow(0, 0, it.dims()[0]);
+        let batch = Batch::new(windows.iter().map(placed));
+        let (mask, embedded) = (batch.mask(), self.norm.forward(batch.rows.clone()));
+        batch.split(self.layers.iter().fold(dropout.forward(embedded), |x, layer| {
+            let attended = layer.attention.forward(x.clone(), x, mask.clone(), dropout);
             layer.feed_forward.forward(attended, dropout)
-        })
+        }))
     }
 }

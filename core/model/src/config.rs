@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use ncdre_document::Relation;
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +15,29 @@ pub struct ModelConfig {
     /// The width of one group of the bilinear classifier.
     pub bilinear_block: usize,
     pub clue_form: ClueForm,
+    #[serde(default)]
+    pub ablations: Ablations,
+    /// With none, the model cannot find entities, and must be given them.
     pub tagger_layers: usize,
     pub entity_types: Vec<String>,
     pub relations: Vec<Relation>,
+    /// The head's and the tail's type, as indices, of the pairs that can be related. `None` is all.
+    pub type_pairs: Option<BTreeSet<[usize; 2]>>,
+}
+
+/// The parts of the I-Decoder that the paper's Table 5 takes away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ablations {
+    pub c_msa: bool,
+    /// Without them, SM-MSA is plain self-attention.
+    pub structured_masks: bool,
+}
+
+impl Default for Ablations {
+    fn default() -> Self {
+        Self { c_msa: true, structured_masks: true }
+    }
 }
 
 /// Which form of eq. 4 weighs the words for a pair.
@@ -32,15 +54,17 @@ pub enum ClueForm {
 impl ModelConfig {
     pub fn check(&self) -> Result<()> {
         let BertConfig { width, heads, positions, .. } = self.encoder;
+        let mut paired = self.type_pairs.iter().flatten().flatten();
         let rules = [
             (width > 0 && width.is_multiple_of(heads), "the encoder's heads must divide its width"),
-            (width.is_multiple_of(EDGE_KINDS), "the six SM-MSA heads must divide the width"),
+            (width >= EDGE_KINDS && width.is_multiple_of(2), "the width is odd, or below 6"),
             (width.is_multiple_of(self.bilinear_block), "the bilinear block must divide the width"),
             (self.encoder.feed_forward_width.is_multiple_of(2), "the feed-forward width is odd"),
             (positions >= 16, "the encoder needs at least 16 positions"),
             (self.tagger_layers <= self.encoder.layers, "the tagger is deeper than the encoder"),
             (!self.entity_types.is_empty(), "there are no entity types"),
             (!self.relations.is_empty(), "there are no relations"),
+            (paired.all(|&kind| kind < self.entity_types.len()), "a pair has an unknown type"),
         ];
         rules.iter().find(|(holds, _)| !holds).map_or(Ok(()), |&(_, rule)| Err(Error::Config(rule)))
     }

@@ -10,8 +10,8 @@ pub enum Error {
     NewerModel(u32),
     #[error("the model's configuration is invalid: {0}")]
     Config(&'static str),
-    #[error("the pretrained encoder cannot be used: {0}")]
-    Encoder(String),
+    #[error("this model was not trained to find entities: give them with the text")]
+    NoTagger,
     #[error("the tokenizer failed: {0}")]
     Tokenizer(String),
     #[error("the model does not know the entity type {kind:?}; it knows {}", known.join(", "))]

@@ -26,7 +26,7 @@ pub(crate) async fn compute<B: Kernels>(
     let input = Input { tokens, sentences: vec![0..8, 8..14], mentions: mentions.into() };
 
     let cased: Vec<_> = pieces.iter().map(|&piece| (piece, piece % 2)).collect();
-    let tags = model.tagger.forward(&cased, &model.embeddings);
+    let tags = model.tagger.forward(&[&cased], &model.embeddings).remove(0);
     let encoding = model.ncdre.encode(&input, &model.embeddings, &mut Dropout::off());
     let pairs = model.ncdre.classify(&encoding, &[[0, 1], [1, 0]]);
     let parts = [tags, pairs.logits, pairs.attention].map(|part| part.flatten::<1>(0, 1));

@@ -1,9 +1,9 @@
 //! Cuts a document into the passages that NC-DRE reads, and marks their mentions.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use ncdre_document::{Document, Prose, Span, WeightedWord};
+use ncdre_document::{Document, Node, Prose, Span, WeightedWord};
 
 use crate::ncdre::{Input, Mention, Token};
 use crate::{Error, ModelConfig, Result, Words};
@@ -28,9 +28,13 @@ pub struct Passage {
     pub input: Input,
     /// The document's index of each of the input's entities, ascending.
     pub entities: Vec<usize>,
+    /// The index of each one's type.
+    kinds: Vec<usize>,
     /// The document's index of each of the input's sentences, ascending.
     pub sentences: Vec<usize>,
     pub words: Vec<PassageWord>,
+    /// The last token of each of the input's mentions: its closing marker.
+    mention_ends: Vec<usize>,
 }
 
 pub struct PassageWord {
@@ -82,16 +86,53 @@ impl Passage {
         self
     }
 
-    /// Every ordered pair of different entities, as the input numbers them.
-    pub fn pairs(&self) -> Vec<[usize; 2]> {
+    /// Every ordered pair that may be related, as the input numbers its entities.
+    pub fn pairs(&self, config: &ModelConfig) -> Vec<[usize; 2]> {
         let count = self.entities.len();
         let pairs = (0..count).flat_map(|head| (0..count).map(move |tail| [head, tail]));
-        pairs.filter(|[head, tail]| head != tail).collect()
+        pairs.filter(|&pair| self.may_relate(pair, config)).collect()
+    }
+
+    pub fn may_relate(&self, pair: [usize; 2], config: &ModelConfig) -> bool {
+        let kinds = pair.map(|entity| self.kinds[entity]);
+        pair[0] != pair[1] && config.type_pairs.as_ref().is_none_or(|pairs| pairs.contains(&kinds))
     }
 
     /// The input's numbers for two of the document's entities, if both are here.
     pub fn local_pair(&self, head: usize, tail: usize) -> Option<[usize; 2]> {
         Some([self.entities.binary_search(&head).ok()?, self.entities.binary_search(&tail).ok()?])
+    }
+
+    /// The input, with each piece of the words that overlap `hidden` replaced by `mask`.
+    pub(crate) fn masked(&self, hidden: &[Span], mask: usize) -> Input {
+        let spans: Vec<_> = self.words.iter().map(|word| word.span).collect();
+        let mut input = self.input.clone();
+        for word in hidden.iter().flat_map(|span| &self.words[span.overlapping(&spans)]) {
+            for token in &mut input.tokens[word.tokens.clone()] {
+                if let Token::Piece(piece) = token {
+                    *piece = mask;
+                }
+            }
+        }
+        input
+    }
+
+    /// What each node of the input's graph stands for.
+    pub(crate) fn nodes(&self) -> Vec<Node> {
+        let word_at = |token| {
+            let after = self.words.partition_point(|word| word.tokens.end <= token);
+            self.words[after.min(self.words.len() - 1)].span
+        };
+        let span =
+            |first, last: usize| Span::new(word_at(first).start, word_at(last.max(first)).end);
+        let mentions = (self.input.mentions.iter().zip(&self.mention_ends)).map(|(it, &last)| {
+            Node::Mention { span: span(it.marker, last), entity: self.entities[it.entity] }
+        });
+        let sentences =
+            (self.input.sentences.iter().zip(&self.sentences)).map(|(tokens, &index)| {
+                Node::Sentence { span: span(tokens.start, tokens.end.saturating_sub(1)), index }
+            });
+        mentions.chain(sentences).chain([Node::Document]).collect()
     }
 
     /// One pair's attention to the tokens, summed by word.
@@ -119,13 +160,15 @@ impl Passage {
 
     fn new(words: &[MarkedWord]) -> Self {
         let starts = words.iter().flat_map(|word| &word.starts);
-        let entities: BTreeSet<_> = starts.map(|start| start.entity).collect();
+        let kinds: BTreeMap<_, _> = starts.map(|start| (start.entity, start.kind)).collect();
         let mut passage = Self {
             span: Span::new(words[0].span.start, words[words.len() - 1].span.end),
             input: Input::default(),
-            entities: entities.into_iter().collect(),
+            entities: kinds.keys().copied().collect(),
+            kinds: kinds.into_values().collect(),
             sentences: Vec::new(),
             words: Vec::new(),
+            mention_ends: Vec::new(),
         };
         let Input { tokens, sentences, mentions } = &mut passage.input;
         let mut closing = vec![Vec::new(); words.len()];
@@ -138,12 +181,17 @@ impl Passage {
             let sentence = sentences.len() - 1;
             for start in &word.starts {
                 let entity = passage.entities.partition_point(|&other| other < start.entity);
+                closing[(index + start.words).min(words.len()) - 1]
+                    .push((mentions.len(), start.kind));
                 mentions.push(Mention { marker: tokens.len(), sentence, entity });
+                passage.mention_ends.push(0);
                 tokens.push(Token::Open(start.kind));
-                closing[(index + start.words).min(words.len()) - 1].push(Token::Close(start.kind));
             }
             tokens.extend(word.pieces.iter().copied().map(Token::Piece));
-            tokens.append(&mut closing[index]);
+            for &(mention, kind) in &closing[index] {
+                passage.mention_ends[mention] = tokens.len();
+                tokens.push(Token::Close(kind));
+            }
             sentences[sentence].end = tokens.len();
             let (span, in_mention) = (word.span, word.in_mention);
             passage.words.push(PassageWord { span, tokens: first..tokens.len(), in_mention });

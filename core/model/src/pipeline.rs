@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use burn::prelude::*;
-use ncdre_document::{
-    Clue, Document, Entity, Explanation, Fact, Prose, RelationScore, Status, WeightedWord,
-};
+use ncdre_document::{Clue, Document, Entity, Fact, Prose, Status, WeightedWord};
 
 use crate::Kernels;
 use crate::layers::to_host;
@@ -22,9 +20,9 @@ const PAIRS_AT_ONCE: usize = 256;
 /// A loaded model.
 pub struct Extractor<B: Backend> {
     name: String,
-    config: ModelConfig,
-    tokenizer: Tokenizer,
-    model: Model<B>,
+    pub(crate) config: ModelConfig,
+    pub(crate) tokenizer: Tokenizer,
+    pub(crate) model: Model<B>,
     parameters: usize,
     known_answer: Vec<f32>,
     device: B::Device,
@@ -35,6 +33,8 @@ pub struct Options {
     /// A fact is reported if its score is above this.
     pub threshold: f32,
     pub clues: Clues,
+    /// Whether a given entity of a type that the model lacks is passed over, and not an error.
+    pub skip_unknown_types: bool,
 }
 
 /// Which words each fact carries.
@@ -60,14 +60,14 @@ pub enum Stage {
 }
 
 /// One pair's numbers, on the host.
-struct Scored {
-    logits: Vec<f32>,
-    attention: Vec<f32>,
+pub(crate) struct Scored {
+    pub logits: Vec<f32>,
+    pub attention: Vec<f32>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { threshold: 0.5, clues: Clues::Top(5) }
+        Self { threshold: 0.5, clues: Clues::Top(5), skip_unknown_types: false }
     }
 }
 
@@ -115,11 +115,18 @@ impl<B: Kernels> Extractor<B> {
     /// Text in, facts out. Entities that `document` has are kept; its facts are replaced.
     pub async fn extract(
         &self,
-        document: Document,
+        mut document: Document,
         options: Options,
         mut report: impl FnMut(Progress),
     ) -> Result<Reading<B>> {
+        let given = document.entities.as_ref().filter(|_| options.skip_unknown_types).cloned();
+        if let Some(entities) = document.entities.as_mut().filter(|_| options.skip_unknown_types) {
+            let unknown =
+                entities.iter_mut().filter(|it| !self.config.entity_types.contains(&it.kind));
+            unknown.for_each(|entity| entity.mentions.clear());
+        }
         let mut reading = self.read(document, &mut report).await?;
+        reading.document.entities = given.or(reading.document.entities);
         reading.document.facts = self.find_facts(&mut reading, options, report).await?;
         reading.document.done = false;
         Ok(reading)
@@ -143,46 +150,14 @@ impl<B: Kernels> Extractor<B> {
         Ok(Reading::new(document, passages))
     }
 
-    /// Scores and heatmap for any two entities, from the passage that scores `relation` highest,
-    /// or with no `relation`, any relation.
-    pub async fn explain(
-        &self,
-        reading: &mut Reading<B>,
-        [head, tail]: [usize; 2],
-        relation: Option<&str>,
-    ) -> Result<Explanation> {
-        if head == tail || head.max(tail) >= reading.document.entities().len() {
-            return Err(Error::NoSuchPair);
-        }
-        let wanted = match relation.map(|id| self.config.relation_index(id)).transpose()? {
-            Some(relation) => relation..relation + 1,
-            None => 0..self.config.relations.len(),
-        };
-        let mut best = Explanation { head, tail, ..Explanation::default() };
-        let mut highest = f32::NEG_INFINITY;
-        for index in 0..reading.passages.len() {
-            let Some(pair) = reading.passages[index].local_pair(head, tail) else { continue };
-            let scored =
-                self.score(&reading.encoding(index, &self.model), &[pair]).await?.remove(0);
-            let top =
-                wanted.clone().map(|relation| score(&scored.logits, relation)).fold(0.0, f32::max);
-            if top > highest {
-                let passage = &reading.passages[index];
-                highest = top;
-                best.passage = Some(passage.span);
-                best.scores = self.ranked_relations(&scored.logits);
-                best.evidence = passage.evidence(&scored.attention);
-                best.words = passage.heatmap(&scored.attention);
-            }
-        }
-        Ok(best)
-    }
-
     async fn find_entities(
         &self,
         clean: &Document,
         mut report: impl FnMut(Progress),
     ) -> Result<Vec<Entity>> {
+        if self.config.tagger_layers == 0 {
+            return Err(Error::NoTagger);
+        }
         let (Model { embeddings, tagger, linker, .. }, types) =
             (&self.model, &self.config.entity_types);
         let words = self.tokenizer.words(clean)?;
@@ -203,7 +178,7 @@ impl<B: Kernels> Extractor<B> {
         for index in 0..total {
             let encoding = reading.encoding(index, &self.model);
             let passage = &reading.passages[index];
-            for pairs in passage.pairs().chunks(PAIRS_AT_ONCE) {
+            for pairs in passage.pairs(&self.config).chunks(PAIRS_AT_ONCE) {
                 for (pair, scored) in pairs.iter().zip(self.score(&encoding, pairs).await?) {
                     if best_score(&scored.logits) <= options.threshold {
                         continue;
@@ -237,7 +212,11 @@ impl<B: Kernels> Extractor<B> {
         Ok(facts)
     }
 
-    async fn score(&self, encoding: &Encoding<B>, pairs: &[[usize; 2]]) -> Result<Vec<Scored>> {
+    pub(crate) async fn score(
+        &self,
+        encoding: &Encoding<B>,
+        pairs: &[[usize; 2]],
+    ) -> Result<Vec<Scored>> {
         let output = self.model.ncdre.classify(encoding, pairs);
         let [_, classes] = output.logits.dims();
         let rows = to_host(Tensor::cat(vec![output.logits, output.attention], 1)).await?;
@@ -248,14 +227,6 @@ impl<B: Kernels> Extractor<B> {
                 attention: attention.into(),
             })
             .collect())
-    }
-
-    fn ranked_relations(&self, logits: &[f32]) -> Vec<RelationScore> {
-        let mut scores: Vec<_> = (self.config.relations.iter().cloned().enumerate())
-            .map(|(class, relation)| RelationScore { relation, score: score(logits, class) })
-            .collect();
-        scores.sort_by(|a, b| b.score.total_cmp(&a.score));
-        scores
     }
 }
 

@@ -6,7 +6,7 @@ use ncdre_document::Span;
 
 use crate::Kernels;
 use crate::bert::{Bert, BertConfig, Embeddings, Window};
-use crate::layers::{Projection, SMALL_NORMAL, indices, to_host};
+use crate::layers::{Dropout, Projection, SMALL_NORMAL, indices, to_host};
 use crate::{ModelConfig, Result, Words};
 
 /// Those that end names.
@@ -50,13 +50,21 @@ impl<B: Kernels> Tagger<B> {
         }
     }
 
-    /// Logits `[pieces, tags]` for some of a [`TaggerInput`]'s pieces.
-    pub fn forward(&self, pieces: &[(usize, usize)], embeddings: &Embeddings<B>) -> Tensor<B, 2> {
+    /// Logits `[pieces, tags]` for each run of a [`TaggerInput`]'s pieces.
+    pub fn forward(
+        &self,
+        runs: &[&[(usize, usize)]],
+        embeddings: &Embeddings<B>,
+    ) -> Vec<Tensor<B, 2>> {
         let device = self.casing.device();
-        let embedded = embeddings.forward(pieces.iter().map(|&(piece, _)| piece), &device);
-        let casings = indices(pieces.iter().map(|&(_, casing)| casing), &device);
-        let embedded = embedded + self.casing.val().select(0, casings);
-        self.tags.forward(self.bert.forward(embedded, embeddings).tokens)
+        let embed = |pieces: &&[(usize, usize)]| {
+            let embedded = embeddings.forward(pieces.iter().map(|&(piece, _)| piece), &device);
+            let casings = indices(pieces.iter().map(|&(_, casing)| casing), &device);
+            embedded + self.casing.val().select(0, casings)
+        };
+        let embedded: Vec<_> = runs.iter().map(embed).collect();
+        let encoded = self.bert.forward(&embedded, embeddings, &mut Dropout::off());
+        encoded.into_iter().map(|encoded| self.tags.forward(encoded.tokens)).collect()
     }
 
     /// The mentions in `text`, in order and disjoint. Reports `(done, total)` after each window.
@@ -72,7 +80,8 @@ impl<B: Kernels> Tagger<B> {
         let mut first_pieces = input.first_pieces.iter().peekable();
         let mut word_logits = Vec::new();
         for (index, Window { read, kept }) in windows.iter().enumerate() {
-            let logits = to_host(self.forward(&input.pieces[read.clone()], embeddings)).await?;
+            let logits =
+                to_host(self.forward(&[&input.pieces[read.clone()]], embeddings).remove(0)).await?;
             let rows: Vec<_> = logits.chunks(logits.len() / read.len()).collect();
             while let Some(piece) = first_pieces.next_if(|piece| kept.contains(piece)) {
                 word_logits.push(rows[piece - read.start].to_vec());

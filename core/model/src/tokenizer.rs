@@ -34,6 +34,11 @@ impl Tokenizer {
         self.0.token_to_id(entry).map(|id| id as usize)
     }
 
+    /// The piece that stands for a hidden word.
+    pub(crate) fn mask(&self) -> Result<usize> {
+        self.id("[MASK]").ok_or_else(|| Error::Tokenizer("it has no [MASK] token".to_owned()))
+    }
+
     pub fn pieces(&self, word: &str) -> Result<Vec<usize>> {
         let encoding = self.0.encode_fast(word, false).map_err(failed)?;
         Ok(encoding.get_ids().iter().map(|&id| id as usize).collect())

@@ -9,32 +9,54 @@ use ncdre_model::{Kernels, Model, ModelConfig, Tokenizer, indices};
 
 /// A fixed divisor, about one document's words, gives every word the same weight.
 const TYPICAL_WORDS: f32 = 200.0;
+/// A longer document is cut up, which bounds memory. No DocRED document is.
+const MAX_PIECES: usize = 1024;
 
+#[derive(Default)]
 pub struct Example {
-    input: TaggerInput,
+    pieces: Vec<(usize, usize)>,
+    first_pieces: Vec<usize>,
     tags: Vec<usize>,
 }
 
-pub fn example(
+pub fn examples(
     document: &Document,
     config: &ModelConfig,
     tokenizer: &Tokenizer,
-) -> Result<Option<Example>> {
+) -> Result<Vec<Example>> {
     // The words are those of the raw text, which is all that the tagger sees in use.
     let input = TaggerInput::new(&document.text, &tokenizer.words(&document.raw())?);
     let tags = input.tags(&super::typed_mentions(document, config)?);
-    Ok((!tags.is_empty()).then_some(Example { input, tags }))
+    let ends = input.first_pieces.iter().copied().skip(1).chain([input.pieces.len()]);
+    let mut examples: Vec<Example> = Vec::new();
+    for ((&start, end), tag) in input.first_pieces.iter().zip(ends).zip(tags) {
+        if examples.last().is_none_or(|last| last.tokens() + end - start > MAX_PIECES) {
+            examples.push(Example::default());
+        }
+        let example = examples.last_mut().expect("there is one now");
+        example.first_pieces.push(example.pieces.len());
+        example.pieces.extend(&input.pieces[start..end]);
+        example.tags.push(tag);
+    }
+    Ok(examples)
+}
+
+pub fn losses<B: Kernels>(
+    batch: &[&Example],
+    model: &Model<B>,
+    device: &B::Device,
+) -> Vec<Tensor<B, 1>> {
+    let runs: Vec<_> = batch.iter().map(|example| &example.pieces[..]).collect();
+    let loss = |(example, logits): (&&Example, Tensor<B, 2>)| {
+        let by_word = logits.select(0, indices(example.first_pieces.iter().copied(), device));
+        let tags = indices(example.tags.iter().copied(), device).unsqueeze_dim(1);
+        -log_softmax(by_word, 1).gather(1, tags).sum() / TYPICAL_WORDS
+    };
+    batch.iter().zip(model.tagger.forward(&runs, &model.embeddings)).map(loss).collect()
 }
 
 impl Example {
     pub fn tokens(&self) -> usize {
-        self.input.pieces.len()
-    }
-
-    pub fn loss<B: Kernels>(&self, model: &Model<B>, device: &B::Device) -> Tensor<B, 1> {
-        let logits = model.tagger.forward(&self.input.pieces, &model.embeddings);
-        let by_word = logits.select(0, indices(self.input.first_pieces.iter().copied(), device));
-        let tags = indices(self.tags.iter().copied(), device).unsqueeze_dim(1);
-        -log_softmax(by_word, 1).gather(1, tags).sum() / TYPICAL_WORDS
+        self.pieces.len()
     }
 }

@@ -3,6 +3,7 @@
 mod entities;
 mod mentions;
 mod relations;
+mod threshold;
 
 use anyhow::{Context, Result};
 use burn::prelude::*;
@@ -11,10 +12,12 @@ use ncdre_model::tagger::TypedSpan;
 use ncdre_model::{Kernels, Model, ModelConfig, Tokenizer};
 use serde::{Deserialize, Serialize};
 
+pub use relations::Settings as RelationSettings;
+
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Objective {
-    Relations(relations::Settings),
+    Relations(RelationSettings),
     Mentions,
     Entities,
 }
@@ -35,13 +38,16 @@ impl Objective {
     ) -> Result<Vec<Example<'a>>> {
         let build = || -> Result<Vec<_>> {
             Ok(match self {
-                Self::Relations(settings) => {
-                    let examples = relations::examples(document, settings, config, tokenizer)?;
+                Self::Relations(_) => {
+                    let examples = relations::examples(document, config, tokenizer)?;
                     examples.into_iter().map(Example::Relations).collect()
                 }
-                Self::Mentions => Vec::from_iter(
-                    mentions::example(document, config, tokenizer)?.map(Example::Mentions),
-                ),
+                // Until a document is done, its mentions may be only the model's own guesses.
+                _ if !document.done => Vec::new(),
+                Self::Mentions => {
+                    let examples = mentions::examples(document, config, tokenizer)?;
+                    examples.into_iter().map(Example::Mentions).collect()
+                }
                 Self::Entities => {
                     Vec::from_iter(entities::example(document, config)?.map(Example::Entities))
                 }
@@ -49,29 +55,42 @@ impl Objective {
         };
         build().with_context(|| format!("the document {:?}", document.id))
     }
+
+    pub(crate) fn check(self) -> Result<()> {
+        if let Self::Relations(settings) = self { settings.check() } else { Ok(()) }
+    }
+
+    /// The sum over a batch of this objective's examples. Each has the seed of what is random in it.
+    pub fn loss<B: Kernels>(
+        self,
+        batch: &[(&Example, u64)],
+        model: &Model<B>,
+        device: &B::Device,
+    ) -> Tensor<B, 1> {
+        let (mut pairs, mut words, mut losses) = (Vec::new(), Vec::new(), Vec::new());
+        for &(example, seed) in batch {
+            match example {
+                Example::Relations(example) => pairs.push((example, seed)),
+                Example::Mentions(example) => words.push(example),
+                Example::Entities(example) => losses.push(example.loss(model, device)),
+            }
+        }
+        match self {
+            Self::Relations(settings) => losses = settings.losses(&pairs, model, device),
+            Self::Mentions => losses = mentions::losses(&words, model, device),
+            Self::Entities => {}
+        }
+        losses.into_iter().reduce(Tensor::add).expect("a batch has an example")
+    }
 }
 
 impl Example<'_> {
-    /// Roughly how long it takes, in a unit of the objective's own.
-    pub fn cost(&self) -> usize {
+    /// How many the encoder reads, and at least 1.
+    pub fn tokens(&self) -> usize {
         match self {
             Self::Relations(example) => example.tokens(),
             Self::Mentions(example) => example.tokens(),
             Self::Entities(_) => 1,
-        }
-    }
-
-    /// `seed` decides all that is random in it.
-    pub fn loss<B: Kernels>(
-        &self,
-        model: &Model<B>,
-        seed: u64,
-        device: &B::Device,
-    ) -> Tensor<B, 1> {
-        match self {
-            Self::Relations(example) => example.loss(model, seed, device),
-            Self::Mentions(example) => example.loss(model, device),
-            Self::Entities(example) => example.loss(model, device),
         }
     }
 }

@@ -1,14 +1,16 @@
-//! NC-DRE's loss: eq. 6, and two terms that tie the heatmap to what people marked.
+//! NC-DRE's loss: one on each pair's classes, and two terms that tie the heatmap to what people marked.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use burn::prelude::*;
-use burn::tensor::activation::{log_sigmoid, log_softmax};
-use ncdre_document::{Document, Span};
-use ncdre_model::ncdre::THRESHOLD_CLASS;
+use burn::tensor::activation::log_softmax;
+use ncdre_document::{Document, Span, Status};
 use ncdre_model::{BLOCKED, Dropout, Kernels, Model, ModelConfig, Passage, Tokenizer, floats};
 use serde::{Deserialize, Serialize};
+
+use super::threshold::{Classes, Loss};
+use crate::labels::is_true;
 
 /// A fixed divisor, about one document's sampled pairs, gives every pair the same weight.
 const TYPICAL_PAIRS: f32 = 200.0;
@@ -16,43 +18,141 @@ const TYPICAL_PAIRS: f32 = 200.0;
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
-    /// About how many of a document's unrelated pairs are sampled at each step.
-    negative_pairs: usize,
-    dropout: f32,
+    /// About how many of a document's unrelated pairs are sampled at each step. `None` takes all.
+    pub negative_pairs: Option<usize>,
+    /// In the I-Decoder.
+    pub dropout: f32,
     #[serde(default)]
-    evidence_weight: f32,
+    pub encoder_dropout: f32,
     #[serde(default)]
-    clue_weight: f32,
+    pub loss: Loss,
+    #[serde(default)]
+    pub evidence_weight: f32,
+    #[serde(default)]
+    pub clue_weight: f32,
 }
 
 pub struct Example {
     passage: Passage,
-    related: BTreeMap<[usize; 2], Labels>,
-    settings: Settings,
+    /// The pairs that have a fact, true or rejected.
+    labelled: BTreeMap<[usize; 2], Labels>,
+    /// The others that are known to be unrelated.
+    unrelated: Vec<[usize; 2]>,
 }
 
-/// What is known of one related pair, by the passage's own indices.
+/// What is known of one pair, by the passage's own indices.
 #[derive(Default)]
 struct Labels {
-    classes: BTreeSet<usize>,
+    classes: Classes,
     evidence: BTreeSet<usize>,
     clue_tokens: BTreeSet<usize>,
 }
 
 pub fn examples(
     document: &Document,
-    settings: Settings,
     config: &ModelConfig,
     tokenizer: &Tokenizer,
 ) -> Result<Vec<Example>> {
-    let label = |passage: Passage| {
+    for fact in document.facts.iter().filter(|fact| is_true(fact, document)) {
+        config.relation_index(&fact.relation.id)?;
+        let [head, tail] = [fact.head, fact.tail].map(|entity| &document.entities()[entity].kind);
+        let kinds = [config.entity_type_index(head)?, config.entity_type_index(tail)?];
+        let is_allowed = config.type_pairs.as_ref().is_none_or(|pairs| pairs.contains(&kinds));
+        ensure!(
+            is_allowed,
+            "a fact goes from {head:?} to {tail:?}, which type_pairs does not allow"
+        );
+    }
+    let passages = Passage::split(document, &tokenizer.words(document)?, config)?;
+    let examples = passages.into_iter().map(|passage| Example::new(passage, document, config));
+    Ok(examples.filter(|it| it.labelled.len() + it.unrelated.len() > 0).collect())
+}
+
+impl Settings {
+    /// As in the bundled model's last stage, but for its clue words, which the model's own output
+    /// has too: learning those back would teach nothing.
+    pub fn usual() -> Self {
+        Self {
+            negative_pairs: Some(160),
+            dropout: 0.1,
+            encoder_dropout: 0.0,
+            loss: Loss::AdaptiveThreshold,
+            evidence_weight: 0.05,
+            clue_weight: 0.0,
+        }
+    }
+
+    pub fn check(self) -> Result<()> {
+        let is_share = |rate| (0.0..1.0).contains(&rate);
+        ensure!(
+            is_share(self.dropout) && is_share(self.encoder_dropout),
+            "dropout must be from 0 to below 1"
+        );
+        ensure!(self.negative_pairs != Some(0), "negative_pairs must be above 0");
+        Ok(())
+    }
+
+    pub fn losses<B: Kernels>(
+        self,
+        batch: &[(&Example, u64)],
+        model: &Model<B>,
+        device: &B::Device,
+    ) -> Vec<Tensor<B, 1>> {
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut sample = |&(example, seed): &(&Example, u64)| {
+            random.seed(seed);
+            example.sample_pairs(self.negative_pairs, &mut random)
+        };
+        let samples: Vec<_> = batch.iter().map(&mut sample).collect();
+        let dropout = &mut Dropout::new([self.encoder_dropout, self.dropout], random.u64(..));
+        let inputs: Vec<_> = batch.iter().map(|(example, _)| &example.passage.input).collect();
+        let encodings = model.ncdre.encode_all(&inputs, &model.embeddings, dropout);
+
+        let mut losses = Vec::new();
+        for (((example, _), (pairs, weights)), encoding) in batch.iter().zip(samples).zip(encodings)
+        {
+            let output = model.ncdre.classify(&encoding, &pairs);
+            let by_pair =
+                self.loss.of(output.logits, example.labelled.values().map(|it| &it.classes));
+            let mut loss =
+                (by_pair * floats(weights, [pairs.len(), 1], device)).sum() / TYPICAL_PAIRS;
+            if self.evidence_weight > 0.0
+                && let Some(evidence) = example.evidence_loss(output.attention)
+            {
+                loss = loss + evidence * self.evidence_weight;
+            }
+            if self.clue_weight > 0.0
+                && let Some(clues) = example.clue_loss(output.attention_scores)
+            {
+                loss = loss + clues * self.clue_weight;
+            }
+            losses.push(loss);
+        }
+        losses
+    }
+}
+
+impl Example {
+    /// A done document tells of every pair, and any other only of those that a person decided.
+    fn new(passage: Passage, document: &Document, config: &ModelConfig) -> Self {
         let spans: Vec<Span> = passage.words.iter().map(|word| word.span).collect();
-        let mut related: BTreeMap<_, Labels> = BTreeMap::new();
-        for fact in document.facts.iter().filter(|fact| fact.head != fact.tail) {
-            let class = 1 + config.relation_index(&fact.relation.id)?;
-            let Some(pair) = passage.local_pair(fact.head, fact.tail) else { continue };
-            let labels = related.entry(pair).or_default();
-            labels.classes.insert(class);
+        let local = |head, tail| {
+            passage.local_pair(head, tail).filter(|&it| passage.may_relate(it, config))
+        };
+        let (mut labelled, mut decided) = (BTreeMap::<_, Labels>::new(), BTreeSet::new());
+        for fact in &document.facts {
+            let Some(pair) = local(fact.head, fact.tail) else { continue };
+            let labels = labelled.entry(pair).or_default();
+            decided.extend((document.done || fact.status != Status::Predicted).then_some(pair));
+            let Ok(relation) = config.relation_index(&fact.relation.id) else { continue };
+            if !is_true(fact, document) {
+                labels
+                    .classes
+                    .undecided
+                    .extend((fact.status == Status::Predicted).then_some(1 + relation));
+                continue;
+            }
+            labels.classes.positive.insert(1 + relation);
             let evidence = fact.evidence.iter();
             labels
                 .evidence
@@ -62,67 +162,34 @@ pub fn examples(
             let words = words.filter(|word| !word.in_mention);
             labels.clue_tokens.extend(words.flat_map(|word| word.tokens.clone()));
         }
-        Ok(Example { passage, related, settings })
-    };
-    Passage::split(document, &tokenizer.words(document)?, config)?.into_iter().map(label).collect()
-}
+        labelled.retain(|pair, _| decided.contains(pair));
+        decided.extend(document.ignored_pairs.iter().filter_map(|&[head, tail]| local(head, tail)));
+        let mut unrelated = if document.done { passage.pairs(config) } else { Vec::new() };
+        unrelated.retain(|pair| !decided.contains(pair));
+        Self { passage, labelled, unrelated }
+    }
 
-impl Example {
     pub fn tokens(&self) -> usize {
         self.passage.input.tokens.len()
     }
 
-    pub fn loss<B: Kernels>(
-        &self,
-        model: &Model<B>,
-        seed: u64,
-        device: &B::Device,
-    ) -> Tensor<B, 1> {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let (pairs, weights) = self.sample_pairs(&mut random);
-        let dropout = &mut Dropout::new(self.settings.dropout, random.u64(..));
-        let encoding = model.ncdre.encode(&self.passage.input, &model.embeddings, dropout);
-        let output = model.ncdre.classify(&encoding, &pairs);
-
-        let weights = floats(weights, [pairs.len(), 1], device);
-        let mut loss = (self.threshold_loss(output.logits) * weights).sum() / TYPICAL_PAIRS;
-        if let Some(evidence) = self.evidence_loss(output.attention) {
-            loss = loss + evidence * self.settings.evidence_weight;
-        }
-        if let Some(clues) = self.clue_loss(output.attention_scores) {
-            loss = loss + clues * self.settings.clue_weight;
-        }
-        loss
-    }
-
-    /// All related pairs first, then a share `p` of the rest, each with weight `1/√p`: halfway to
+    /// All labelled pairs first, then a share `p` of the rest, each with weight `1/√p`: halfway to
     /// the unbiased `1/p`, which favours recall.
-    fn sample_pairs(&self, random: &mut fastrand::Rng) -> (Vec<[usize; 2]>, Vec<f32>) {
-        let all = self.passage.pairs();
-        let share = (self.settings.negative_pairs as f32 / all.len() as f32).min(1.0);
-        let unrelated = all.iter().filter(|pair| !self.related.contains_key(*pair));
-        let sampled =
-            unrelated.filter(|_| random.f32() < share).map(|&pair| (pair, share.sqrt().recip()));
+    fn sample_pairs(
+        &self,
+        about: Option<usize>,
+        random: &mut fastrand::Rng,
+    ) -> (Vec<[usize; 2]>, Vec<f32>) {
+        let all = self.labelled.len() + self.unrelated.len();
+        let share = about.map_or(1.0, |about| (about as f32 / all as f32).min(1.0));
+        let sampled = self.unrelated.iter().filter(|_| random.f32() < share);
+        let sampled = sampled.map(|&pair| (pair, share.sqrt().recip()));
         let mut pairs: Vec<_> =
-            self.related.keys().map(|&pair| (pair, 1.0)).chain(sampled).collect();
+            self.labelled.keys().map(|&pair| (pair, 1.0)).chain(sampled).collect();
         if pairs.is_empty() {
-            pairs.push((all[0], 1.0));
+            pairs.push((self.unrelated[0], 1.0));
         }
         pairs.into_iter().unzip()
-    }
-
-    /// Eq. 6 for each pair: `[pairs, 1]`.
-    fn threshold_loss<B: Backend>(&self, logits: Tensor<B, 2>) -> Tensor<B, 2> {
-        let [pairs, classes] = logits.dims();
-        let mut positive = vec![0.0; pairs * classes];
-        for (row, labels) in positive.chunks_mut(classes).zip(self.related.values()) {
-            labels.classes.iter().for_each(|&class| row[class] = 1.0);
-        }
-        let positive = floats(positive, [pairs, classes], &logits.device());
-        let threshold = logits.clone().narrow(1, THRESHOLD_CLASS, 1);
-        let l1 = -(log_sigmoid(logits.clone() - threshold) * positive.clone()).sum_dim(1);
-        let l2 = -log_softmax(logits + positive * BLOCKED, 1).narrow(1, THRESHOLD_CLASS, 1);
-        l1 + l2
     }
 
     /// DREEAM's loss: a pair's attention, summed by sentence, against its evidence.
@@ -151,14 +218,14 @@ impl Example {
     }
 
     /// KL from an even spread over a pair's `targets` to the model's, averaged over the pairs
-    /// that have any. `log_shares` turns the related pairs' rows of `by_pair` into the model's.
+    /// that have any. `log_shares` turns the labelled pairs' rows of `by_pair` into the model's.
     fn divergence<B: Backend>(
         &self,
         by_pair: Tensor<B, 2>,
         targets: fn(&Labels) -> &BTreeSet<usize>,
         log_shares: impl FnOnce(Tensor<B, 2>) -> Tensor<B, 2>,
     ) -> Option<Tensor<B, 1>> {
-        let targets: Vec<_> = self.related.values().map(targets).collect();
+        let targets: Vec<_> = self.labelled.values().map(targets).collect();
         let marked = targets.iter().filter(|targets| !targets.is_empty()).count();
         if marked == 0 {
             return None;

@@ -23,7 +23,7 @@ impl Scores {
         let mut scores = Self::default();
         let [mut all, mut intra, mut inter, mut inferred, mut frequent, mut rare, mut evidence] =
             [Counts::default(); 7];
-        let mut seen_in_training = 0;
+        let (mut filtered, mut seen_in_training) = (Counts::default(), 0);
         for (predicted, document) in predicted.iter().zip(gold) {
             let (ours, theirs) = (keys(predicted), keys(&document.facts));
             let count = |counts: &mut Counts, keep: &dyn Fn(&Key) -> bool| {
@@ -35,6 +35,7 @@ impl Scores {
             let share_a_sentence =
                 |&(head, tail, _): &Key| !sentences[head].is_disjoint(&sentences[tail]);
             all.add(&ours, &theirs);
+            count(&mut filtered, &|key| !document.ignored_pairs.contains(&[key.0, key.1]));
             count(&mut intra, &share_a_sentence);
             count(&mut inter, &|key| !share_a_sentence(key));
             count(&mut frequent, &|key| FREQUENT.contains(&key.2));
@@ -62,6 +63,11 @@ impl Scores {
         };
         let rows = [
             (("facts", ""), all, true),
+            (
+                ("without not_include", "filtered_"),
+                filtered,
+                gold.iter().any(|it| !it.ignored_pairs.is_empty()),
+            ),
             (("not in training", "ign_"), unseen, known.is_some()),
             (("within a sentence", "intra_"), intra, true),
             (("across sentences", "inter_"), inter, true),

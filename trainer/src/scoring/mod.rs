@@ -1,6 +1,7 @@
 //! Scores against labelled documents. `docs/scoring.md` defines each.
 
 mod clues;
+pub mod comparison;
 mod facts;
 mod known;
 mod raw_text;
@@ -62,7 +63,12 @@ impl Counts {
 }
 
 impl Scores {
-    pub fn to_json(&self) -> String {
+    /// Precision, recall and F1 of the row with this prefix, if there is one.
+    pub fn ratios(&self, prefix: &str) -> Option<[f64; 3]> {
+        self.rows.iter().find(|(row, _)| row.1 == prefix).map(|(_, counts)| counts.ratios())
+    }
+
+    pub fn to_json(&self) -> Value {
         let mut entries: Map<_, _> =
             self.rows.iter().flat_map(|((_, prefix), counts)| counts.to_json(prefix)).collect();
         if let Some([heatmap, nearest]) = self.clue_map() {
@@ -78,7 +84,7 @@ impl Scores {
                 .map(|(id, counts)| (id.clone(), Value::from_iter(counts.to_json(""))));
             entries.insert("by_relation".to_owned(), relations.collect());
         }
-        Value::from(entries).to_string()
+        entries.into()
     }
 
     /// The heatmap's, and the nearest words'.

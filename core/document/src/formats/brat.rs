@@ -10,6 +10,9 @@ use crate::{Document, OffsetUnit, Offsets, Relation, Span};
 /// brat wants `DATABASE:ID`, so an id with no colon gets this before it.
 const NO_DATABASE: &str = "id:";
 
+/// Of one `.ann` file.
+pub const MAX_ANNOTATION_BYTES: usize = 100_000_000;
+
 /// Events, attributes and notes are passed over. An error's line is that of `annotations`.
 pub fn read(id: &str, text: &str, annotations: &str) -> Result<Document, ReadError> {
     let mut standoff =
@@ -159,4 +162,13 @@ pub(super) fn configuration(labels: &Labels) -> [(&'static str, String); 2] {
 fn name(label: &str) -> String {
     let name = label.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     if name.is_empty() { "_".to_owned() } else { name }
+}
+
+/// What to call the two files of a document: its id made safe, or else its `number`.
+pub fn file_stem(id: &str, number: usize) -> String {
+    /// Well within the 255 bytes that file systems allow.
+    const MAX_CHARS: usize = 55;
+    let id = id.trim_end_matches(".txt").trim_start_matches(['.', '/', '\\']);
+    let safe = |c: char| if c.is_alphanumeric() || "-.".contains(c) { c } else { '_' };
+    if id.is_empty() { number.to_string() } else { id.chars().take(MAX_CHARS).map(safe).collect() }
 }

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::standoff::squeezed;
 use crate::{
-    Clue, Document, Entity, Explanation, Fact, OffsetUnit, Offsets, Relation, Span, Status,
+    Clue, Document, Entity, Explanation, Fact, Inside, Node, OffsetUnit, Offsets, Relation, Span,
+    Status,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -22,6 +24,8 @@ pub(super) struct DocumentJson {
     relations: Vec<FactJson>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     done: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    ignored_pairs: Vec<[usize; 2]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,6 +127,7 @@ pub fn write_document(document: &Document, unit: OffsetUnit) -> String {
         entities: document.entities.as_ref().map(|entities| entities.iter().map(entity).collect()),
         relations: document.facts.iter().map(fact).collect(),
         done: document.done,
+        ignored_pairs: document.ignored_pairs.clone(),
     })
 }
 
@@ -147,6 +152,38 @@ pub fn write_explanation(explanation: &Explanation, text: &str, unit: OffsetUnit
         evidence: &explanation.evidence,
         words: words.collect(),
     })
+}
+
+/// One line of JSON for all of `inside` but its attention, whose shape this gives.
+pub fn write_layout(inside: &Inside, text: &str, unit: OffsetUnit) -> String {
+    let spans = Spans::new(text, unit);
+    let words = (inside.words.iter())
+        .map(|word| SpanJson { in_mention: Some(word.in_mention), ..spans.quoted(word.span) });
+    let nodes = inside.nodes.iter().map(|node| match *node {
+        Node::Mention { span, entity } => {
+            let SpanJson { start, end, text, .. } = spans.quoted(span);
+            json!({"kind": "mention", "start": start, "end": end, "text": text, "entity": entity})
+        }
+        Node::Sentence { span, index } => {
+            let SpanJson { start, end, .. } = spans.bare(span);
+            json!({"kind": "sentence", "start": start, "end": end, "sentence": index})
+        }
+        Node::Document => json!({"kind": "document"}),
+    });
+    to_line(&json!({
+        "passage": spans.bare(inside.passage),
+        "words": words.collect::<Vec<_>>(),
+        "nodes": nodes.collect::<Vec<_>>(),
+        "layers": inside.layers,
+        "heads": inside.graphs.len(),
+        "graphs": inside.graphs,
+    }))
+}
+
+/// A JSON list of `{start, end}` in `text`.
+pub fn read_spans(json: &str, text: &str, unit: OffsetUnit) -> Result<Vec<Span>, String> {
+    let spans: Vec<SpanJson> = serde_json::from_str(json).map_err(|error| error.to_string())?;
+    Spans::new(text, unit).read_all(&spans)
 }
 
 fn to_line(value: &impl Serialize) -> String {
@@ -188,7 +225,13 @@ impl DocumentJson {
         document.entities =
             self.entities.map(|entities| entities.into_iter().map(entity).collect()).transpose()?;
 
-        document.done = self.done;
+        let entities = document.entities().len();
+        if let Some(index) = self.ignored_pairs.iter().flatten().find(|&&index| index >= entities) {
+            return Err(format!(
+                "an ignored pair names entity {index}, but there are only {entities}"
+            ));
+        }
+        (document.done, document.ignored_pairs) = (self.done, self.ignored_pairs);
         for given in self.relations {
             let clue = |clue: &SpanJson| {
                 spans.read(clue).map(|span| Clue { span, weight: clue.weight.unwrap_or(1.0) })

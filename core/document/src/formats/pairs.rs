@@ -43,7 +43,7 @@ pub fn read(line: &str) -> Result<Document, String> {
         match pair[0].strip_prefix("1:").and_then(|label| label.strip_suffix(":2")) {
             Some("NR") => {}
             Some(id) => document.facts.push(Fact::confirmed(head, tail, Relation::named(id))),
-            None if pair[0] == "not_include" => {}
+            None if pair[0] == "not_include" => document.ignored_pairs.push([head, tail]),
             None => return Err(format!("{:?} is not a label such as 1:CID:2", pair[0])),
         }
     }

@@ -10,6 +10,8 @@ use crate::layers::floats;
 pub(super) type Matrix = Tensor<Cpu, 2>;
 
 impl Kernels for Cpu {
+    const TAKES_BATCHES: bool = false;
+
     fn project_int8(
         x: Matrix,
         weight: &Packed,
@@ -61,7 +63,7 @@ impl Kernels for Cpu {
         edit(x, vector::gelu)
     }
 
-    fn attend(inputs: [Matrix; 3], mask: Option<Tensor<Self, 3>>, heads: usize) -> Matrix {
+    fn attend(inputs: [Matrix; 3], mask: Option<Tensor<Self, 4>>, heads: usize) -> Matrix {
         let ([_, width], mask) = (inputs[0].dims(), mask.map(Values::of));
         let inputs = inputs.map(Values::of);
         matrix(

@@ -19,6 +19,8 @@ use crate::backend::Cpu;
 type Tracked<const D: usize> = Tensor<Autodiff<Cpu>, D>;
 
 impl Kernels for Autodiff<Cpu> {
+    const TAKES_BATCHES: bool = false;
+
     fn project(x: Tracked<2>, weight: Tracked<2>, bias: Option<Tracked<1>>) -> Tracked<2> {
         // Burn would give the weight's gradient transposed, and then copy it.
         let product = differentiable([x, weight], |[x, weight]| {
@@ -71,7 +73,7 @@ impl Kernels for Autodiff<Cpu> {
         })
     }
 
-    fn attend(inputs: [Tracked<2>; 3], mask: Option<Tracked<3>>, heads: usize) -> Tracked<2> {
+    fn attend(inputs: [Tracked<2>; 3], mask: Option<Tracked<4>>, heads: usize) -> Tracked<2> {
         let mask = mask.map(Tensor::inner);
         differentiable(inputs, |inputs| {
             let (outputs, weights): (_, Vec<_>) =
@@ -123,7 +125,7 @@ fn normalise_backward(x: &[f32], weight: &[f32], epsilon: f32, gradient: Matrix)
 /// One head's output and its weights `[n, m]`. Taken a head at a time, they stay in the cache.
 fn attend_one(
     inputs: &[Matrix; 3],
-    mask: Option<&Tensor<Cpu, 3>>,
+    mask: Option<&Tensor<Cpu, 4>>,
     head: usize,
     heads: usize,
 ) -> (Matrix, Matrix) {

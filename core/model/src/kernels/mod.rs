@@ -18,6 +18,9 @@ pub use int8::Packed;
 
 /// A back end that the model runs on. An empty `impl` is a correct one.
 pub trait Kernels: Backend {
+    /// Whether sequences are padded and run together, as suits a GPU, or run one at a time.
+    const TAKES_BATCHES: bool = true;
+
     /// `x Wᵀ + b`, for `x` `[rows, inputs]` and `W` `[outputs, inputs]`.
     fn project(
         x: Tensor<Self, 2>,
@@ -82,24 +85,19 @@ pub trait Kernels: Backend {
         Tensor::from_primitive(TensorPrimitive::Float(x))
     }
 
-    /// `softmax(Q Kᵀ / √(d / heads) + mask) V` for each head, side by side. `Q` is `[n, d]`, `K`
-    /// and `V` are `[m, d]`, and `mask` is a constant `[heads, n, m]`.
+    /// `softmax(Q Kᵀ / √(d / heads) + mask) V` for each head, side by side, within each sequence.
+    /// `Q` is `[sequences × n, d]`, and `K` and `V` are `[sequences × m, d]`. `mask` is a constant
+    /// `[sequences, heads, n, m]`, and with none there is one sequence. Only a back end that takes
+    /// batches gets several, or a mask whose middle dimensions are 1.
     fn attend(
         [query, key, value]: [Tensor<Self, 2>; 3],
-        mask: Option<Tensor<Self, 3>>,
+        mask: Option<Tensor<Self, 4>>,
         heads: usize,
     ) -> Tensor<Self, 2> {
-        let [rows, width] = query.dims();
-        let query = query * ((width / heads) as f32).sqrt().recip();
-        let [query, key, value] = [query, key, value].map(|x| {
-            let [rows, _] = x.dims();
-            x.reshape([rows, heads, width / heads]).swap_dims(0, 1) // [heads, rows, d / heads]
-        });
-        let mut scores = query.matmul(key.transpose()); // [heads, n, m]
-        if let Some(mask) = mask {
-            scores = scores + mask;
-        }
-        activation::softmax(scores, 2).matmul(value).swap_dims(0, 1).reshape([rows, width])
+        let shape = query.dims();
+        let weights = attention_weights([query, key], mask, heads);
+        let value = by_head(value, weights.dims()[0], heads);
+        weights.matmul(value).swap_dims(1, 2).reshape(shape)
     }
 
     /// The outer product of each row of `a` with the same row of `b`: `[rows, k]` to `[rows, k²]`.
@@ -107,6 +105,25 @@ pub trait Kernels: Backend {
         let [rows, width] = a.dims();
         (a.reshape([rows, width, 1]) * b.reshape([rows, 1, width])).reshape([rows, width * width])
     }
+}
+
+/// The softmax within [`Kernels::attend`]: `[sequences, heads, n, m]`.
+pub(crate) fn attention_weights<B: Backend>(
+    [query, key]: [Tensor<B, 2>; 2],
+    mask: Option<Tensor<B, 4>>,
+    heads: usize,
+) -> Tensor<B, 4> {
+    let sequences = mask.as_ref().map_or(1, |mask| mask.dims()[0]);
+    let scale = ((query.dims()[1] / heads) as f32).sqrt().recip();
+    let [query, key] = [query * scale, key].map(|x| by_head(x, sequences, heads));
+    let scores = query.matmul(key.transpose());
+    activation::softmax(mask.into_iter().fold(scores, Tensor::add), 3)
+}
+
+/// `[sequences × n, d]` to `[sequences, heads, n, d / heads]`.
+fn by_head<B: Backend>(x: Tensor<B, 2>, sequences: usize, heads: usize) -> Tensor<B, 4> {
+    let [rows, width] = x.dims();
+    x.reshape([sequences, rows / sequences, heads, width / heads]).swap_dims(1, 2)
 }
 
 fn to_cpu<B: Backend, const D: usize>(x: Tensor<B, D>) -> Tensor<Cpu, D> {

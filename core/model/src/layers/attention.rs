@@ -2,6 +2,7 @@ use burn::prelude::*;
 
 use super::{Dropout, Norm, Projection};
 use crate::Kernels;
+use crate::kernels::attention_weights;
 
 /// Multi-head attention, then its residual connection and norm.
 #[derive(Module, Debug)]
@@ -16,26 +17,46 @@ pub(crate) struct Attention<B: Backend> {
 
 impl<B: Kernels> Attention<B> {
     pub fn new(width: usize, heads: usize, epsilon: f64, device: &B::Device) -> Self {
-        let square = || Projection::new(width, width, device);
-        let norm = Norm::new(width, epsilon, device);
-        Self { query: square(), key: square(), value: square(), output: square(), norm, heads }
+        // The six heads of the I-Decoder do not divide every encoder's width.
+        let inner = width / heads * heads;
+        let inward = || Projection::new(width, inner, device);
+        Self {
+            query: inward(),
+            key: inward(),
+            value: inward(),
+            output: Projection::new(inner, width, device),
+            norm: Norm::new(width, epsilon, device),
+            heads,
+        }
     }
 
     pub(crate) fn projections(&mut self) -> Vec<&mut Projection<B>> {
         vec![&mut self.query, &mut self.key, &mut self.value, &mut self.output]
     }
 
-    /// The rows of `x` `[n, d]` attend to those of `memory` `[m, d]`. `mask` `[heads, n, m]` is
-    /// added to the scores.
+    /// The rows of `x` attend to those of `memory`, as in [`Kernels::attend`].
     pub fn forward(
         &self,
         x: Tensor<B, 2>,
         memory: Tensor<B, 2>,
-        mask: Option<Tensor<B, 3>>,
+        mask: Option<Tensor<B, 4>>,
         dropout: &mut Dropout,
     ) -> Tensor<B, 2> {
         let (query, key) = (self.query.forward(x.clone()), self.key.forward(memory.clone()));
         let mixed = B::attend([query, key, self.value.forward(memory)], mask, self.heads);
         self.norm.forward(dropout.forward(self.output.forward(mixed)) + x)
+    }
+
+    /// The weights that [`Self::forward`] uses on one sequence, for its first `n` rows and the
+    /// first `m` of the memory: `[heads × n, m]`.
+    pub fn weights(
+        &self,
+        [x, memory]: [&Tensor<B, 2>; 2],
+        mask: Option<Tensor<B, 4>>,
+        [n, m]: [usize; 2],
+    ) -> Tensor<B, 2> {
+        let (query, key) = (self.query.forward(x.clone()), self.key.forward(memory.clone()));
+        let weights = attention_weights([query, key], mask, self.heads);
+        weights.slice(s![.., .., ..n, ..m]).reshape([self.heads * n, m])
     }
 }

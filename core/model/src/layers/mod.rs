@@ -1,6 +1,7 @@
 //! The parts that the encoder, the I-Decoder and the tagger have in common.
 
 mod attention;
+mod batch;
 mod dropout;
 mod feed_forward;
 mod norm;
@@ -10,6 +11,7 @@ mod transfer;
 use burn::nn::Initializer;
 
 pub(crate) use attention::Attention;
+pub(crate) use batch::{Batch, in_batches, joined};
 pub use dropout::Dropout;
 pub(crate) use feed_forward::FeedForward;
 pub(crate) use norm::Norm;

@@ -9,13 +9,14 @@ use super::graph::{EDGE_KINDS, Graph, NODE_KINDS};
 use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::BertOutput;
-use crate::layers::{Attention, Dropout, FeedForward, Projection, indices};
+use crate::layers::{Attention, Batch, Dropout, FeedForward, Projection, indices};
 
 #[derive(Module, Debug)]
 pub(super) struct Decoder<B: Backend> {
     /// Added to each node, so that the fully connected head can tell the kinds apart.
     node_kinds: Param<Tensor<B, 2>>,
     layers: Vec<DecoderLayer<B>>,
+    structured_masks: bool,
 }
 
 #[derive(Module, Debug)]
@@ -23,21 +24,32 @@ struct DecoderLayer<B: Backend> {
     /// Nodes attend to nodes, each head along one kind of edge (Figure 4).
     sm_msa: Attention<B>,
     /// Nodes attend to all tokens, and so gather clues from outside the mentions.
-    c_msa: Attention<B>,
+    c_msa: Option<Attention<B>>,
     feed_forward: FeedForward<B>,
+}
+
+/// The attention of one passage's nodes, a tensor for each layer.
+#[derive(Default)]
+pub struct Trace<B: Backend> {
+    /// `[heads × nodes, nodes]`.
+    pub sm_msa: Vec<Tensor<B, 2>>,
+    /// `[heads × nodes, tokens]`.
+    pub c_msa: Vec<Tensor<B, 2>>,
 }
 
 impl<B: Kernels> Decoder<B> {
     pub fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let width = config.encoder.width;
+        let attention = || Attention::new(width, EDGE_KINDS, NORM_EPSILON, device);
         let layer = |_| DecoderLayer {
-            sm_msa: Attention::new(width, EDGE_KINDS, NORM_EPSILON, device),
-            c_msa: Attention::new(width, EDGE_KINDS, NORM_EPSILON, device),
+            sm_msa: attention(),
+            c_msa: config.ablations.c_msa.then(attention),
             feed_forward: FeedForward::new(width, 2 * width, NORM_EPSILON, device),
         };
         Self {
             node_kinds: Initializer::Zeros.init([NODE_KINDS, width], device),
             layers: (0..config.decoder_layers).map(layer).collect(),
+            structured_masks: config.ablations.structured_masks,
         }
     }
 
@@ -45,26 +57,54 @@ impl<B: Kernels> Decoder<B> {
         let layers = self.layers.iter_mut();
         layers
             .flat_map(|it| {
-                [it.sm_msa.projections(), it.c_msa.projections(), it.feed_forward.projections()]
+                let c_msa = it.c_msa.as_mut().map(Attention::projections).unwrap_or_default();
+                [it.sm_msa.projections(), c_msa, it.feed_forward.projections()]
             })
             .flatten()
             .collect()
     }
 
-    /// `[nodes, d]`.
+    /// `[nodes, d]` for each passage. Give a `trace` only with a single one.
     pub fn forward(
         &self,
-        graph: &Graph,
-        encoded: &BertOutput<B>,
+        passages: &[(&Graph, &BertOutput<B>)],
         dropout: &mut Dropout,
-    ) -> Tensor<B, 2> {
-        let device = encoded.tokens.device();
-        let masks = graph.masks(&device);
-        let kinds = self.node_kinds.val().select(0, indices(graph.kinds(), &device));
-        self.layers.iter().fold(graph.features(encoded) + kinds, |nodes, layer| {
-            let nodes = layer.sm_msa.forward(nodes.clone(), nodes, Some(masks.clone()), dropout);
-            let nodes = layer.c_msa.forward(nodes, encoded.tokens.clone(), None, dropout);
-            layer.feed_forward.forward(nodes, dropout)
-        })
+        mut trace: Option<&mut Trace<B>>,
+    ) -> Vec<Tensor<B, 2>> {
+        let device = self.node_kinds.device();
+        let batch = Batch::new(passages.iter().map(|(graph, encoded)| {
+            let kinds = self.node_kinds.val().select(0, indices(graph.kinds(), &device));
+            graph.features(encoded) + kinds
+        }));
+        let tokens = Batch::new(passages.iter().map(|(_, encoded)| encoded.tokens.clone()));
+        let edges = if self.structured_masks {
+            let graphs = passages.iter().map(|&(graph, _)| graph);
+            Some(Graph::masks(graphs, batch.padded_length(), &device))
+        } else {
+            batch.mask()
+        };
+        let padding = tokens.mask();
+
+        let mut nodes = batch.rows.clone();
+        for DecoderLayer { sm_msa, c_msa, feed_forward } in &self.layers {
+            if let Some(trace) = &mut trace {
+                let count = passages[0].0.node_count();
+                trace.sm_msa.push(sm_msa.weights([&nodes, &nodes], edges.clone(), [count; 2]));
+            }
+            nodes = sm_msa.forward(nodes.clone(), nodes, edges.clone(), dropout);
+            if let Some(c_msa) = c_msa {
+                if let Some(trace) = &mut trace {
+                    let counts = [passages[0].0.node_count(), passages[0].1.tokens.dims()[0]];
+                    trace.c_msa.push(c_msa.weights(
+                        [&nodes, &tokens.rows],
+                        padding.clone(),
+                        counts,
+                    ));
+                }
+                nodes = c_msa.forward(nodes, tokens.rows.clone(), padding.clone(), dropout);
+            }
+            nodes = feed_forward.forward(nodes, dropout);
+        }
+        batch.split(nodes)
     }
 }

@@ -3,11 +3,11 @@
 use burn::module::Param;
 use burn::prelude::*;
 
-use super::{NORM_EPSILON, Token};
+use super::{Input, NORM_EPSILON, Token};
 use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::{Bert, BertOutput, Embeddings};
-use crate::layers::{Norm, SMALL_NORMAL, indices};
+use crate::layers::{Dropout, Norm, SMALL_NORMAL, indices};
 
 #[derive(Module, Debug)]
 pub(super) struct Encoder<B: Backend> {
@@ -28,7 +28,21 @@ impl<B: Kernels> Encoder<B> {
         }
     }
 
-    pub fn forward(&self, tokens: &[Token], embeddings: &Embeddings<B>) -> BertOutput<B> {
+    pub fn forward(
+        &self,
+        inputs: &[&Input],
+        embeddings: &Embeddings<B>,
+        dropout: &mut Dropout,
+    ) -> Vec<BertOutput<B>> {
+        let embedded: Vec<_> = inputs.iter().map(|it| self.embed(&it.tokens, embeddings)).collect();
+        let normalise = |BertOutput { tokens, cls }| BertOutput {
+            tokens: self.norm.forward(tokens),
+            cls: self.norm.forward(cls),
+        };
+        self.bert.forward(&embedded, embeddings, dropout).into_iter().map(normalise).collect()
+    }
+
+    fn embed(&self, tokens: &[Token], embeddings: &Embeddings<B>) -> Tensor<B, 2> {
         let markers = self.markers.val();
         let [marker_rows, _] = markers.dims();
         // Look tokens up in one table: the markers, then a row for each token's piece.
@@ -41,9 +55,6 @@ impl<B: Kernels> Encoder<B> {
             .unzip();
         let rows = indices(rows, &markers.device());
         let pieces = embeddings.forward(pieces.into_iter(), &markers.device());
-        let embedded = Tensor::cat(vec![markers, pieces], 0).select(0, rows);
-
-        let BertOutput { tokens, cls } = self.bert.forward(embedded, embeddings);
-        BertOutput { tokens: self.norm.forward(tokens), cls: self.norm.forward(cls) }
+        Tensor::cat(vec![markers, pieces], 0).select(0, rows)
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use burn::prelude::*;
+use ncdre_document::SubGraph;
 
 use super::{Input, Mention};
 use crate::bert::BertOutput;
@@ -10,6 +11,14 @@ use crate::layers::{BLOCKED, floats};
 
 /// Each kind of edge has one head in SM-MSA.
 pub const EDGE_KINDS: usize = 6;
+const EDGE_NAMES: [&str; EDGE_KINDS] = [
+    "intra-entity",
+    "inter-entity",
+    "sentence-mention",
+    "sentence-order",
+    "sentence-document",
+    "fully connected",
+];
 pub(super) const NODE_KINDS: usize = 3;
 
 /// The mention nodes, then the sentence nodes, then the document node.
@@ -31,21 +40,43 @@ impl Graph {
         Self { nodes: mentions.chain(sentences).chain([Node::Document]).collect() }
     }
 
-    /// `E`: `[6, nodes, nodes]`, 0 on an edge and [`BLOCKED`] elsewhere. Every node has a loop in
-    /// every mask, since most have no edge of a given kind and a softmax needs something to weigh.
-    pub fn masks<B: Backend>(&self, device: &B::Device) -> Tensor<B, 3> {
-        let count = self.nodes.len();
-        let mut masks = vec![BLOCKED; EDGE_KINDS * count * count];
-        for (row, a) in self.nodes.iter().enumerate() {
-            for (column, b) in self.nodes.iter().enumerate() {
-                for (kind, joined) in edges(a, b).into_iter().enumerate() {
-                    if joined || row == column {
-                        masks[(kind * count + row) * count + column] = 0.0;
-                    }
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// `E` for each of `graphs`, padded to `size` nodes: `[graphs, 6, size, size]`, 0 on an edge
+    /// and [`BLOCKED`] elsewhere. Every node has a loop in every mask, since most have no edge of a
+    /// given kind and a softmax needs something to weigh.
+    pub fn masks<'a, B: Backend>(
+        graphs: impl ExactSizeIterator<Item = &'a Self>,
+        size: usize,
+        device: &B::Device,
+    ) -> Tensor<B, 4> {
+        let shape = [graphs.len(), EDGE_KINDS, size, size];
+        let mut masks = vec![BLOCKED; shape.iter().product()];
+        for (masks, graph) in masks.chunks_mut(EDGE_KINDS * size * size).zip(graphs) {
+            for (mask, SubGraph { edges, .. }) in
+                masks.chunks_mut(size * size).zip(graph.sub_graphs())
+            {
+                for [a, b] in edges.into_iter().chain((0..size).map(|node| [node; 2])) {
+                    (mask[a * size + b], mask[b * size + a]) = (0.0, 0.0);
                 }
             }
         }
-        floats(masks, [EDGE_KINDS, count, count], device)
+        floats(masks, shape, device)
+    }
+
+    /// One for each head of SM-MSA.
+    pub fn sub_graphs(&self) -> Vec<SubGraph> {
+        let mut graphs = EDGE_NAMES.map(|name| SubGraph { name, edges: Vec::new() });
+        for (a, first) in self.nodes.iter().enumerate() {
+            for (b, second) in self.nodes.iter().enumerate().skip(a + 1) {
+                for (graph, joined) in graphs.iter_mut().zip(edges(first, second)) {
+                    graph.edges.extend(joined.then_some([a, b]));
+                }
+            }
+        }
+        graphs.into()
     }
 
     /// `X`: `[nodes, d]`. A mention is its opening marker, a sentence the mean of its tokens, and

@@ -12,13 +12,14 @@ mod pooling;
 use burn::prelude::*;
 
 pub use classifier::{THRESHOLD_CLASS, best_score, score};
+pub use decoder::Trace;
 pub use graph::{EDGE_KINDS, Graph};
 pub use input::{Input, Mention, Token};
 
 use crate::Kernels;
 use crate::ModelConfig;
-use crate::bert::Embeddings;
-use crate::layers::{Dropout, Projection, indices};
+use crate::bert::{BertOutput, Embeddings};
+use crate::layers::{Dropout, Projection, in_batches, indices};
 use classifier::Classifier;
 use clue_attention::ClueAttention;
 use decoder::Decoder;
@@ -38,8 +39,8 @@ pub struct NcDre<B: Backend> {
 /// One reading of a passage, from which any pair of its entities can be scored.
 #[derive(Clone, Debug)]
 pub struct Encoding<B: Backend> {
-    /// `H`: `[tokens, d]`.
-    pub tokens: Tensor<B, 2>,
+    /// `H`, and `[CLS]`.
+    pub encoded: BertOutput<B>,
     /// `X'`: `[nodes, d]`, in the order of [`Graph`].
     pub nodes: Tensor<B, 2>,
     /// `h_e`: `[entities, d]`.
@@ -85,17 +86,41 @@ impl<B: Kernels> NcDre<B> {
         embeddings: &Embeddings<B>,
         dropout: &mut Dropout,
     ) -> Encoding<B> {
-        let encoded = self.encoder.forward(&input.tokens, embeddings);
-        let nodes = self.decoder.forward(&Graph::new(input), &encoded, dropout);
-        let entities = pooling::log_sum_exp(nodes.clone(), &input.mentions_by_entity());
-        let affinities = self.clue_attention.affinities(entities.clone(), encoded.tokens.clone());
-        let terms = self.classifier.entity_terms(entities.clone(), nodes.clone().slice(s![-1..]));
-        Encoding { tokens: encoded.tokens, nodes, entities, affinities, terms }
+        self.encode_all(&[input], embeddings, dropout).remove(0)
+    }
+
+    /// [`Self::encode`] for several inputs, which a GPU takes as one padded batch.
+    pub fn encode_all(
+        &self,
+        inputs: &[&Input],
+        embeddings: &Embeddings<B>,
+        dropout: &mut Dropout,
+    ) -> Vec<Encoding<B>> {
+        let encoded = self.encoder.forward(inputs, embeddings, &mut dropout.for_encoder());
+        let graphs: Vec<_> = inputs.iter().map(|input| Graph::new(input)).collect();
+        let passages: Vec<_> = graphs.iter().zip(&encoded).collect();
+        let nodes = in_batches::<B, _, _>(&passages, |it| self.decoder.forward(it, dropout, None));
+        let pool = |((input, encoded), nodes): ((&&Input, BertOutput<B>), Tensor<B, 2>)| {
+            let entities = pooling::log_sum_exp(nodes.clone(), &input.mentions_by_entity());
+            let affinities =
+                self.clue_attention.affinities(entities.clone(), encoded.tokens.clone());
+            let terms =
+                self.classifier.entity_terms(entities.clone(), nodes.clone().slice(s![-1..]));
+            Encoding { encoded, nodes, entities, affinities, terms }
+        };
+        inputs.iter().zip(encoded).zip(nodes).map(pool).collect()
+    }
+
+    /// Runs the I-Decoder again, which is quick, to see its attention.
+    pub fn trace(&self, graph: &Graph, encoding: &Encoding<B>) -> Trace<B> {
+        let mut trace = Trace::default();
+        self.decoder.forward(&[(graph, &encoding.encoded)], &mut Dropout::off(), Some(&mut trace));
+        trace
     }
 
     /// Eqs. 4 and 5, for `[head, tail]` pairs of the encoded input's entities.
     pub fn classify(&self, encoding: &Encoding<B>, pairs: &[[usize; 2]]) -> PairOutput<B> {
-        let device = encoding.tokens.device();
+        let device = encoding.nodes.device();
         let sides = [0, 1].map(|side| indices::<B>(pairs.iter().map(|pair| pair[side]), &device));
         let by_side = |rows: [&Tensor<B, 2>; 2]| {
             [0, 1].map(|at| rows[at].clone().select(0, sides[at].clone()))
@@ -103,7 +128,7 @@ impl<B: Kernels> NcDre<B> {
 
         let attention_scores = self.clue_attention.scores(by_side([&encoding.affinities; 2]));
         let attention = B::share_out(attention_scores.clone());
-        let clues = attention.clone().matmul(encoding.tokens.clone());
+        let clues = attention.clone().matmul(encoding.encoded.tokens.clone());
         let logits = self.classifier.forward(by_side(encoding.terms.each_ref()), clues);
         PairOutput { logits, attention_scores, attention }
     }

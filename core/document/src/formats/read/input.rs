@@ -51,7 +51,7 @@ impl<'a> Input<'a> {
         Ok(input)
     }
 
-    /// The start of the text, which stays to be read.
+    /// The start of the text that is left, which stays to be read.
     pub fn head(&mut self) -> Result<&[u8], ReadError> {
         self.peek(|_| false)
     }
@@ -140,6 +140,7 @@ impl<'a> Input<'a> {
     }
 
     fn peek(&mut self, is_enough: impl Fn(&[u8]) -> bool) -> Result<&[u8], ReadError> {
+        self.buffer.drain(..std::mem::take(&mut self.at));
         while self.buffer.len() < HEAD_BYTES && !is_enough(&self.buffer) {
             if self.read_more().map_err(|error| Place::default().error(error))? == 0 {
                 break;

@@ -24,6 +24,12 @@ static COLLECTION: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is fixed, and valid")
 });
 
+/// From the end of one collection's list to the start of the next one's.
+static NEXT_LIST: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?s-u)^.*?\}\s*\{(.*?[\s,])??"(documents|PubTator3)"\s*:"#)
+        .expect("the pattern is fixed, and valid")
+});
+
 /// Whether `line` is one whole document.
 pub fn is_document(line: &[u8]) -> bool {
     serde_json::from_slice::<Keys>(line).is_ok() && collection_start(line).is_none()
@@ -59,8 +65,9 @@ pub fn read(mut input: Input) -> Result<Records, ReadError> {
     })
 }
 
-/// The objects in `input`, within arrays or not. With `one_array`, it stops where the first ends.
-fn values(mut input: Input, one_array: bool) -> impl Iterator<Item = Record> {
+/// The objects in `input`, within arrays or not. With `in_collection`, it starts at a BioC
+/// collection's list, and goes on to the list of any collection that follows.
+fn values(mut input: Input, in_collection: bool) -> impl Iterator<Item = Record> {
     let (mut depth, mut number, mut ended) = (0_usize, 0, false);
     iter::from_fn(move || {
         while !ended {
@@ -86,9 +93,18 @@ fn values(mut input: Input, one_array: bool) -> impl Iterator<Item = Record> {
                 Ok(Some(byte @ (b'[' | b']' | b',' | b' ' | b'\t' | b'\r' | b'\n'))) => {
                     depth = (depth + usize::from(byte == b'['))
                         .saturating_sub(usize::from(byte == b']'));
-                    ended = one_array && byte == b']';
                     input.consume(1);
-                    continue;
+                    if !(in_collection && byte == b']') {
+                        continue;
+                    }
+                    match input.head().map(|rest| NEXT_LIST.find(rest).map(|it| it.end())) {
+                        Ok(Some(start)) => {
+                            input.consume(start);
+                            continue;
+                        }
+                        Ok(None) => return None,
+                        Err(error) => error.cause,
+                    }
                 }
                 Ok(Some(_)) => NOT_AN_OBJECT.to_owned(),
                 Err(error) => error.to_string(),
@@ -137,7 +153,7 @@ fn document(text: &str, number: usize) -> Result<Document, String> {
         parse::<docred::Record>(text)?.to_document(number)
     } else if has("passages") && !has("text") {
         parse::<bioc::Article>(text)?.to_document()
-    } else if has("annotation_id") {
+    } else if has("annotation_id") && has("annotator") {
         Err("this is Label Studio's JSON-MIN, which has no relations: export as JSON".to_owned())
     } else if has("data") && !has("text") {
         parse::<label_studio::Task>(text)?.to_document(number)

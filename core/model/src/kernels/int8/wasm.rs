@@ -19,7 +19,7 @@ pub struct Panels {
 }
 
 impl Panels {
-    /// The number of `columns` is even, since six divides a model's width.
+    /// The number of `columns` is even, as `ModelConfig::check` sees to.
     pub fn new(matrix: &Rounded, columns: Range<usize>) -> Self {
         let ([outputs, _], inputs) = (matrix.shape(), columns.len());
         let mut steps = vec![[0; 2 * OUTPUTS]; outputs.div_ceil(OUTPUTS) * (inputs / 2)];

@@ -4,16 +4,20 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use ncdre_model::{ModelFile, Precision};
+use ncdre_model::Precision;
+use ncdre_model::backend::Cpu;
 use ncdre_train::scoring::{KnownFacts, Scores, result_file};
-use ncdre_train::{Evaluation, files, read_labelled};
+use ncdre_train::{Evaluation, read_labelled};
+
+use super::{read_model, spare_inputs};
 
 #[derive(Args)]
 pub struct EvalArgs {
+    /// [default: the bundled model]
     #[arg(long, value_name = "PATH")]
-    model: PathBuf,
+    model: Option<PathBuf>,
     #[command(flatten)]
     gold: GoldArgs,
     /// Take only the documents whose titles are also in this file
@@ -47,31 +51,21 @@ pub struct GoldArgs {
 }
 
 pub fn eval(args: &EvalArgs) -> Result<()> {
-    let model = ModelFile::from_bytes(&files::read(&args.model)?);
-    let model = model.with_context(|| args.model.display().to_string())?;
+    let (model, _) = read_model(args.model.as_deref())?;
     let (mut gold, known) = (read_labelled(&args.gold.gold)?, args.gold.known_facts()?);
     if let Some(path) = &args.only {
         let titles: HashSet<_> = read_labelled(path)?.into_iter().map(|it| it.id).collect();
         gold.retain(|document| titles.contains(&document.id));
         ensure!(!gold.is_empty(), "{} shares no title with the gold file", path.display());
     }
-    if let Some(target) = args.result.as_ref().and_then(|path| path.canonicalize().ok()) {
-        let inputs = [
-            Some(&args.model),
-            Some(&args.gold.gold),
-            args.gold.train.as_ref(),
-            args.only.as_ref(),
-        ];
-        let is_input = inputs
-            .into_iter()
-            .flatten()
-            .any(|path| path.canonicalize().is_ok_and(|it| it == target));
-        ensure!(!is_input, "{} is also an input, which would be lost", target.display());
+    if let Some(path) = &args.result {
+        let others = [&args.model, &args.gold.train, &args.only].into_iter().flatten();
+        spare_inputs(path, others.chain([&args.gold.gold]))?;
     }
     let precision = if args.exact { Precision::F32 } else { Precision::Int8 };
     let evaluation =
         Evaluation { find_entities: args.find_entities, precision, known: known.as_ref() };
-    let (scores, predicted) = evaluation.run(model, &gold)?;
+    let (scores, predicted) = evaluation.run::<Cpu>(model, &gold, &Default::default())?;
     if let Some(path) = &args.result {
         result_file::write(path, &predicted)?;
     }
@@ -99,7 +93,7 @@ impl GoldArgs {
         Ok(writeln!(
             io::stdout(),
             "{}",
-            if self.json { scores.to_json() } else { scores.to_string() }
+            if self.json { scores.to_json().to_string() } else { scores.to_string() }
         )?)
     }
 }

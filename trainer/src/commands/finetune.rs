@@ -1,0 +1,131 @@
+//! `ncdre-train finetune`.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+use ncdre_document::Document;
+use ncdre_model::backend::Cpu;
+use ncdre_model::{ModelConfig, ModelFile, Precision};
+use ncdre_train::scoring::{Scores, comparison};
+use ncdre_train::{Corpus, Evaluation, Finetuning, Trainable, read_labelled};
+
+use super::{at_least_one, read_model, spare_inputs, write_model};
+use crate::backend::{BackendChoice, Job};
+
+#[derive(Args)]
+pub struct FinetuneArgs {
+    /// Your annotations, in any format that is read but brat
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The model to start from [default: the bundled model]
+    #[arg(long, value_name = "PATH")]
+    model: Option<PathBuf>,
+    /// Where the new model goes
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+    /// Score on this file, and train on all of the others [default: a tenth of the done documents]
+    #[arg(long, value_name = "FILE")]
+    held_out: Option<PathBuf>,
+    /// Train on every document, and score none
+    #[arg(long, conflicts_with = "held_out")]
+    all: bool,
+    /// Passes over the documents
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = at_least_one())]
+    epochs: usize,
+    /// Where checkpoints and logs go [default: the output's path with .run added]
+    #[arg(long, value_name = "DIR")]
+    run: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t = BackendChoice::Cpu)]
+    pub backend: BackendChoice,
+}
+
+impl Job for FinetuneArgs {
+    type Output = ();
+
+    fn run<B: Trainable>(self, device: &B::Device) -> Result<()> {
+        spare_inputs(&self.output, self.files.iter().chain(&self.model).chain(&self.held_out))?;
+        ensure!(
+            !self.output.is_dir(),
+            "{} is a folder: name a file with -o",
+            self.output.display()
+        );
+        let data = self.files.iter().map(|path| Corpus::read(path)).collect::<Result<_>>()?;
+        let (base, base_crc32) = read_model(self.model.as_deref())?;
+        let old = base.config.clone();
+        let mut finetuning = Finetuning { base, base_crc32, data, epochs: self.epochs };
+        let held_out = match &self.held_out {
+            Some(path) => read_labelled(path)?,
+            None if self.all => Vec::new(),
+            None => finetuning.hold_out(),
+        };
+        keep_apart(&finetuning.data, &held_out)?;
+        describe_data(&finetuning.data, held_out.len());
+
+        let folder = self.run.clone().unwrap_or_else(|| self.output.with_added_extension("run"));
+        let mut run = finetuning.run(&held_out, folder)?;
+        run.model.name = self.output.file_stem().unwrap_or_default().display().to_string();
+        describe_labels(&old, &run.model.config);
+        let trained = run.train::<B>(device, |_, _| Ok(()))?;
+        let stored = write_model(&trained, &self.output)?;
+        run.remove_checkpoints()?;
+
+        if held_out.is_empty() {
+            eprintln!("no document was held out, so there are no scores");
+            return Ok(());
+        }
+        let untrained = ModelFile::from_bytes(&pollster::block_on(run.model.to_bytes())?)?;
+        let [before, after] = [untrained, stored].map(|model| score(model, &held_out));
+        Ok(writeln!(io::stdout(), "{}", comparison::before_and_after(&before?, &after?))?)
+    }
+}
+
+/// With the entities given, and from raw text if the model can find them.
+fn score(model: ModelFile, gold: &[Document]) -> Result<Vec<Scores>> {
+    let ways = [false, true].into_iter().filter(|&raw| !raw || model.config.tagger_layers > 0);
+    let score = |find_entities| {
+        let evaluation = Evaluation { find_entities, precision: Precision::Int8, known: None };
+        Ok(evaluation.run::<Cpu>(model.clone(), gold, &Default::default())?.0)
+    };
+    ways.map(score).collect()
+}
+
+/// Scores on documents that were trained on would flatter.
+fn keep_apart(data: &[Corpus], held_out: &[Document]) -> Result<()> {
+    let texts: HashSet<_> = held_out.iter().map(|document| &document.text).collect();
+    for Corpus { name, documents, .. } in data {
+        if let Some(shared) = documents.iter().find(|it| it.done && texts.contains(&it.text)) {
+            bail!("{name}: the document {:?} is among the held-out ones too", shared.id);
+        }
+    }
+    Ok(())
+}
+
+fn describe_data(data: &[Corpus], held_out: usize) {
+    let documents = || data.iter().flat_map(|corpus| &corpus.documents);
+    let done = documents().filter(|document| document.done).count();
+    eprintln!(
+        "documents: {done} done, {} with some facts decided, {held_out} held out, {} passed over \
+         as undecided",
+        documents().count() - done,
+        data.iter().map(|corpus| corpus.undecided).sum::<usize>(),
+    );
+}
+
+fn describe_labels(old: &ModelConfig, new: &ModelConfig) {
+    if old.entity_types.iter().all(|kind| !new.entity_types.contains(kind)) {
+        eprintln!("the data has none of the model's labels, so its own take their place");
+    }
+    let kinds = new.entity_types.iter().filter(|kind| !old.entity_types.contains(kind));
+    let relations =
+        new.relations.iter().map(|it| &it.id).filter(|id| old.relation_index(id).is_err());
+    for (what, added) in
+        [("entity types", Vec::from_iter(kinds)), ("relations", relations.collect())]
+    {
+        if !added.is_empty() {
+            eprintln!("new {what}: {added:?}");
+        }
+    }
+}

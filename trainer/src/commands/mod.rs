@@ -1,0 +1,52 @@
+//! One file for each command that does more than print.
+
+pub mod check;
+pub mod finetune;
+pub mod measure;
+pub mod train;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use clap::builder::RangedU64ValueParser;
+use ncdre_model::ModelFile;
+use ncdre_train::files;
+
+static BUNDLED: &[u8] = include_bytes!("../../../models/bundled.ncdre");
+
+/// The model at `path` or else the bundled one, and the checksum of its file.
+fn read_model(path: Option<&Path>) -> Result<(ModelFile, u32)> {
+    let bytes =
+        path.map_or(Ok(Cow::Borrowed(BUNDLED)), |path| files::read(path).map(Cow::Owned))?;
+    let name = || path.map_or("the bundled model".into(), |path| path.display().to_string());
+    Ok((ModelFile::from_bytes(&bytes).with_context(name)?, crc32fast::hash(&bytes)))
+}
+
+/// Gives it back as it is stored, with its large matrices rounded.
+fn write_model(model: &ModelFile, path: &Path) -> Result<ModelFile> {
+    let bytes = pollster::block_on(model.to_bytes())?;
+    files::write_atomically(path, &bytes)?;
+    eprintln!("wrote {}", path.display());
+    Ok(ModelFile::from_bytes(&bytes)?)
+}
+
+fn spare_inputs<'a>(
+    output: &Path,
+    inputs: impl IntoIterator<Item = &'a std::path::PathBuf>,
+) -> Result<()> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    let is_input = inputs.into_iter().any(|path| path.canonicalize().is_ok_and(|it| it == target));
+    ensure!(!is_input, "{} is also an input, which would be lost", output.display());
+    Ok(())
+}
+
+fn at_least_one() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=1_000_000)
+}
+
+/// As it is typed on the command line.
+fn name_of(value: impl ValueEnum) -> String {
+    value.to_possible_value().map_or_else(String::new, |value| value.get_name().to_owned())
+}

@@ -1,0 +1,146 @@
+//! Reads a BERT encoder as Hugging Face publishes it.
+
+mod hub;
+mod pickle;
+mod pytorch;
+mod tensors;
+mod vocabulary;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use burn::tensor::TensorData;
+use ncdre_model::Tokenizer;
+use ncdre_model::backend::Cpu;
+use ncdre_model::bert::BertConfig;
+use ncdre_model::weights::{self, Weights};
+use serde::Deserialize;
+
+use crate::files;
+
+/// Our name and Hugging Face's for each part of a layer.
+const LAYER_PARTS: [(&str, &str); 8] = [
+    ("attention.query", "attention.self.query"),
+    ("attention.key", "attention.self.key"),
+    ("attention.value", "attention.self.value"),
+    ("attention.output", "attention.output.dense"),
+    ("attention.norm", "attention.output.LayerNorm"),
+    ("feed_forward.up", "intermediate.dense"),
+    ("feed_forward.down", "output.dense"),
+    ("feed_forward.norm", "output.LayerNorm"),
+];
+
+pub struct Encoder {
+    pub config: BertConfig,
+    /// The contents of a `tokenizer.json`.
+    pub tokenizer: String,
+    /// The table of [`Embeddings`](ncdre_model::bert::Embeddings).
+    pub embeddings: TensorData,
+    /// The parameters of [`Bert`](ncdre_model::bert::Bert).
+    pub bert: Weights,
+}
+
+#[derive(Deserialize)]
+struct HubConfig {
+    position_embedding_type: Option<String>,
+    hidden_act: String,
+    vocab_size: usize,
+    hidden_size: usize,
+    num_hidden_layers: usize,
+    num_attention_heads: usize,
+    intermediate_size: usize,
+    max_position_embeddings: usize,
+    layer_norm_eps: Option<f64>,
+}
+
+impl Encoder {
+    /// From the folder `name` under `data` if there is one, and else from the hub.
+    pub fn read(name: &str, data: &Path) -> Result<Self> {
+        let config = files::read_text(&file(name, data, &["config.json"])?)?;
+        let path = file(name, data, &["tokenizer.json", "vocab.txt"])?;
+        let mut tokenizer = files::read_text(&path)?;
+        if path.ends_with("vocab.txt") {
+            tokenizer = vocabulary::tokenizer(&tokenizer);
+        }
+        let config = read_config(&config, &Tokenizer::from_json(&tokenizer)?)?;
+        let path = file(name, data, &["model.safetensors", "pytorch_model.bin"])?;
+        let mut tensors = tensors::read(&path).with_context(|| path.display().to_string())?;
+        let mut tensor = |name: &str| take(&mut tensors, name);
+
+        let mut parts = vec![("norm".to_owned(), "embeddings.LayerNorm".to_owned())];
+        for layer in 0..config.layers {
+            parts.extend(LAYER_PARTS.map(|(ours, theirs)| {
+                (format!("layers.{layer}.{ours}"), format!("encoder.layer.{layer}.{theirs}"))
+            }));
+        }
+        let mut bert = Weights::new();
+        for (ours, theirs) in parts {
+            for leaf in ["weight", "bias"] {
+                bert.insert(format!("{ours}.{leaf}"), tensor(&format!("{theirs}.{leaf}"))?);
+            }
+        }
+
+        // Every token is of the first type, so that embedding folds into the positions.
+        let mut positions = tensor("embeddings.position_embeddings.weight")?;
+        let types = tensor("embeddings.token_type_embeddings.weight")?;
+        let first_type: Vec<f32> = types.iter().take(config.width).collect();
+        let values = positions.as_mut_slice::<f32>()?;
+        values.iter_mut().zip(first_type.iter().cycle()).for_each(|(value, added)| *value += added);
+        bert.insert("positions".to_owned(), positions);
+
+        let embeddings = tensor("embeddings.word_embeddings.weight")?;
+        let device = Default::default();
+        let fits = embeddings.shape[..] == [config.vocabulary, config.width]
+            && weights::load(config.init::<Cpu>(&device), bert.clone(), &device).is_ok();
+        ensure!(fits, "its weights do not have the shapes that its config.json gives");
+        Ok(Self { config, tokenizer, embeddings, bert })
+    }
+}
+
+/// The first of `names` that the encoder has.
+fn file(encoder: &str, data: &Path, names: &[&str]) -> Result<PathBuf> {
+    let folder = data.join(encoder);
+    if folder.is_dir() {
+        let found = names.iter().map(|name| folder.join(name)).find(|path| path.exists());
+        return found
+            .with_context(|| format!("{} has no {}", folder.display(), names.join(" or ")));
+    }
+    hub::file(encoder, names)
+        .with_context(|| format!("{} is no folder, and the hub did not give it", folder.display()))
+}
+
+fn read_config(json: &str, tokenizer: &Tokenizer) -> Result<BertConfig> {
+    let kind: serde_json::Value = serde_json::from_str(json).context("config.json")?;
+    let kind = kind["model_type"].as_str().unwrap_or("bert");
+    ensure!(kind == "bert", "it is of the type {kind:?}, and not a BERT");
+    let hub: HubConfig = serde_json::from_str(json).context("config.json")?;
+    let is_absolute = hub.position_embedding_type.is_none_or(|kind| kind == "absolute");
+    ensure!(
+        is_absolute && hub.hidden_act == "gelu",
+        "it lacks BERT's absolute positions or its GELU"
+    );
+    ensure!(hub.num_attention_heads > 0, "it has no attention heads");
+    ensure!(
+        tokenizer.vocabulary_size() <= hub.vocab_size,
+        "its tokenizer has more pieces than it has"
+    );
+    let id = |entry| tokenizer.id(entry).with_context(|| format!("it has no {entry} token"));
+    Ok(BertConfig {
+        vocabulary: hub.vocab_size,
+        width: hub.hidden_size,
+        layers: hub.num_hidden_layers,
+        heads: hub.num_attention_heads,
+        feed_forward_width: hub.intermediate_size,
+        positions: hub.max_position_embeddings,
+        norm_epsilon: hub.layer_norm_eps.unwrap_or(1e-12),
+        frame: [id("[CLS]")?, id("[SEP]")?],
+    })
+}
+
+/// Google's own checkpoints put `bert.` first, and call a norm's parameters gamma and beta.
+fn take(tensors: &mut Weights, name: &str) -> Result<TensorData> {
+    let old_name = name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta");
+    let names = [name.to_owned(), format!("bert.{name}"), format!("bert.{old_name}"), old_name];
+    (names.iter().find_map(|name| tensors.remove(name)))
+        .with_context(|| format!("the tensor {name} is missing"))
+}

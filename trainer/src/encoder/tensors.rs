@@ -1,0 +1,40 @@
+//! The tensors of a `model.safetensors` or a `pytorch_model.bin`, in f32.
+
+use std::path::Path;
+
+use anyhow::Result;
+use burn::tensor::{DType, TensorData, bf16, f16};
+use ncdre_model::weights::{Weights, f32_values};
+use safetensors::{Dtype, SafeTensors};
+
+use super::pytorch;
+use crate::files;
+
+/// Those that hold no floats, such as position ids, are left out.
+pub fn read(path: &Path) -> Result<Weights> {
+    let bytes = files::read(path)?;
+    if path.extension().is_some_and(|extension| extension == "bin") {
+        return pytorch::read(&bytes);
+    }
+    let tensors = SafeTensors::deserialize(&bytes)?;
+    let floats = tensors.iter().filter_map(|(name, view)| {
+        let dtype = match view.dtype() {
+            Dtype::F32 => DType::F32,
+            Dtype::F16 => DType::F16,
+            Dtype::BF16 => DType::BF16,
+            _ => return None,
+        };
+        Some((name.to_owned(), TensorData::new(to_f32(view.data(), dtype), view.shape().to_vec())))
+    });
+    Ok(floats.collect())
+}
+
+/// From little-endian F16, BF16 or else F32.
+pub fn to_f32(bytes: &[u8], dtype: DType) -> Vec<f32> {
+    let halves = bytes.as_chunks().0.iter().copied();
+    match dtype {
+        DType::F16 => halves.map(|half| f16::from_le_bytes(half).to_f32()).collect(),
+        DType::BF16 => halves.map(|half| bf16::from_le_bytes(half).to_f32()).collect(),
+        _ => f32_values(bytes),
+    }
+}

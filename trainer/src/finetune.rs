@@ -1,0 +1,129 @@
+//! The run that adapts a model to someone's own annotations, with no recipe.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use ncdre_document::Document;
+use ncdre_model::{ModelConfig, ModelFile};
+
+use crate::data::{Corpus, as_gold};
+use crate::labels::{self, Labels};
+use crate::objectives::{Objective, RelationSettings};
+use crate::{Run, Stage, relabel};
+
+const SEED: u64 = 1;
+/// One done document in this many is held out, and at most [`MAX_HELD_OUT`].
+const HELD_OUT_EVERY: usize = 10;
+const MAX_HELD_OUT: usize = 200;
+/// For a model that had no tagger.
+const TAGGER_LAYERS: usize = 3;
+/// The linker is tiny, and its epochs cost next to nothing.
+const LINKER_EPOCHS_PER_EPOCH: usize = 3;
+
+pub struct Finetuning {
+    pub base: ModelFile,
+    /// Tells `base` from any other model.
+    pub base_crc32: u32,
+    pub data: Vec<Corpus>,
+    pub epochs: usize,
+}
+
+impl Finetuning {
+    /// Takes some done documents out of the data. A document's text decides, so that one that was
+    /// held out is not trained on in the next round, when the file has grown.
+    pub fn hold_out(&mut self) -> Vec<Document> {
+        let done = self.data.iter().flat_map(|it| &it.documents).filter(|it| it.done).count();
+        if done < 2 * HELD_OUT_EVERY {
+            return Vec::new();
+        }
+        let is_drawn = |document: &mut Document| {
+            let checksum = crc32fast::hash(document.text.as_bytes());
+            document.done && (checksum as usize).is_multiple_of(HELD_OUT_EVERY)
+        };
+        let mut held_out = Vec::new();
+        for Corpus { documents, .. } in &mut self.data {
+            let room = MAX_HELD_OUT - held_out.len();
+            held_out.extend(documents.extract_if(.., is_drawn).take(room).map(as_gold));
+        }
+        held_out
+    }
+
+    /// The model gets the labels of the data, and also the entity types of `held_out`.
+    pub fn run(self, held_out: &[Document], folder: PathBuf) -> Result<Run> {
+        let documents = || self.data.iter().flat_map(|corpus| &corpus.documents);
+        let mut used = Labels::of(documents());
+        used.entity_types.extend(Labels::of(held_out).entity_types);
+        let mut config = relabelled(&self.base.config, &used)?;
+        if config.tagger_layers == 0 && documents().any(|it| it.done) {
+            config.tagger_layers = TAGGER_LAYERS.min(config.encoder.layers);
+        }
+        config.check()?;
+        // A model with nothing but new labels has more to learn, and less to forget.
+        let is_new =
+            config.entity_types.iter().all(|it| !self.base.config.entity_types.contains(it));
+        let pace = if is_new { 2.0 } else { 1.0 };
+        let model = relabel::carry_over(self.base, config, SEED)?;
+
+        let epochs = self.epochs;
+        let relations = Objective::Relations(RelationSettings::usual());
+        let candidates = [
+            Stage::new(
+                "relations",
+                relations,
+                [epochs, 2],
+                [("ncdre.encoder.bert", 6e-5 * pace), ("ncdre", 2.5e-4 * pace)],
+            ),
+            Stage::new(
+                "tagger",
+                Objective::Mentions,
+                [epochs, 2],
+                [("tagger.bert", 1e-4 * pace), ("tagger", 1e-3 * pace)],
+            ),
+            Stage::new(
+                "linker",
+                Objective::Entities,
+                [LINKER_EPOCHS_PER_EPOCH * epochs, 16],
+                [("linker", 2e-3 * pace * pace)],
+            ),
+        ];
+        let mut stages = Vec::new();
+        for stage in candidates {
+            let stage = stage.with_data(self.data.clone(), None);
+            if stage.examples(&model)?.is_empty() {
+                eprintln!(
+                    "{}: the data has nothing for this part, which stays as it is",
+                    stage.name
+                );
+            } else {
+                stages.push(stage);
+            }
+        }
+        ensure!(!stages.is_empty(), "the data has nothing to learn from");
+        let source = serde_json::json!({"model_crc32": self.base_crc32});
+        Ok(Run { model, source, seed: SEED, stages, folder })
+    }
+}
+
+/// New labels are added to the old. If the data has none of the old, it is of another field, and
+/// they are dropped: the model would only forget them.
+fn relabelled(old: &ModelConfig, used: &Labels) -> Result<ModelConfig> {
+    let shares_labels = old.entity_types.iter().any(|kind| used.entity_types.contains(kind))
+        || used.relations().any(|relation| old.relation_index(&relation.id).is_ok());
+    let mut config = old.clone();
+    if !shares_labels && used.relations().next().is_some() {
+        (config.entity_types, config.relations, config.type_pairs) = Default::default();
+    }
+    for kind in &used.entity_types {
+        if !config.entity_types.contains(kind) {
+            config.entity_types.push(kind.clone());
+        }
+    }
+    for relation in used.relations() {
+        if config.relation_index(&relation.id).is_err() {
+            config.relations.push(relation);
+        }
+    }
+    let seen = labels::numbered(&used.type_pairs, &config)?;
+    config.type_pairs.iter_mut().for_each(|pairs| pairs.extend(&seen));
+    Ok(config)
+}

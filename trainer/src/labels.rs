@@ -1,0 +1,54 @@
+//! The labels that some documents use.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use ncdre_document::{Document, Fact, Relation, Status};
+use ncdre_model::ModelConfig;
+
+#[derive(Default)]
+pub struct Labels {
+    pub entity_types: BTreeSet<String>,
+    /// Names by id.
+    relations: BTreeMap<String, String>,
+    /// The head's and the tail's type of each true fact.
+    pub type_pairs: BTreeSet<[String; 2]>,
+}
+
+/// In a done document that is whatever was not rejected, and in any other what was confirmed.
+pub fn is_true(fact: &Fact, document: &Document) -> bool {
+    fact.status == Status::Confirmed || (document.done && fact.status == Status::Predicted)
+}
+
+impl Labels {
+    pub fn of<'a>(documents: impl IntoIterator<Item = &'a Document>) -> Self {
+        let mut labels = Self::default();
+        for document in documents {
+            let entities = document.entities();
+            labels.entity_types.extend(entities.iter().map(|entity| entity.kind.clone()));
+            for fact in document.facts.iter().filter(|fact| is_true(fact, document)) {
+                let Relation { id, label } = fact.relation.clone();
+                labels.relations.entry(id).or_insert(label);
+                labels
+                    .type_pairs
+                    .insert([fact.head, fact.tail].map(|at| entities[at].kind.clone()));
+            }
+        }
+        labels
+    }
+
+    pub fn relations(&self) -> impl Iterator<Item = Relation> {
+        self.relations.iter().map(|(id, label)| Relation { id: id.clone(), label: label.clone() })
+    }
+}
+
+/// Pairs of types by name, as `config` numbers them.
+pub fn numbered(
+    pairs: &BTreeSet<[String; 2]>,
+    config: &ModelConfig,
+) -> Result<BTreeSet<[usize; 2]>> {
+    let number = |[head, tail]: &[String; 2]| {
+        Ok([config.entity_type_index(head)?, config.entity_type_index(tail)?])
+    };
+    pairs.iter().map(number).collect()
+}

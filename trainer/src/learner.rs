@@ -1,0 +1,140 @@
+//! The weights of one stage on their device, and the step that trains them.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use burn::prelude::*;
+use burn::tensor::backend::AutodiffBackend;
+use ncdre_model::weights::{self, Weights, flatten};
+use ncdre_model::{Error, Kernels, ModelConfig};
+use rayon::prelude::*;
+
+use crate::checkpoint::Checkpoint;
+use crate::log::Step;
+use crate::objectives::{Example, Objective};
+use crate::optimizer::{self, Tensors, Trained};
+use crate::stage::{Draw, Stage};
+
+/// With padding. A step with more runs as several batches, which bounds a GPU's memory.
+const TOKENS_PER_BATCH: usize = 4096;
+
+/// A back end that the model trains on.
+pub trait Trainable: AutodiffBackend<InnerBackend: Kernels> + Kernels {}
+
+impl<B: AutodiffBackend<InnerBackend: Kernels> + Kernels> Trainable for B {}
+
+pub struct Learner<'a, B: AutodiffBackend> {
+    objective: Objective,
+    config: &'a ModelConfig,
+    device: &'a B::Device,
+    frozen: Tensors<B::InnerBackend>,
+    trained: BTreeMap<String, Trained<B::InnerBackend>>,
+    /// Current in its step alone. [`Self::checkpoint`] brings the tensors up to date.
+    state: Checkpoint,
+}
+
+impl<'a, B: Trainable> Learner<'a, B> {
+    pub fn new(
+        state: Checkpoint,
+        stage: &Stage,
+        config: &'a ModelConfig,
+        device: &'a B::Device,
+    ) -> Self {
+        let (mut frozen, mut trained) = (Tensors::new(), BTreeMap::new());
+        for (name, data) in &state.weights {
+            let value = flatten(data.clone(), device);
+            if let Some(peak_rate) = stage.rate(name) {
+                let moments = state.moments.each_ref().map(|moments| match moments.get(name) {
+                    Some(data) => flatten(data.clone(), device),
+                    None => value.zeros_like(),
+                });
+                trained.insert(name.clone(), Trained { value, moments, peak_rate });
+            } else {
+                frozen.insert(name.clone(), value);
+            }
+        }
+        Self { objective: stage.objective, config, device, frozen, trained, state }
+    }
+
+    pub fn steps_done(&self) -> usize {
+        self.state.step
+    }
+
+    /// Takes the next step of `plan`. On the CPU each of its examples gets a thread.
+    pub fn step(&mut self, plan: &[Vec<Draw>], examples: &[Example]) -> Result<Step> {
+        let started = Instant::now();
+        let draws: Vec<_> =
+            plan[self.state.step].iter().map(|&(index, seed)| (&examples[index], seed)).collect();
+        let longest = draws.iter().map(|(example, _)| example.tokens()).max().unwrap_or(1);
+        let batch_size = if B::TAKES_BATCHES { (TOKENS_PER_BATCH / longest).max(1) } else { 1 };
+
+        let (mut loss, mut sums) = (0.0, Tensors::new());
+        for at_once in draws.chunks(batch_size * rayon::current_num_threads()) {
+            let batches = at_once.par_chunks(batch_size).map(|batch| self.differentiate(batch));
+            // Summed in a fixed order, so that the weights do not depend on the threads' timing.
+            for (batch_loss, gradients) in batches.collect::<Result<Vec<_>>>()? {
+                loss += batch_loss / draws.len() as f64;
+                for (name, gradient) in gradients {
+                    let sum = match sums.remove(&name) {
+                        Some(sum) => sum + gradient,
+                        None => gradient,
+                    };
+                    sums.insert(name, sum);
+                }
+            }
+        }
+        ensure!(!sums.is_empty(), "none of the parameters that have a rate serves this objective");
+        let norm = optimizer::norm(&sums);
+        ensure!(
+            loss.is_finite() && norm.is_finite(),
+            "the loss is not finite at step {}; the last checkpoint is kept",
+            self.state.step + 1
+        );
+        optimizer::step(
+            &mut self.trained,
+            &sums,
+            (draws.len(), norm),
+            (self.state.step, plan.len()),
+        );
+        self.state.step += 1;
+        let (gradient_norm, seconds) = (norm / draws.len() as f64, started.elapsed().as_secs_f64());
+        Ok(Step { step: self.state.step, loss, gradient_norm, seconds })
+    }
+
+    pub fn checkpoint(&mut self) -> &Checkpoint {
+        for (name, Trained { value, moments, .. }) in &self.trained {
+            self.state
+                .weights
+                .entry(name.clone())
+                .and_modify(|data| data.bytes = value.to_data().bytes);
+            for (stored, moment) in self.state.moments.iter_mut().zip(moments) {
+                stored.insert(name.clone(), moment.to_data());
+            }
+        }
+        &self.state
+    }
+
+    pub fn into_weights(mut self) -> Weights {
+        self.checkpoint();
+        self.state.weights
+    }
+
+    /// Each call makes leaves of its own: threads that shared them would share an autodiff lock.
+    fn differentiate(&self, batch: &[(&Example, u64)]) -> Result<(f64, Tensors<B::InnerBackend>)> {
+        let leaf = |trained: &Trained<_>| Tensor::from_inner(trained.value.clone()).require_grad();
+        let leaves: Tensors<B> =
+            self.trained.iter().map(|(name, trained)| (name.clone(), leaf(trained))).collect();
+        let model = weights::assign(self.config.init::<B>(self.device), |name, _| {
+            (leaves.get(name).cloned())
+                .or_else(|| self.frozen.get(name).cloned().map(Tensor::from_inner))
+                .ok_or_else(|| Error::DamagedModel(format!("the tensor {name} is missing")))
+        })?;
+        let loss = self.objective.loss(batch, &model, self.device);
+        let mut gradients = loss.backward();
+        let gradients = (leaves.into_iter())
+            .filter_map(|(name, leaf)| Some((name, leaf.grad_remove(&mut gradients)?)))
+            .collect();
+        Ok((loss.into_scalar().elem(), gradients))
+    }
+}

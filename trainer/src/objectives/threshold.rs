@@ -1,0 +1,59 @@
+//! The losses that teach a pair's logits to lie on the right sides of its threshold.
+
+use std::collections::BTreeSet;
+
+use burn::prelude::*;
+use burn::tensor::activation::{log_sigmoid, log_softmax};
+use ncdre_model::ncdre::THRESHOLD_CLASS;
+use ncdre_model::{BLOCKED, floats};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Loss {
+    /// Eq. 6.
+    #[default]
+    AdaptiveThreshold,
+    /// `−log p_TH − α Σ log p_r` over the true relations, with one softmax over all classes.
+    Atgl { alpha: f32 },
+}
+
+/// Any other class of the pair is negative.
+#[derive(Default)]
+pub struct Classes {
+    pub positive: BTreeSet<usize>,
+    /// Predicted, and neither confirmed nor rejected. They take no part in the loss.
+    pub undecided: BTreeSet<usize>,
+}
+
+impl Loss {
+    /// `[pairs, 1]`. `labelled` is for the first rows of `logits`, and the other rows are unrelated.
+    pub fn of<'a, B: Backend>(
+        self,
+        logits: Tensor<B, 2>,
+        labelled: impl Iterator<Item = &'a Classes>,
+    ) -> Tensor<B, 2> {
+        let ([pairs, classes], device) = (logits.dims(), logits.device());
+        let [mut positive, mut hidden] = [(); 2].map(|()| vec![0.0; pairs * classes]);
+        for (row, labels) in (0..).step_by(classes).zip(labelled) {
+            labels.positive.iter().for_each(|class| positive[row + class] = 1.0);
+            (labels.undecided.difference(&labels.positive))
+                .for_each(|class| hidden[row + class] = BLOCKED);
+        }
+        let [positive, hidden] =
+            [positive, hidden].map(|mask| floats(mask, [pairs, classes], &device));
+        let of_threshold = |rows: Tensor<B, 2>| rows.narrow(1, THRESHOLD_CLASS, 1);
+        match self {
+            Self::AdaptiveThreshold => {
+                let margins = logits.clone() - of_threshold(logits.clone());
+                let l1 = -(log_sigmoid(margins) * positive.clone()).sum_dim(1);
+                let l2 = -of_threshold(log_softmax(logits + (positive * BLOCKED + hidden), 1));
+                l1 + l2
+            }
+            Self::Atgl { alpha } => {
+                let log_shares = log_softmax(logits + hidden, 1);
+                -(log_shares.clone() * positive).sum_dim(1) * alpha - of_threshold(log_shares)
+            }
+        }
+    }
+}

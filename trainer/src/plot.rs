@@ -1,0 +1,44 @@
+//! Training curves as SVG.
+
+use anyhow::Result;
+use plotters::prelude::*;
+
+const PANEL: (u32, u32) = (720, 280);
+const INK: RGBColor = RGBColor(0, 114, 178);
+/// Longer curves are averaged down to this many points, which also smooths them.
+const MAX_POINTS: usize = 100;
+
+/// A panel for each named curve that has any `(step, value)`.
+pub fn curves(title: &str, curves: &[(&str, Vec<(f64, f64)>)], steps: usize) -> Result<String> {
+    let curves: Vec<_> = curves.iter().filter(|(_, points)| !points.is_empty()).collect();
+    let mut svg = String::new();
+    {
+        let size = (PANEL.0, PANEL.1 * curves.len() as u32);
+        let sheet = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        sheet.fill(&WHITE)?;
+        for (panel, (name, points)) in sheet.split_evenly((curves.len(), 1)).iter().zip(curves) {
+            let points: Vec<_> =
+                points.chunks(points.len().div_ceil(MAX_POINTS)).map(mean).collect();
+            let top = points.iter().fold(1e-6, |top, point| point.1.max(top));
+            let mut chart = ChartBuilder::on(panel)
+                .caption(format!("{title}: {name}"), ("sans-serif", 18))
+                .margin(16)
+                .x_label_area_size(36)
+                .y_label_area_size(48)
+                .build_cartesian_2d(0.0..steps as f64, 0.0..1.1 * top)?;
+            (chart.configure_mesh().max_light_lines(0).x_desc("step"))
+                .x_label_formatter(&|step| step.to_string())
+                .label_style(("sans-serif", 14))
+                .draw()?;
+            chart
+                .draw_series(LineSeries::new(points, INK.filled().stroke_width(2)).point_size(2))?;
+        }
+        sheet.present()?;
+    }
+    Ok(svg)
+}
+
+fn mean(points: &[(f64, f64)]) -> (f64, f64) {
+    let count = points.len() as f64;
+    points.iter().fold((0.0, 0.0), |(x, y), point| (x + point.0 / count, y + point.1 / count))
+}

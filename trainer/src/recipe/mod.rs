@@ -1,0 +1,174 @@
+//! A recipe: the model's shape, and the stages that train it. See `docs/training.md`.
+
+mod initial;
+mod source;
+mod variant;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use ncdre_document::Document;
+use ncdre_model::{Ablations, ClueForm};
+use serde::Deserialize;
+
+use crate::labels::Labels;
+use crate::objectives::Objective;
+use crate::scoring::KnownFacts;
+use crate::{Run, Stage, files};
+use source::{Source, locate};
+pub use variant::Variant;
+
+/// The recipes that are part of the program, by name.
+pub const BUILT_IN_RECIPES: [(&str, &str); 7] = [
+    ("bundled", include_str!("../../recipes/bundled.toml")),
+    ("docred", include_str!("../../recipes/docred.toml")),
+    ("cdr", include_str!("../../recipes/cdr.toml")),
+    ("gda", include_str!("../../recipes/gda.toml")),
+    ("docred-small", include_str!("../../recipes/docred-small.toml")),
+    ("cdr-small", include_str!("../../recipes/cdr-small.toml")),
+    ("gda-small", include_str!("../../recipes/gda-small.toml")),
+];
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    pub name: String,
+    /// A folder under the data folder, or else a name on the Hugging Face hub.
+    pub encoder: String,
+    pub seed: u64,
+    decoder_layers: usize,
+    bilinear_block: usize,
+    #[serde(default)]
+    clue_form: ClueForm,
+    #[serde(default)]
+    ablations: Ablations,
+    #[serde(default)]
+    tagger_layers: usize,
+    /// A JSON object from relation ids to their names.
+    relations: Option<PathBuf>,
+    /// Each entity type, with the word whose embedding its markers start from.
+    entity_types: Option<BTreeMap<String, String>>,
+    type_pairs: Option<TypePairs>,
+    #[serde(rename = "stage")]
+    stages: Vec<StageRecipe>,
+    /// What the finished model is scored on.
+    test: Option<Source>,
+    /// The DocRED file whose facts Ign F1 leaves out of that.
+    known_facts: Option<PathBuf>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged, expecting = r#"type_pairs must be "all", or a list such as [["PER", "LOC"]]"#)]
+enum TypePairs {
+    Keyword(All),
+    Listed(BTreeSet<[String; 2]>),
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum All {
+    All,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StageRecipe {
+    name: String,
+    objective: Objective,
+    data: Vec<Source>,
+    held_out: Option<Source>,
+    epochs: usize,
+    documents_per_step: usize,
+    rates: BTreeMap<String, f64>,
+}
+
+pub struct TestSet {
+    pub gold: Vec<Document>,
+    pub known: Option<KnownFacts>,
+}
+
+impl Recipe {
+    /// The file at `path`, or else the built-in recipe of that name.
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = match BUILT_IN_RECIPES.iter().find(|(name, _)| path == *name) {
+            Some(&(_, text)) if !path.is_file() => text.to_owned(),
+            _ => files::read_text(path).with_context(|| {
+                let names = BUILT_IN_RECIPES.map(|(name, _)| name).join(", ");
+                format!("a recipe is a TOML file, or one of {names}")
+            })?,
+        };
+        let parse = || -> Result<Self> {
+            let recipe: Self = toml::from_str(&text)?;
+            recipe.check().map(|()| recipe)
+        };
+        parse().with_context(|| path.display().to_string())
+    }
+
+    /// For a trial: at most so many epochs in each stage, and so many documents from each file.
+    pub fn shorten(&mut self, epochs: Option<usize>, documents: Option<usize>) {
+        let sources = self.stages.iter_mut().flat_map(|stage| {
+            stage.epochs = stage.epochs.min(epochs.unwrap_or(usize::MAX));
+            stage.data.iter_mut().chain(&mut stage.held_out)
+        });
+        for source in sources.chain(&mut self.test) {
+            source.take = source.take.into_iter().chain(documents).min();
+        }
+    }
+
+    /// Reads the documents from `data`, and then the encoder.
+    pub fn run(&self, data: &Path, folder: PathBuf) -> Result<Run> {
+        let stages: Vec<_> =
+            self.stages.iter().map(|stage| stage.read(data)).collect::<Result<_>>()?;
+        let labels = Labels::of(stages.iter().flat_map(Stage::documents));
+        let model = initial::model(self, &labels, data)?;
+        let source = serde_json::json!({"encoder": self.encoder, "markers": self.entity_types});
+        Ok(Run { model, source, seed: self.seed, stages, folder })
+    }
+
+    pub fn test_set(&self, data: &Path) -> Result<Option<TestSet>> {
+        let Some(test) = &self.test else { return Ok(None) };
+        let known =
+            |train: &PathBuf| KnownFacts::read(&locate(data, train), &locate(data, &test.file));
+        Ok(Some(TestSet {
+            gold: test.gold(data)?,
+            known: self.known_facts.as_ref().map(known).transpose()?,
+        }))
+    }
+
+    fn check(&self) -> Result<()> {
+        let mut names = HashSet::new();
+        for name in self.stages.iter().map(|stage| &stage.name).chain([&self.name]) {
+            ensure!(names.insert(name), "the name {name:?} is used twice");
+            let is_plain = Path::new(name).file_name().is_some_and(|file| file == name.as_str());
+            ensure!(is_plain, "the name {name:?} cannot be that of a file");
+        }
+        for StageRecipe { name, epochs, documents_per_step, rates, .. } in &self.stages {
+            ensure!(*epochs.min(documents_per_step) > 0, "the stage {name:?} has no steps");
+            ensure!(!rates.is_empty(), "the stage {name:?} has no learning rate");
+        }
+        let tags = self.stages.iter().any(|stage| matches!(stage.objective, Objective::Mentions));
+        ensure!(
+            !tags || self.tagger_layers > 0,
+            "a stage for mentions needs tagger_layers of 1 or more"
+        );
+        ensure!(self.known_facts.is_none() || self.test.is_some(), "known_facts needs a test");
+        Ok(())
+    }
+
+    /// An untrained tagger would find nonsense, so the model gets none.
+    fn trained_tagger_layers(&self) -> usize {
+        let tags = self.stages.iter().any(|stage| matches!(stage.objective, Objective::Mentions));
+        if tags { self.tagger_layers } else { 0 }
+    }
+}
+
+impl StageRecipe {
+    fn read(&self, folder: &Path) -> Result<Stage> {
+        let data = self.data.iter().map(|source| source.corpus(folder)).collect::<Result<_>>()?;
+        let held_out = self.held_out.as_ref().map(|source| source.gold(folder)).transpose()?;
+        let length = [self.epochs, self.documents_per_step];
+        Ok(Stage::new(&self.name, self.objective, length, self.rates.clone())
+            .with_data(data, held_out))
+    }
+}
