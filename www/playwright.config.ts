@@ -1,22 +1,10 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
+import { findProgram } from "./tests/programs";
 
 const PORT = 4391;
 // Not the root, so that any absolute URL in the build breaks the tests.
 const BASE = "/some/sub-path/";
 const url = `http://127.0.0.1:${PORT}${BASE}`;
-
-function findChromium(): string {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const found =
-    process.env.CHROMIUM ??
-    ["chromium", "chromium-browser", "google-chrome"]
-      .flatMap((name) => folders.map((folder) => join(folder, name)))
-      .find((path) => existsSync(path));
-  if (!found) throw new Error("Chromium is not on PATH. Install it, or set CHROMIUM to a browser.");
-  return found;
-}
 
 function browser(...extra: string[]) {
   const quiet = [
@@ -26,7 +14,8 @@ function browser(...extra: string[]) {
     "--disable-quic",
     "--no-first-run",
   ];
-  return { launchOptions: { executablePath: findChromium(), args: [...quiet, ...extra] } };
+  const executablePath = findProgram("CHROMIUM", "chromium", "chromium-browser", "google-chrome");
+  return { launchOptions: { executablePath, args: [...quiet, ...extra] } };
 }
 
 const MINUTE = 60_000;
@@ -39,11 +28,23 @@ export default defineConfig({
   reporter: "list",
   timeout: 5 * MINUTE,
   expect: { timeout: 2 * MINUTE },
-  use: { baseURL: url, viewport: { width: 1280, height: 900 } },
+  // A service worker would hide requests from the tests, so only its own test allows one.
+  use: {
+    serviceWorkers: "block",
+    actionTimeout: MINUTE,
+    baseURL: url,
+    viewport: { width: 1280, height: 900 },
+  },
   webServer: { command: `vite preview --port ${PORT} --strictPort --base ${BASE}`, url },
   projects: [
     { name: "unit", testMatch: "*.test.ts", timeout: MINUTE, expect: { timeout: MINUTE / 2 } },
-    { name: "cpu", testMatch: ["page.spec.ts", "download.spec.ts"], use: browser("--disable-gpu") },
+    {
+      name: "cpu",
+      testMatch: "*.spec.ts",
+      testIgnore: ["webgpu.spec.ts", "firefox.spec.ts"],
+      use: browser("--disable-gpu"),
+    },
+    { name: "firefox", testMatch: "firefox.spec.ts" },
     {
       name: "webgpu",
       testMatch: "webgpu.spec.ts",

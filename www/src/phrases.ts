@@ -65,11 +65,11 @@ const PHRASES: Record<string, string> = {
   P495: "has the country of origin",
   P527: "has the part",
   P551: "lived in",
-  P569: "has the date of birth",
-  P570: "has the date of death",
+  P569: "was born in",
+  P570: "died in",
   P571: "was established in",
   P576: "ceased to exist in",
-  P577: "has the publication date",
+  P577: "came out in",
   P580: "started in",
   P582: "ended in",
   P585: "took place in",
@@ -98,7 +98,11 @@ const PHRASES: Record<string, string> = {
   P3373: "is a sibling of",
 };
 
+const DATED = ["P569", "P570", "P571", "P576", "P577", "P580", "P582", "P585"];
+
 /** Any other relation reads as its label. */
-export function phraseOf(relation: string, label: string): string {
-  return (Object.hasOwn(PHRASES, relation) ? PHRASES[relation] : undefined) ?? label;
+export function phraseOf(relation: string, label: string, tail = ""): string {
+  const phrase = (Object.hasOwn(PHRASES, relation) ? PHRASES[relation] : undefined) ?? label;
+  const namesDay = /\b\d\d?(st|nd|rd|th)?\b/.test(tail) && !/centur|\b(AD|BCE?|CE)\b/i.test(tail);
+  return namesDay && DATED.includes(relation) ? phrase.replace(/in$/, "on") : phrase;
 }

@@ -110,9 +110,11 @@ async function inTurn(task: { document: string; stem: string; rounds: number }) 
 
 test("the page", async ({ page, browser }) => {
   await page.addInitScript(() => {
+    // The example's heatmap is there from the start, so this waits for the model's own answer.
     new MutationObserver(() => {
-      if (document.querySelector("#text .word")) performance.mark("heatmap");
-    }).observe(document, { childList: true, subtree: true });
+      const answered = document.querySelector("#status[data-state=done]");
+      if (answered && document.querySelector("#backend")) performance.mark("heatmap");
+    }).observe(document, { childList: true, subtree: true, attributeFilter: ["data-state"] });
   });
   const starts = [];
   for (let visit = 0; visit <= ROUNDS; visit++) {
@@ -122,7 +124,7 @@ test("the page", async ({ page, browser }) => {
     if (visit > 0) starts.push(first ?? NaN);
   }
 
-  const fresh = await (await browser.newContext()).newPage();
+  const fresh = await (await browser.newContext({ serviceWorkers: "block" })).newPage();
   await fresh.goto(page.url());
   await settled(fresh);
   await page.close();
@@ -163,7 +165,7 @@ async function changePair(index: number): Promise<number> {
   const start = performance.now();
   document.querySelectorAll<HTMLElement>(".fact")[index]?.click();
   do await new Promise(requestAnimationFrame);
-  while (!document.querySelector("#text .word"));
+  while (document.querySelector("#text[aria-busy=true]"));
   await new Promise((resolve) => setTimeout(resolve));
   return performance.now() - start;
 }

@@ -31,8 +31,8 @@ test("a truncated, wrong or missing model is refused and not cached; a retry men
     await page.route(MODEL_URL, (route) => route.fulfill(response));
     await (index === 0 ? page.goto("./") : retry.click());
     await settled(page, "error");
-    await expect(page.getByRole("status")).toContainText("The model file did not download");
-    await expect(page.getByRole("status")).toContainText(message);
+    await expect(page.locator("#message")).toContainText("The model file did not download");
+    await expect(page.locator("#message")).toContainText(message);
     expect(await cachedModels(page)).toEqual([]);
     await page.unroute(MODEL_URL);
   }

@@ -3,21 +3,30 @@
 import { expect, test } from "@playwright/test";
 import type { Explanation, Extraction } from "../src/document";
 import type { WorkerLike } from "../src/engine/connection";
+import { inputOf } from "../src/engine/input";
 import type { Backend, Reply, Request } from "../src/engine/protocol";
 import { Reader } from "../src/engine/reader";
 
-const PAIR = { head: 0, tail: 1 };
+const QUESTION = { type: "explain", pair: { head: 0, tail: 1 } } as const;
 const EXPLANATION: Explanation = { passage: null, scores: [], evidence: [], words: [] };
 
 function extraction(text: string): Extraction {
   return { text, sentences: [], entities: [], relations: [] };
 }
 
+const input = (text: string) => inputOf(extraction(text));
+
+function textOf(request: Request): string {
+  return "input" in request ? (JSON.parse(request.input) as Extraction).text : "";
+}
+
 function soundReply(request: Request): Reply {
   const answers = {
     choose: { kind: "webgpu", software: false } as const,
-    start: { name: "test", parameters: 0, relations: [] },
-    extract: extraction("text" in request ? request.text : ""),
+    start: { name: "test", parameters: 0, entity_types: [], relations: [], type_pairs: null },
+    extract: extraction(textOf(request)),
+    whatIf: EXPLANATION,
+    lookInside: null,
     explain: EXPLANATION,
   };
   return { type: "answer", answer: answers[request.type] };
@@ -36,7 +45,7 @@ function setUp(faults: Record<string, (Reply | null)[]> = {}) {
       onerror: null,
       terminate: () => steps.push("terminate"),
       postMessage(request: Request) {
-        const detail = "text" in request ? request.text : "backend" in request && request.backend;
+        const detail = "backend" in request ? request.backend : textOf(request);
         const step = detail ? `${request.type} ${detail}` : request.type;
         steps.push(step);
         const fault = faults[step]?.shift();
@@ -49,10 +58,13 @@ function setUp(faults: Record<string, (Reply | null)[]> = {}) {
     return worker;
   }
 
-  const reader = new Reader(
-    { runtime: new Uint8Array(), model: new Uint8Array() },
-    { preference: "auto", spawn, onBackend: (b) => backends.push(b), onModel: () => undefined },
-  );
+  const load = () => Promise.resolve({ runtime: {}, model: new Uint8Array() });
+  const reader = new Reader({
+    preference: "auto",
+    load,
+    spawn,
+    onBackend: (b) => backends.push(b),
+  });
   return { reader, steps, backends, send: (reply: Reply) => send(reply) };
 }
 
@@ -61,36 +73,40 @@ const failure = (message: string): Reply => ({ type: "failure", message });
 
 test("a failed check moves the job to the CPU, with the reason", async () => {
   const { reader, steps, backends } = setUp({ "start webgpu": [failure("wrong numbers")] });
-  expect(await reader.extract("a", job())).toEqual(extraction("a"));
+  expect(await reader.extract(input("a"), job())).toEqual(extraction("a"));
   expect(steps).toEqual(["choose", "start webgpu", "terminate", "start cpu", "extract a"]);
   expect(backends.at(-1)).toEqual({ kind: "cpu", reason: "WebGPU failed: wrong numbers" });
 });
 
 test("a failure on the CPU too is an error, and the next job gets a new worker", async () => {
   const { reader } = setUp({ "extract a": [failure("first"), failure("second")] });
-  await expect(reader.extract("a", job())).rejects.toThrow("second");
-  expect(await reader.extract("a", job())).toEqual(extraction("a"));
+  await expect(reader.extract(input("a"), job())).rejects.toThrow("second");
+  expect(await reader.extract(input("a"), job())).toEqual(extraction("a"));
 });
 
 test("after a device is lost while idle, an explanation reads the text again", async () => {
   const { reader, steps, send } = setUp();
-  const shown = await reader.extract("a", job());
+  await reader.extract(input("a"), job());
   send(failure("lost"));
-  expect(await reader.explain(shown, PAIR, job())).toEqual(EXPLANATION);
+  expect(await reader.ask(input("a"), QUESTION, job(), job().signal)).toEqual(EXPLANATION);
   expect(steps.slice(3)).toEqual(["terminate", "start cpu", "extract a", "explain"]);
 });
 
-test("a pair is not explained by a worker that finds other entities", async () => {
+test("a question is answered from its own document, which is read again only if need be", async () => {
   const { reader, steps } = setUp();
-  const shown = { ...extraction("a"), entities: [{ name: "a", type: "PER", mentions: [] }] };
-  expect(await reader.explain(shown, PAIR, job())).toEqual(extraction("a"));
-  expect(steps).not.toContain("explain");
+  const ask = (wanted: AbortSignal) => reader.ask(input("a"), QUESTION, job(), wanted);
+  await reader.extract(input("a"), job());
+  await ask(job().signal);
+  await reader.extract(input("b"), job());
+  expect(await ask(AbortSignal.abort())).toBeNull();
+  await ask(job().signal);
+  expect(steps.slice(2)).toEqual(["extract a", "explain", "extract b", "extract a", "explain"]);
 });
 
 test("an abandoned job gives no answer, even if the worker does", async () => {
   const { reader, steps, send } = setUp({ "extract old": [null] });
   const request = new AbortController();
-  const old = reader.extract("old", job(request.signal));
+  const old = reader.extract(input("old"), job(request.signal));
   await expect.poll(() => steps).toContain("extract old");
   request.abort();
   send({ type: "answer", answer: extraction("old") });
@@ -101,10 +117,10 @@ test("an abandoned job gives no answer, even if the worker does", async () => {
 test("an abandoned job that runs on loses its worker, and the GPU is not blamed", async () => {
   const { reader, steps } = setUp({ "extract old": [null] });
   const request = new AbortController();
-  const old = reader.extract("old", job(request.signal));
+  const old = reader.extract(input("old"), job(request.signal));
   await expect.poll(() => steps).toContain("extract old");
   request.abort();
-  const next = reader.extract("new", job());
+  const next = reader.extract(input("new"), job());
   await expect(old).rejects.toThrow("aborted");
   expect(await next).toEqual(extraction("new"));
   expect(steps.slice(3)).toEqual(["terminate", "choose", "start webgpu", "extract new"]);

@@ -1,13 +1,152 @@
 /** What the browser tests do with the page. */
 
-import { expect, type Page, type Worker } from "@playwright/test";
+import { readFileSync } from "node:fs";
+import { expect, test as base, type Locator, type Page } from "@playwright/test";
+import type { FileDocument } from "../src/work/exchange";
 
 export const SHORT_TEXT = "Ada Berg was born in Oslo.";
 /** Of its first part. */
 export const MODEL_URL = /model-0.*\.ncdre$/;
 
+declare global {
+  interface Window {
+    /** The type of each request sent to a model's worker. */
+    asked: string[];
+  }
+}
+
+/**
+ * Starting the model takes seconds, so `app` is one page for all tests, cleared before each. A test
+ * fails if that page logs an error, as it does for a breach of its policy, or asks another origin.
+ */
+export const test = base.extend<{ app: Page }, { shared: { page: Page; faults: string[] } }>({
+  shared: [
+    async ({ browser }, use, { project }) => {
+      const { baseURL = "", viewport, serviceWorkers } = project.use;
+      const permissions = ["clipboard-read", "clipboard-write"];
+      const context = await browser.newContext({ baseURL, viewport, serviceWorkers, permissions });
+      const faults: string[] = [];
+      context.on("request", (request) => {
+        const url = request.url();
+        if (!url.startsWith(baseURL) && !url.startsWith("blob:")) faults.push(url);
+      });
+      context.on("weberror", (error) => faults.push(error.error().message));
+      context.on("console", (message) => {
+        if (message.type() === "error") faults.push(message.text());
+      });
+      await context.addInitScript(recordRequests);
+      const page = await context.newPage();
+      await page.goto("./");
+      await use({ page, faults });
+      await context.close();
+    },
+    { scope: "worker" },
+  ],
+  app: async ({ shared: { page, faults } }, use) => {
+    await settled(page);
+    await use(page);
+    expect(faults.splice(0)).toEqual([]);
+    await clearWork(page);
+  },
+});
+
+function recordRequests(): void {
+  window.asked = [];
+  Worker.prototype.postMessage = new Proxy(Reflect.get(Worker.prototype, "postMessage"), {
+    apply(post, worker, values: [{ type?: string }]) {
+      window.asked.push(values[0].type ?? "file");
+      Reflect.apply(post, worker, values);
+    },
+  });
+}
+
+export async function clearWork(page: Page): Promise<void> {
+  await showTab(page, "Facts");
+  await page.getByRole("slider").fill("0.5");
+  await press(page, "Clear saved work");
+  await press(page, "Clear everything");
+  await expect(page.locator("#notice")).toContainText("cleared");
+  await press(page, "Dismiss");
+}
+
+export async function press(within: Page | Locator, name: string): Promise<void> {
+  await within.getByRole("button", { name, exact: true }).click();
+}
+
+export async function keys(page: Page, ...names: string[]): Promise<void> {
+  for (const name of names) await page.keyboard.press(name);
+}
+
+export async function showTab(page: Page, name: string): Promise<void> {
+  await page.getByRole("tab", { name }).click();
+}
+
+/** Answers the open list of choices with its first match. */
+export async function pick(page: Page, query: string): Promise<void> {
+  await page.getByRole("dialog").getByRole("combobox").fill(query);
+  await keys(page, "Enter");
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await settled(page);
+}
+
+export async function choosePair(page: Page, head: string, tail: string): Promise<void> {
+  await page.locator("#head").click();
+  await pick(page, head);
+  await page.locator("#tail").click();
+  await pick(page, tail);
+}
+
+export function factRow(page: Page, sentence: string): Locator {
+  return page.locator("li:has(.fact)").filter({ hasText: sentence });
+}
+
+export function mention(page: Page, words: string): Locator {
+  return page.locator(".mention", { hasText: new RegExp(`^${words}$`) }).first();
+}
+
+export async function openFile(page: Page, name: string, content: string | Buffer): Promise<void> {
+  const file = { name, mimeType: "application/octet-stream", buffer: Buffer.from(content) };
+  await page.locator("#open-files").setInputFiles(file);
+  await expect(page.locator("#notice")).toContainText("Opened");
+  await settled(page);
+}
+
+export async function downloaded(page: Page, start: () => Promise<void>) {
+  const [download] = await Promise.all([page.waitForEvent("download"), start()]);
+  return { name: download.suggestedFilename(), content: readFileSync(await download.path()) };
+}
+
+export function exportAs(page: Page, format: string) {
+  return downloaded(page, async () => {
+    await press(page, "Export");
+    await page.locator(`[name=format][value=${format}]`).check();
+    await page.getByRole("button", { name: /^Export \d/ }).click();
+  });
+}
+
+export async function exported(page: Page): Promise<FileDocument[]> {
+  const { content } = await exportAs(page, "jsonl");
+  return content
+    .toString()
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line) as FileDocument);
+}
+
+/** As "head relation tail status", sorted. */
+export function factsIn({ entities = [], relations }: FileDocument): string[] {
+  const name = (index: number) => entities[index]?.name;
+  return relations
+    .map((it) => [name(it.head), it.relation, name(it.tail), it.status].join(" "))
+    .sort();
+}
+
+export async function saved(page: Page): Promise<void> {
+  await expect(page.locator("#saving")).toHaveAttribute("data-state", "saved");
+}
+
 export async function submit(page: Page, text: string): Promise<void> {
-  await page.getByRole("textbox").fill(text);
+  await page.locator("#input").fill(text);
   await page.getByRole("button", { name: "Find facts" }).click();
 }
 
@@ -20,6 +159,7 @@ export async function settled(page: Page, state = "done"): Promise<void> {
 
 export async function read(page: Page, text: string): Promise<void> {
   await submit(page, text);
+  await expect.poll(() => page.locator("#text").textContent()).toBe(text);
   await settled(page);
 }
 
@@ -29,13 +169,13 @@ export async function openWith(page: Page, address: string, text: string): Promi
   const released = new Promise<void>((resolve) => (release = resolve));
   await page.route(MODEL_URL, (route) => released.then(() => route.continue()));
   await page.goto(address);
-  await expect(page.getByRole("status")).toHaveText("Downloading the model");
+  await expect(page.locator("#message")).toHaveText("Downloading the model");
   await submit(page, text);
   release();
   await settled(page);
 }
 
-export function theWorker(page: Page): Worker {
+export function theWorker(page: Page) {
   const worker = page.workers().at(-1);
   if (!worker) throw new Error("the page has no worker");
   return worker;

@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { expect, test, type Page } from "@playwright/test";
 import type { Extraction } from "../src/document";
+import { phraseOf } from "../src/phrases";
+import { findProgram } from "./programs";
 import { openWith, read, SHORT_TEXT, shown, theWorker, type Shown } from "./site";
 
 const F32_TOLERANCE = 1e-3;
@@ -12,7 +14,7 @@ let page: Page;
 let onGpu: Shown;
 
 test.beforeAll(async ({ browser }) => {
-  page = await browser.newPage();
+  page = await browser.newPage({ serviceWorkers: "block" });
   await openWith(page, "./?backend=webgpu", SHORT_TEXT);
   expect(await page.locator("#backend").innerText()).toMatch(/^On WebGPU/);
   onGpu = await shown(page);
@@ -32,16 +34,15 @@ function expectAgreement(actual: Shown, expected: Shown, tolerance: number): voi
 
 /** The native command's answer, as the page would show it. */
 function native(text: string): Shown {
-  const command = process.env.NCDRE_BIN;
-  if (!command) throw new Error("Set NCDRE_BIN to the ncdre command, or run `cargo xtask test`.");
+  const command = findProgram("NCDRE_BIN", "ncdre");
   const args = ["extract", "--backend", "cpu", "--exact", "--format", "jsonl", "--clues", "all"];
   if (process.env.NCDRE_MODEL) args.push("--model", process.env.NCDRE_MODEL);
   const output = execFileSync(command, [...args, "--text", text], { encoding: "utf8" });
   const { entities, relations } = JSON.parse(output) as Extraction;
   const facts = relations.toSorted((a, b) => b.score - a.score);
   return {
-    facts: facts.map(({ head, label, tail, score }) => ({
-      claim: [entities[head]?.name, label, entities[tail]?.name].join(" "),
+    facts: facts.map(({ head, relation, label, tail, score }) => ({
+      claim: [entities[head]?.name, phraseOf(relation, label), entities[tail]?.name].join(" "),
       score,
     })),
     words: (facts[0]?.clues ?? [])
@@ -76,6 +77,6 @@ test("a device that is lost at work ends in an answer from the CPU", async () =>
   const text = "Ada Berg was born in Paris.";
   await read(page, text);
   expect(await page.locator("#backend").innerText()).toMatch(/^On the CPU · WebGPU failed/);
-  await expect(page.getByRole("textbox")).toHaveValue(text);
+  await expect(page.locator("#input")).toHaveValue(text);
   expectAgreement(await shown(page), native(text), INT8_TOLERANCE);
 });

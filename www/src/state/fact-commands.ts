@@ -7,8 +7,9 @@ import { decide, relabel, toggleEvidence, withdraw } from "../work/edits";
 import { tripleKey, type Judged } from "../work/sheet";
 import { explanation } from "./answers";
 import { filteredFacts, nameOf, threshold } from "./facts";
+import { comparison } from "./gold";
 import { askForRelation } from "./picker";
-import { choosePair, cursor, fact, pair, pairFacts } from "./selection";
+import { choosePair, cursor, fact, pair, pairFacts, tab } from "./selection";
 import { edit, sentences } from "./workspace";
 
 type Verdict = "confirmed" | "rejected";
@@ -26,20 +27,27 @@ export function toggleVerdict(target: Judged, verdict: Verdict): void {
   });
 }
 
+/** The list in view, and the chosen fact's place in it. */
+function listed(): [Judged[], number] {
+  const gold = tab.value === "gold" && comparison.value;
+  const list = gold ? [...gold.missed, ...gold.extra, ...gold.agreed] : filteredFacts.value;
+  const key = pair.value && tripleKey({ ...pair.value, relation: pair.value.relation ?? "" });
+  return [list, list.findIndex((it) => tripleKey(it) === key)];
+}
+
 export function judgeAndAdvance(verdict: Verdict): void {
-  const target = fact.value;
+  const [list, at] = listed();
+  const [target, next] = [list[at] ?? fact.value, at < 0 ? undefined : list[at + 1]];
   if (!target) return;
   batch(() => {
     if (target.status !== verdict) toggleVerdict(target, verdict);
-    stepFact(1);
+    if (next) choosePair(next);
   });
 }
 
 export function stepFact(step: number): void {
-  const list = filteredFacts.value;
-  const key = fact.value && tripleKey(fact.value);
-  const at = list.findIndex((it) => tripleKey(it) === key);
-  const next = list[Math.max(0, Math.min(list.length - 1, at + step))];
+  const [list, at] = listed();
+  const next = list[Math.max(0, at + step)];
   if (next) choosePair(next);
 }
 

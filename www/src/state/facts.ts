@@ -18,18 +18,21 @@ export const entitiesInTextOrder = computed(() =>
 );
 
 /** By head in text order, and then by score. A decision moves no fact. */
-export const facts = computed<Judged[]>(() => {
-  if (!current.value) return [];
+export function inReadingOrder(list: Judged[]): Judged[] {
   const places = new Map(entitiesInTextOrder.value.map(({ key }, index) => [key, index]));
   const place = (key: string) => places.get(key) ?? 0;
-  return factsOf(current.value, prediction.value, threshold.value).sort(
+  return list.toSorted(
     (a, b) =>
       place(a.head) - place(b.head) ||
       (b.score ?? 0) - (a.score ?? 0) ||
       place(a.tail) - place(b.tail) ||
       a.relation.localeCompare(b.relation),
   );
-});
+}
+
+export const facts = computed(() =>
+  current.value ? inReadingOrder(factsOf(current.value, prediction.value, threshold.value)) : [],
+);
 
 export const filteredFacts = computed(() => {
   const terms = search.value.toLowerCase().split(/\s+/).filter(Boolean);
@@ -47,7 +50,7 @@ export function nameOf(key: string): string {
 }
 
 export function sentenceOf({ head, relation, label, tail }: Judged): string {
-  return `${nameOf(head)} ${phraseOf(relation, label)} ${nameOf(tail)}`;
+  return `${nameOf(head)} ${phraseOf(relation, label, nameOf(tail))} ${nameOf(tail)}`;
 }
 
 /** Why the model gives a pair no scores at all, if it does not. */

@@ -18,6 +18,7 @@ import { addDocuments, currentKey, ordered, predictions } from "./workspace";
 /** wasm has 4 GB in all, and holds a model twice while it loads. */
 const MAX_MODEL_BYTES = 1e9;
 const SHOWN_ERRORS = 50;
+const COMMAND_LINE_ADVICE = /: name its encoding, as in --encoding.*/;
 
 export async function openFiles(picked: Picked[]): Promise<void> {
   const isModel = ({ path }: Picked) => /\.ncdre$/i.test(path);
@@ -33,7 +34,8 @@ function contentOf({ id, text, entities, decisions, done }: Sheet): string {
 function openDocuments(files: Picked[], encoding?: string): Promise<void> {
   return runTask("Opening documents", async (signal, report) => {
     const { documents, errors } = await carryOut({ type: "read", files, encoding }, signal, report);
-    const given = documents.map(fromFile);
+    const labels = new Map(relations.value.map(({ id, label }) => [id, label]));
+    const given = documents.map((document) => fromFile(document, labels));
     const ids = new Set(documents.map(({ id }) => id));
     const present = new Map(
       ordered.value.filter(({ id }) => ids.has(id)).map((it) => [contentOf(it), it]),
@@ -47,14 +49,14 @@ function openDocuments(files: Picked[], encoding?: string): Promise<void> {
     });
 
     const repeats = given.length - added.length;
-    const misread = !encoding && errors.some((error) => error.includes("UTF-8"));
+    const misread = !encoding && errors.some((error) => error.includes("not UTF-8"));
     notice.value = {
       message:
         `Opened ${count(added.length, "document")}.` +
         (repeats > 0 ? ` ${count(repeats, "was", "were")} here already.` : "") +
         (errors.length > 0 ? ` ${errors.length.toLocaleString("en")} could not be read:` : ""),
       isError: errors.length > 0 || given.length === 0,
-      details: errors.slice(0, SHOWN_ERRORS),
+      details: errors.slice(0, SHOWN_ERRORS).map((error) => error.replace(COMMAND_LINE_ADVICE, "")),
       action: misread
         ? {
             label: "Read as Windows-1252",

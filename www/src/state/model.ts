@@ -32,8 +32,10 @@ const asked = new URLSearchParams(location.search).get("backend");
 let downloading = new AbortController();
 let running: { model: Model; reader: Reader } | null = null;
 
+const backends = new WeakMap<Reader, Backend>();
+
 export function newReader(bytes: Blob | null): Reader {
-  return new Reader({
+  const made: Reader = new Reader({
     preference: asked === "cpu" || asked === "webgpu" ? asked : "auto",
     // A download outlasts a request, so that a new text does not restart it.
     load: () =>
@@ -41,8 +43,13 @@ export function newReader(bytes: Blob | null): Reader {
         () => (download.value = null),
       ),
     spawn: () => new Worker(new URL("../engine/worker.ts", import.meta.url), { type: "module" }),
-    onBackend: (chosen) => (backend.value = chosen),
+    onBackend: (chosen) => {
+      backends.set(made, chosen);
+      // A model that is only being tried says nothing about the one in use.
+      if (running?.reader === made) backend.value = chosen;
+    },
   });
+  return made;
 }
 
 /** The reader of the model in use. */
@@ -57,6 +64,7 @@ export function reader(): Reader {
 export function use(next: Model, nextReader: Reader): Reader {
   running?.reader.close();
   running = { model: next, reader: nextReader };
+  backend.value = backends.get(nextReader) ?? null;
   return nextReader;
 }
 

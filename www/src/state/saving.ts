@@ -1,6 +1,6 @@
 /** Mirrors the work into the database as it changes, and takes in what other tabs write. */
 
-import { batch, effect, signal, type Signal } from "@preact/signals";
+import { batch, computed, effect, signal, type Signal } from "@preact/signals";
 import { messageOf } from "../errors";
 import { Database, DATABASE_NAME, LaterVersion } from "../work/database";
 import type { Changes, Label, Stored } from "../work/database";
@@ -76,6 +76,11 @@ export function startSaving(onCleared: () => void): void {
     }
     void inTurn(() => Promise.resolve(forgetAll())).then(onCleared);
   };
+  // Asked only of those with a corpus, since some browsers put the question to the person.
+  const hasCorpus = computed(() => sheets.value.size > 1);
+  effect(() => {
+    if (hasCorpus.value && isSecureContext) navigator.storage.persist().catch(() => false);
+  });
   addEventListener("beforeunload", (event) => {
     if (pendingChanges().sheets.length > 0) event.preventDefault();
   });

@@ -1,6 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { notice, tasks, type Task } from "../state/notices";
 import { Button } from "./parts/Button";
+import { ProgressBar } from "./parts/ProgressBar";
 
 const SHOWN_MS = 8000;
 
@@ -55,7 +56,7 @@ function Running({ title, done, total, control }: Task) {
         {title}{" "}
         <span class="number muted">{amount.map((n) => n.toLocaleString("en")).join(" of ")}</span>
       </p>
-      <progress aria-label={title} {...(total ? { value: done / total } : {})} />
+      <ProgressBar label={title} done={done} total={total} />
       <Button onClick={() => control.abort()}>Cancel</Button>
     </div>
   );

@@ -6,6 +6,7 @@ import { mayDownload } from "../state/model";
 import { retry, status, stop } from "../state/reading";
 import { current, prediction } from "../state/workspace";
 import { Button } from "./parts/Button";
+import { ProgressBar } from "./parts/ProgressBar";
 
 const STAGES: Record<Progress["stage"], string> = {
   download: "Downloading the model",
@@ -20,13 +21,7 @@ export function Status() {
   const progress = now.kind === "busy" ? now.progress : null;
   return (
     <div id="status" class="status" data-state={now.kind}>
-      {progress && (
-        <progress
-          aria-labelledby="message"
-          {...(progress.total ? { value: progress.done / progress.total } : {})}
-          key={progress.total === 0}
-        />
-      )}
+      {progress && <ProgressBar label={STAGES[progress.stage]} {...progress} />}
       {/* A screen reader speaks every change, so the numbers go beside the message. */}
       <span id="message" role="status">
         {describe()}
@@ -41,8 +36,8 @@ export function Status() {
         <Button onClick={retry}>Try again</Button>
       )}
       {now.kind === "asking" && (
-        <Button class="primary" onClick={() => (mayDownload.value = true)}>
-          Download the model
+        <Button icon="export" label="Download the model" onClick={() => (mayDownload.value = true)}>
+          Download
         </Button>
       )}
     </div>

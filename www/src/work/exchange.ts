@@ -21,7 +21,8 @@ export interface Imported {
   prediction?: Prediction;
 }
 
-export function fromFile(document: FileDocument): Imported {
+/** `labels` names the relations that a file gives by id alone. */
+export function fromFile(document: FileDocument, labels: ReadonlyMap<string, string>): Imported {
   const { id, text, sentences } = document;
   if (!document.entities) return { sheet: { ...newSheet(id, text), sentences } };
   const entities = withKeys(document.entities);
@@ -29,7 +30,8 @@ export function fromFile(document: FileDocument): Imported {
   const [decisions, candidates] = [new Map<string, Judged>(), new Map<string, Judged>()];
   for (const given of document.relations) {
     const [head = "", tail = ""] = [entities[given.head]?.key, entities[given.tail]?.key];
-    const fact = { ...given, head, tail };
+    const label = (given.label === given.relation && labels.get(given.relation)) || given.label;
+    const fact = { ...given, head, tail, label };
     const facts = fact.status === "predicted" && !done ? candidates : decisions;
     if (!facts.has(tripleKey(fact))) facts.set(tripleKey(fact), fact);
   }

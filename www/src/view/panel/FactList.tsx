@@ -20,7 +20,14 @@ export interface Section {
 }
 
 /** One tab stop. The arrow keys move within it. */
-export function FactList({ sections }: { sections: Section[] }) {
+export function FactList({
+  sections,
+  startsAtTop = false,
+}: {
+  sections: Section[];
+  startsAtTop?: boolean;
+}) {
+  const follows = useRef(!startsAtTop);
   const box = useRef<HTMLDivElement>(null);
   const [batches, setBatches] = useState(1);
   const rows = useMemo(
@@ -47,7 +54,9 @@ export function FactList({ sections }: { sections: Section[] }) {
       box.current,
       box.current?.querySelector<HTMLElement>(".fact[aria-current=true]"),
     ];
-    if (!list || !row) return;
+    const isFirst = !follows.current;
+    follows.current = true;
+    if (!list || !row || isFirst) return;
     if (document.activeElement?.matches(".fact")) row.focus({ preventScroll: true });
     const [place, frame] = [row.getBoundingClientRect(), list.getBoundingClientRect()];
     list.scrollTop +=
@@ -114,7 +123,8 @@ function Row({ fact, isChosen, isStop }: { fact: Judged; isChosen: boolean; isSt
       >
         <span class="claim">
           <b class="subject">{nameOf(head)}</b>{" "}
-          <span class="relation">{phraseOf(relation, label)}</span> <b>{nameOf(tail)}</b>
+          <span class="relation">{phraseOf(relation, label, nameOf(tail))}</span>{" "}
+          <b>{nameOf(tail)}</b>
         </span>{" "}
         <span
           class="number"

@@ -1,35 +1,15 @@
-import { computed } from "@preact/signals";
 import { count, wholePercent } from "../../format";
-import { isStale, predictAll } from "../../state/document-commands";
-import { threshold } from "../../state/facts";
-import { fresh } from "../../state/reading";
-import { current, ordered, prediction, predictions } from "../../state/workspace";
-import { compare, type Comparison } from "../../work/facts";
-import { annotated } from "../../work/sheet";
+import { predictAll } from "../../state/document-commands";
+import { allComparisons, comparison, finished } from "../../state/gold";
+import { current } from "../../state/workspace";
+import type { Comparison } from "../../work/facts";
 import { Button } from "../parts/Button";
 import { FactList } from "./FactList";
 import { Threshold } from "./Threshold";
 
-const here = computed(() =>
-  current.value && prediction.value && fresh.value
-    ? compare(current.value, prediction.value, threshold.value)
-    : null,
-);
-
-const finished = computed(() => ordered.value.filter(({ done }) => done));
-
-const everywhere = computed(() =>
-  finished.value.flatMap((sheet) => {
-    const made = isStale(sheet) ? undefined : predictions.value.get(sheet.key);
-    const whole = annotated(sheet, made);
-    return whole && made ? [compare(whole, made, threshold.value)] : [];
-  }),
-);
-
-/** A person's facts against the model's. */
 export function Gold() {
-  const [shown, isDone] = [here.value, current.value?.done ?? false];
-  const left = finished.value.length - everywhere.value.length;
+  const [shown, isDone] = [comparison.value, current.value?.done ?? false];
+  const left = finished.value.length - allComparisons.value.length;
   if (!isDone && !current.value?.decisions.length) {
     return (
       <p class="plain-answer">
@@ -54,8 +34,8 @@ export function Gold() {
             <Rates title="This document" comparisons={shown ? [shown] : []} isComplete={isDone} />
             {finished.value.length > 1 && (
               <Rates
-                title={`${everywhere.value.length} of ${count(finished.value.length, "done document")}`}
-                comparisons={everywhere.value}
+                title={`${allComparisons.value.length} of ${count(finished.value.length, "done document")}`}
+                comparisons={allComparisons.value}
                 isComplete
               />
             )}
@@ -70,6 +50,7 @@ export function Gold() {
       </div>
       {shown ? (
         <FactList
+          startsAtTop
           sections={[
             { title: `Gold that the model missed (${shown.missed.length})`, facts: shown.missed },
             {

@@ -11,10 +11,18 @@ import type { Judged } from "../../work/sheet";
 import { Button } from "../parts/Button";
 import { hueOf } from "../parts/Tag";
 import { Filters, NoFacts } from "./Facts";
-import { edgeBetween, layOut, neighbourhood, NODE_HEIGHT, type Placed } from "./graph-layout";
+import {
+  edgeBetween,
+  layOut,
+  neighbourhood,
+  NODE_HEIGHT,
+  withRoom,
+  type Placed,
+} from "./graph-layout";
 
 /** More cannot be read. */
 const MAX_NODES = 45;
+const MAX_NAMED_EDGES = 24;
 
 const standing = computed(() =>
   filteredFacts.value.filter((it) => it.status !== "rejected" && it.head !== it.tail),
@@ -26,9 +34,9 @@ function labelOf(key: string): string {
   return shorten(nameOf(key), 24);
 }
 
-function widthOf(key: string): number {
-  if (pen) pen.font = `600 13px ${getComputedStyle(document.body).fontFamily}`;
-  return Math.ceil(pen?.measureText(labelOf(key)).width ?? 0) + 20;
+function measure(words: string, font: string): number {
+  if (pen) pen.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
+  return Math.ceil(pen?.measureText(words).width ?? 0);
 }
 
 export function Graph() {
@@ -45,7 +53,11 @@ export function Graph() {
     edges.set(id, [...(edges.get(id) ?? []), fact]);
   }
   const places = useMemo(
-    () => layOut(new Map(keys.map((key) => [key, widthOf(key)])), [...edges.values()].flat()),
+    () =>
+      layOut(
+        new Map(keys.map((key) => [key, measure(labelOf(key), "600 13px") + 20])),
+        [...edges.values()].flat(),
+      ),
     [[...edges.keys()].sort().join(), keys.map(labelOf).join()],
   );
   const total = new Set(facts.flatMap(({ head, tail }) => [head, tail])).size;
@@ -69,9 +81,13 @@ export function Graph() {
           {[...places].map(([key, place]) => (
             <Node key={key} entity={key} place={place} isChosen={ends.includes(key)} />
           ))}
-          {[...edges].map(([id, between]) => (
-            <EdgeLabel key={id} facts={between} places={places} isChosen={isChosen(between)} />
-          ))}
+          <EdgeLabels
+            edges={[...edges.values()].map((facts) => ({
+              facts,
+              places,
+              isChosen: isChosen(facts),
+            }))}
+          />
         </Canvas>
       )}
     </>
@@ -189,25 +205,34 @@ function Edge(props: EdgeProps) {
   );
 }
 
-/** In a crowded graph, only the edges in use are named. */
-function EdgeLabel(props: EdgeProps) {
-  const shape = shapeOf(props);
-  if (!shape) return null;
-  const { fact, x, y } = shape;
-  const isLit = [fact.head, fact.tail].includes(pointed.value ?? anchor.value ?? "");
-  const isQuiet = props.places.size > 14 || (pointed.value ?? anchor.value) !== null;
-  if (!props.isChosen && !isLit && isQuiet) return null;
-  return (
-    <text
-      class="edge-label"
-      x={x}
-      y={y}
-      data-chosen={props.isChosen}
-      onClick={() => choosePair(fact)}
-    >
-      {shorten(fact.label, 20)}
-      {props.facts.length > 1 && ` +${props.facts.length - 1}`}
-    </text>
+/** Names the edges that there is room for: first the chosen one, then those of the entity in use. */
+function EdgeLabels({ edges }: { edges: EdgeProps[] }) {
+  const inUse = pointed.value ?? anchor.value;
+  const isCrowded = edges.length > MAX_NAMED_EDGES;
+  const labels = edges
+    .toSorted((a, b) => Number(b.isChosen) - Number(a.isChosen))
+    .flatMap((edge) => {
+      const shape = shapeOf(edge);
+      if (!shape) return [];
+      const { head, tail, label } = shape.fact;
+      const isWanted = inUse === null ? !isCrowded : inUse === head || inUse === tail;
+      if (!edge.isChosen && !isWanted) return [];
+      const name = shorten(label, 18) + (edge.facts.length > 1 ? ` +${edge.facts.length - 1}` : "");
+      return [{ ...shape, name, width: measure(name, "11px"), isChosen: edge.isChosen }];
+    });
+  return withRoom(labels, [...(edges[0]?.places.values() ?? [])]).map(
+    ({ fact, name, x, y, isChosen }) => (
+      <text
+        key={`${fact.head} ${fact.tail}`}
+        class="edge-label"
+        x={x}
+        y={y}
+        data-chosen={isChosen}
+        onClick={() => choosePair(fact)}
+      >
+        {name}
+      </text>
+    ),
   );
 }
 

@@ -28,27 +28,82 @@ export function neighbourhood(facts: Triple[], seeds: string[], limit: number): 
   return reached;
 }
 
+type Node = SimulationNodeDatum & Placed & { key: string };
+type Link = Record<"source" | "target", Node>;
+
+/** A force layout often settles in a tangle, so a small graph gets several starts. */
+const NODES_IN_ALL_STARTS = 140;
+const TICKS = 90;
+
 /** The same graph always gets the same layout. */
 export function layOut(widths: Map<string, number>, facts: Triple[]): Map<string, Placed> {
-  type Node = SimulationNodeDatum & { key: string; width: number };
-  const nodes: Node[] = [...widths].map(([key, width]) => ({ key, width }));
-  const pairs = new Map(
-    facts.map(({ head, tail }) => [[head, tail].sort().join(), { source: head, target: tail }]),
-  );
+  const tries = Array.from({ length: Math.ceil(NODES_IN_ALL_STARTS / Math.max(widths.size, 10)) });
+  const [best] = tries
+    .map((_, start) => simulate(widths, facts, start))
+    .sort((a, b) => a.tangles - b.tangles);
+  return new Map(best?.nodes.map((node) => [node.key, node]));
+}
+
+function simulate(widths: Map<string, number>, facts: Triple[], start: number) {
+  const nodes = [...widths].map(([key, width], index): Node => {
+    const angle = index * (2.4 + start * 0.7);
+    return {
+      key,
+      width,
+      x: 40 * Math.cos(angle) * Math.sqrt(index),
+      y: 40 * Math.sin(angle) * Math.sqrt(index),
+    };
+  });
+  const byKey = new Map(nodes.map((node) => [node.key, node]));
+  const pairs = new Map(facts.map(({ head, tail }) => [[head, tail].sort().join(), [head, tail]]));
+  const links = [...pairs.values()].flatMap((ends): Link[] => {
+    const [source, target] = ends.map((key) => byKey.get(key));
+    return source && target ? [{ source, target }] : [];
+  });
   forceSimulation(nodes)
-    .force(
-      "link",
-      forceLink<Node, { source: string; target: string }>([...pairs.values()])
-        .id(({ key }) => key)
-        .distance(120),
-    )
-    .force("charge", forceManyBody().strength(-420))
-    .force("collide", forceCollide<Node>(({ width }) => width / 2 + 8).iterations(2))
-    .force("x", forceX().strength(0.09))
-    .force("y", forceY().strength(0.09))
     .stop()
-    .tick(300);
-  return new Map(nodes.map(({ key, width, x = 0, y = 0 }) => [key, { x, y, width }]));
+    .alphaDecay(0.04)
+    .force("link", forceLink<Node, Link>(links).distance(105))
+    .force("charge", forceManyBody().strength(-650))
+    .force("x", forceX().strength(0.11))
+    .force("y", forceY().strength(0.11))
+    .tick(TICKS)
+    // Only now, since nodes that collide cannot pass each other.
+    .force(
+      "collide",
+      forceCollide<Node>(({ width }) => width / 2 + 2),
+    )
+    .tick(TICKS / 3);
+  return { nodes, tangles: tanglesIn(nodes, links) };
+}
+
+/** Edges that cross each other, or run under a node. */
+function tanglesIn(nodes: Node[], links: Link[]): number {
+  const side = (a: Placed, b: Placed, c: Placed) =>
+    (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+  const crosses = (a: Placed, b: Placed, c: Placed, d: Placed) =>
+    side(a, b, c) * side(a, b, d) < 0 && side(c, d, a) * side(c, d, b) < 0;
+  const edgeOf = (node: Node, way: number) => ({ ...node, x: node.x + (way * node.width) / 2 });
+  let tangles = 0;
+  for (const { source, target } of links) {
+    const others = nodes.filter((node) => node !== source && node !== target);
+    tangles += links.filter((other) => crosses(source, target, other.source, other.target)).length;
+    tangles +=
+      3 * others.filter((it) => crosses(source, target, edgeOf(it, -1), edgeOf(it, 1))).length;
+  }
+  return tangles;
+}
+
+/** Those of `labels` that cover no node and no label before them. The first is always kept. */
+export function withRoom<T extends Placed>(labels: T[], nodes: Placed[]): T[] {
+  const clash = (a: Placed, b: Placed, height: number) =>
+    Math.abs(a.x - b.x) < (a.width + b.width) / 2 + 2 && Math.abs(a.y - b.y) < height;
+  const kept: T[] = [];
+  for (const [index, label] of labels.entries()) {
+    const onNode = nodes.some((node) => clash(label, node, NODE_HEIGHT / 2 + 6));
+    if (index === 0 || !(onNode || kept.some((other) => clash(label, other, 13)))) kept.push(label);
+  }
+  return kept;
 }
 
 /** A slight curve between two nodes' edges, so that a pair and its reverse stay apart. */

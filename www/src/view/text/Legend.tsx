@@ -116,7 +116,7 @@ function scaleName(): string {
   const node = inside.value?.nodes[shownNode.value];
   if (heatSource.value === "node" && node) {
     const { layer, head } = viewpoint.value;
-    return `C-MSA of ${shorten(nodeName(node), 16)}, layer ${layer + 1}, ${head === null ? "all heads" : `head ${head + 1}`}`;
+    return `C-MSA, layer ${layer + 1}, ${head === null ? "all heads" : `head ${head + 1}`}: ${nodeName(node)}`;
   }
   return heatSource.value === "masked"
     ? "Attention, with words masked"

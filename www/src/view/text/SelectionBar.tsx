@@ -90,25 +90,26 @@ function Actions(at: Cursor) {
       </div>
       <div class="selection-row">
         <Button shortcut="M" onClick={commands.askToJoin}>
-          {entity ? "Merge into…" : "Add to entity…"}
+          {entity ? "Merge…" : "Add to entity…"}
         </Button>
         {entity && (
           <>
             <Button shortcut="S" disabled={entity.mentions.length < 2} onClick={commands.splitOff}>
               Split off
             </Button>
-            <Button icon="remove" shortcut="Delete" onClick={commands.deleteMention}>
+            <Button shortcut="Delete" onClick={commands.deleteMention}>
               Delete
             </Button>
           </>
         )}
         <Button
+          label="This sentence is evidence"
           shortcut="E"
           pressed={fact.value?.evidence.includes(sentence) ?? false}
           disabled={!fact.value || sentence < 0}
           onClick={toggleCursorEvidence}
         >
-          Sentence is evidence
+          Evidence
         </Button>
         <Button
           shortcut="X"

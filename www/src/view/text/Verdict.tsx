@@ -23,7 +23,7 @@ export function Verdict() {
           <span>
             {silence ??
               (closest &&
-                `No fact here. The closest: ${closest.label}, ${closest.score.toFixed(2)}`)}
+                `No fact here. The model’s best: ${closest.label}, ${closest.score.toFixed(2)}`)}
           </span>
         )}
       </div>

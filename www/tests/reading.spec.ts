@@ -1,0 +1,304 @@
+/** What a visitor does. */
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "@playwright/test";
+import { EXAMPLES } from "../src/examples";
+import { choosePair, downloaded, factRow, MODEL_URL, press, read, settled } from "./site";
+import { SHORT_TEXT, shown, showTab, submit, test, theWorker } from "./site";
+
+test("the first screen has the model's own result while the model still downloads", async ({
+  page,
+  app,
+}) => {
+  await page.route(MODEL_URL, () => undefined);
+  await page.goto("./");
+  await expect(page.locator("#message")).toHaveText("Downloading the model");
+  await expect(page.getByText("Finds the facts in an English text")).toBeInViewport();
+  for (const mark of [
+    ".fact",
+    ".evidence",
+    "[data-role=head]",
+    "[data-role=tail]",
+    ".clue",
+    ".ramp",
+  ]) {
+    await expect(page.locator(mark).first()).toBeInViewport();
+  }
+  const prepared = await shown(page);
+  expect(prepared.words.map((word) => word.text).join("")).toBe(
+    EXAMPLES[0].text.replaceAll(" ", ""),
+  );
+
+  // With a space after it, the text is no example, and the model reads it here and now.
+  await read(app, `${EXAMPLES[0].text} `);
+  const live = await shown(app);
+  expect(live.facts.length).toBeGreaterThan(5);
+  expect(prepared).toEqual({
+    facts: live.facts.map((fact) => ({ ...fact, score: expect.closeTo(fact.score, 3) })),
+    words: live.words.map((word) => ({ ...word, weight: expect.closeTo(word.weight, 3) })),
+  });
+});
+
+test("facts read as sentences under their entity, and search, filter and threshold narrow them", async ({
+  app,
+}) => {
+  const claims = app.locator(".claim");
+  const group = app.locator(".fact-group").first();
+  await expect(group.getByRole("heading")).toHaveText("Marit Velde PER");
+  await expect(group).toContainText("Marit Velde was born on 4 May 1931");
+  const { facts } = await shown(app);
+
+  await app.getByRole("searchbox").fill("velde BERGEN");
+  await expect(claims).toHaveText(["Marit Velde was born in Bergen"]);
+  await app.getByRole("searchbox").fill("");
+  await app.getByRole("combobox", { name: "Relation" }).selectOption("P20");
+  await expect(claims).toHaveText(["Marit Velde died in Stockholm"]);
+  await app.getByRole("combobox", { name: "Relation" }).selectOption("");
+
+  await app.getByRole("slider").fill("0.95");
+  await expect(claims).toHaveText(
+    facts.filter(({ score }) => score > 0.95).map(({ claim }) => claim),
+  );
+  await app.getByRole("slider").fill("0.05");
+  await expect.poll(() => claims.count()).toBeGreaterThan(facts.length);
+});
+
+test("the graph and the text are linked", async ({ app }) => {
+  await showTab(app, "Graph");
+  const node = (name: string) => app.locator("#graph").getByRole("button", { name });
+  await node("Nordic Composers Guild").hover();
+  await expect(app.locator("[data-pointed]")).toHaveText(["Nordic Composers Guild", "NCG"]);
+  await node("Marit Velde").click();
+  await node("Stockholm").click();
+  await expect(app.locator("#text [data-role=tail]")).toHaveText("Stockholm");
+  await expect(app.locator(".edge-label[data-chosen=true]")).toHaveText("place of death");
+
+  await app.locator(".mention", { hasText: "Bergen" }).click();
+  await app.locator(".mention", { hasText: "Norwegian" }).click();
+  await expect(app.locator(".node[data-chosen=true] text")).toHaveText(["Norwegian", "Bergen"]);
+});
+
+test("it says which relations the model knows, how often it is right, and where it runs", async ({
+  app,
+}) => {
+  const path = join(import.meta.dirname, "../../models/scores.json");
+  const scores = JSON.parse(readFileSync(path, "utf8")) as { raw_text: { p: number } };
+  await expect(app.locator("#about")).toContainText(
+    `${Math.round(scores.raw_text.p * 100)}% of its facts`,
+  );
+  await expect(app.locator("#backend")).toHaveText(
+    /^On the CPU · .*(no|software) (WebGPU|adapter)/,
+  );
+  await press(app, "96 relations");
+  await expect(app.locator("#relations tbody tr")).toHaveCount(96);
+  await app.getByRole("searchbox", { name: "Search relations" }).fill("place of birth");
+  await expect(app.locator("#relations tbody tr")).toHaveText([/P19\d+%\d+%/]);
+  await press(app, "Close");
+});
+
+test("a word gives its weight on hover and at the cursor, and mentions can be coloured too", async ({
+  app,
+}) => {
+  await app.locator(".fact").first().press("ArrowDown");
+  await expect(app.locator(".fact").nth(1)).toBeFocused();
+  await settled(app);
+  const word = app.locator("#text .word").first();
+  const weight = Number(await word.getAttribute("data-weight"));
+  await word.hover();
+  expect(parseFloat(await app.getByRole("tooltip").innerText()) / 100 / weight).toBeCloseTo(1, 1);
+  await app.locator("#text").press("ArrowRight");
+  const [, stated] =
+    /([\d.]+)% of the attention/.exec(await app.locator("#selection").innerText()) ?? [];
+  expect(Number(stated) / 100 / weight).toBeCloseTo(1, 1);
+  await app.keyboard.press("Escape");
+
+  const hottest = (selector: string) =>
+    app
+      .locator(selector)
+      .evaluateAll((words) =>
+        Math.max(...words.map((it) => Number(it.style.getPropertyValue("--heat")))),
+      );
+  expect([await hottest(".mention .word"), await hottest(".word")]).toEqual([0, 1]);
+  await app.getByRole("switch", { name: "Leave out mentions" }).uncheck();
+  expect(await hottest(".mention .word")).toBeGreaterThan(0);
+  await app.getByRole("switch", { name: "Leave out mentions" }).check();
+});
+
+test("finds a place of birth in pasted text, and not the other way round", async ({ app }) => {
+  await read(app, SHORT_TEXT);
+  await factRow(app, "Ada Berg was born in Oslo").locator(".fact").click();
+  await settled(app);
+  await expect(app.locator(".evidence")).toHaveText(SHORT_TEXT);
+  expect((await app.locator(".clue").allTextContents()).sort()).toEqual([".", "born", "in", "was"]);
+
+  await press(app, "Swap head and tail");
+  await expect(app.locator("[data-role=head]")).toHaveText("Oslo");
+  await expect(app.locator("#verdict")).toContainText("No fact here");
+  await expect(app.locator("#text .word")).toHaveCount(7);
+});
+
+test("markup stays text on the page and in its figures, and emoji shift no offset", async ({
+  app,
+}) => {
+  const text = `😀👩‍🔬 <b>bold</b> &amp; \u0007<img src="x">.\n\n${SHORT_TEXT}`;
+  await read(app, text);
+  await expect(app.locator("#text :not(span, .block)")).toHaveCount(0);
+  await factRow(app, "Ada Berg was born in Oslo").locator(".fact").click();
+  await settled(app);
+  const { words } = await shown(app);
+  expect(words.slice(-7).map((word) => word.text)).toEqual([
+    "Ada",
+    "Berg",
+    "was",
+    "born",
+    "in",
+    "Oslo",
+    ".",
+  ]);
+
+  const svg = await downloaded(app, () => press(app, "Save as SVG"));
+  expect(svg.name).toBe("Ada-Berg-was-born-in-Oslo.svg");
+  const figure = await app.evaluate((source) => {
+    const parsed = new DOMParser().parseFromString(source, "image/svg+xml");
+    return {
+      tags: [...new Set([...parsed.querySelectorAll("*")].map((it) => it.tagName))].sort(),
+      text: [...parsed.querySelectorAll("g text")].map((it) => it.textContent).join(""),
+      heats: [...parsed.querySelectorAll("[fill-opacity]")].map((it) =>
+        Number(it.getAttribute("fill-opacity")),
+      ),
+    };
+  }, svg.content.toString());
+  expect(figure.tags).toEqual([
+    "defs",
+    "g",
+    "linearGradient",
+    "rect",
+    "stop",
+    "svg",
+    "text",
+    "title",
+  ]);
+  expect(figure.text).toContain("<b>bold</b>&amp;");
+  const onPage = await app
+    .locator("#text .word")
+    .evaluateAll((all) => all.map((it) => it.style.getPropertyValue("--heat")));
+  expect(figure.heats).toEqual(onPage.map(Number));
+
+  const png = await downloaded(app, () => press(app, "Save as PNG"));
+  expect([png.content.toString("latin1", 1, 4), png.content.readUInt32BE(16)]).toEqual([
+    "PNG",
+    2160,
+  ]);
+});
+
+test("the content security policy allows no inline script and no other origin", async ({ app }) => {
+  const policy = await app
+    .locator("meta[http-equiv=Content-Security-Policy]")
+    .getAttribute("content");
+  expect(policy).toContain("default-src 'none'");
+  const sources = new Set(policy?.split(";").flatMap((rule) => rule.trim().split(" ").slice(1)));
+  expect([...sources].sort()).toEqual(["'none'", "'self'", "'wasm-unsafe-eval'", "blob:"]);
+});
+
+test("a link carries the text, corrected entities and the pair, and a damaged one is refused", async ({
+  app,
+}) => {
+  const text = `😀 ${SHORT_TEXT} She moved to Paris.`;
+  await read(app, text);
+  const follow = async () => {
+    const before = await shown(app);
+    await press(app, "Copy link");
+    await expect(app.locator("#notice")).toContainText("Link copied");
+    const link = await app.evaluate(() => navigator.clipboard.readText());
+    await press(app, "A river");
+    await expect(app.locator("#text")).toContainText("Tarrow");
+    await app.goto(link);
+    await expect(app.locator("#input")).toHaveValue(text);
+    await expect(app.locator("#head")).toContainText("Paris");
+    await settled(app);
+    expect(await shown(app)).toEqual(before);
+    return link;
+  };
+  await choosePair(app, "Paris", "Oslo");
+  await follow();
+  await app.locator(".mention", { hasText: "Paris" }).click();
+  await press(app, "ORG");
+  await app.keyboard.press("Escape");
+  await settled(app);
+  const link = await follow();
+  await expect(app.locator(".mention", { hasText: "Paris" })).toHaveAttribute("data-type", "ORG");
+
+  await app.goto(link.slice(0, -20));
+  await expect(app.locator("#notice")).toContainText("This link is damaged");
+  await expect(app.locator("#text")).toHaveText(text);
+});
+
+test("empty, huge, foreign and entity-less text get plain answers", async ({ app }) => {
+  await submit(app, " \n");
+  await expect(app.getByRole("alert")).toContainText("There is no text to read");
+  await read(app, "It was raining, and so we stayed inside.");
+  await expect(app.getByText("No entity was found")).toBeVisible();
+
+  await read(app, "It was raining in Oslo.");
+  await expect(app.getByText("Only one entity was found")).toBeVisible();
+  await expect(app.locator("#pair")).toBeHidden();
+
+  await read(app, "Ada Berg wurde in Oslo geboren und lebte später viele Jahre mit ihrer Familie.");
+  await expect(app.locator("#message")).toContainText("the model reads only English");
+
+  await app.locator("#input").evaluate((input: HTMLTextAreaElement) => {
+    input.hidden = true;
+    input.value = "語".repeat(700_000);
+    input.dispatchEvent(new Event("input"));
+    input.form?.requestSubmit();
+  });
+  await expect(app.getByRole("alert")).toContainText("over the limit of 2 MB");
+  await app.locator("#input").evaluate((input: HTMLTextAreaElement) => {
+    input.value = "";
+    input.dispatchEvent(new Event("input"));
+    input.hidden = false;
+  });
+});
+
+test("a long text is read to its end, and entities far apart are not called unrelated", async ({
+  app,
+}) => {
+  const filler = "It was raining, and so we stayed inside. ".repeat(130);
+  await read(app, `${SHORT_TEXT} ${filler}It was raining in Paris.`);
+  await choosePair(app, "Ada Berg", "Paris");
+  await expect(app.locator("#verdict")).toContainText("too far apart to score");
+  await expect(app.locator("[data-role=tail]")).toBeInViewport();
+  await expect(app.locator("#text .word")).toHaveCount(0);
+  await expect(app.locator("#key")).toBeHidden();
+});
+
+test("long work shows progress, lets a person type, and can be stopped", async ({ app }) => {
+  await submit(app, `${EXAMPLES[1].text}\n`.repeat(200));
+  await expect(app.locator("#amount")).toHaveText(/^\d+ of \d+$/);
+  await app.getByRole("searchbox").pressSequentially("typed");
+  await expect(app.getByRole("searchbox")).toHaveValue("typed");
+  await press(app, "Stop");
+  await settled(app, "stopped");
+
+  await read(app, SHORT_TEXT);
+  await expect(app.locator(".fact").first()).toBeVisible();
+});
+
+test("a silent worker ends in a message, and a retry reads the same text", async ({ page }) => {
+  await page.clock.install();
+  await page.goto("./");
+  await settled(page);
+  await theWorker(page).evaluate(() => {
+    self.postMessage = () => undefined;
+  });
+  await submit(page, SHORT_TEXT);
+  await expect(page.locator("#message")).toHaveText("Finding facts");
+  await page.clock.runFor("03:00");
+  await settled(page, "error");
+  await expect(page.locator("#message")).toContainText("stopped answering");
+
+  await press(page, "Try again");
+  await settled(page);
+  await expect(factRow(page, SHORT_TEXT.slice(0, -1))).toBeVisible();
+});

@@ -1,0 +1,133 @@
+import { expect, type Page } from "@playwright/test";
+import { clearWork, exported, factRow, factsIn, MODEL_URL, press, saved, test } from "./site";
+
+const BORN = "was born in Bergen";
+const DIED = "died in Stockholm";
+
+// The example's facts can be judged with no model, which makes these tests quick.
+test.beforeEach(({ context }) => context.route(MODEL_URL, () => undefined));
+
+async function visit(page: Page): Promise<Page> {
+  await page.goto("./");
+  await expect(page.locator(".fact").first()).toBeVisible();
+  return page;
+}
+
+async function judge(page: Page, sentence: string, verdict: string): Promise<void> {
+  await press(factRow(page, sentence), verdict);
+}
+
+function expectStatus(page: Page, sentence: string, status: string): Promise<void> {
+  return expect(factRow(page, sentence)).toHaveAttribute("data-status", status);
+}
+
+test("work and a draft survive a reload and a crash, until they are cleared", async ({
+  page,
+  context,
+}) => {
+  await visit(page);
+  await judge(page, BORN, "Accept");
+  await page.locator("#input").fill("Half a sent");
+  await saved(page);
+  await page.reload();
+  await expectStatus(page, BORN, "confirmed");
+  await expect(page.locator("#input")).toHaveValue("Half a sent");
+
+  await judge(page, DIED, "Reject");
+  await saved(page);
+  const session = await context.newCDPSession(page);
+  void session.send("Page.crash").catch(() => undefined);
+  await page.waitForEvent("crash");
+  const next = await visit(await context.newPage());
+  await expectStatus(next, DIED, "rejected");
+
+  await clearWork(next);
+  await saved(next);
+  await next.reload();
+  await expectStatus(next, BORN, "predicted");
+  await expect(next.getByRole("button", { name: "Documents" })).toBeHidden();
+});
+
+test("two tabs see each other's work, and are cleared together", async ({ page, context }) => {
+  await judge(await visit(page), BORN, "Accept");
+  await saved(page);
+  const other = await visit(await context.newPage());
+  await judge(other, DIED, "Reject");
+  await expectStatus(page, DIED, "rejected");
+  await judge(page, BORN, "Reject");
+  await expectStatus(other, BORN, "rejected");
+
+  await clearWork(other);
+  await expectStatus(page, DIED, "predicted");
+});
+
+test("a tab that missed another's change overwrites nothing", async ({ page, context }) => {
+  await judge(await visit(page), "is married to Anders", "Accept");
+  await saved(page);
+  const deaf = await context.newPage();
+  await deaf.addInitScript(() =>
+    Object.defineProperty(BroadcastChannel.prototype, "onmessage", { set: () => undefined }),
+  );
+  await visit(deaf);
+  await judge(page, BORN, "Reject");
+  await saved(page);
+  await judge(deaf, DIED, "Reject");
+  await expect(deaf.locator("#notice")).toContainText("Both versions are kept");
+
+  await expect(page.getByRole("button", { name: "Documents 2" })).toBeVisible();
+  const rejected = (await exported(page)).map((it) =>
+    factsIn(it).filter((fact) => fact.endsWith("rejected")),
+  );
+  expect(rejected).toEqual([
+    ["Marit Velde P19 Bergen rejected"],
+    ["Marit Velde P20 Stockholm rejected"],
+  ]);
+});
+
+test("a failed save is announced, loses nothing, and can be repeated", async ({ page }) => {
+  await saved(await visit(page));
+  const put = await page.evaluateHandle(() => {
+    const sound = Reflect.get(IDBObjectStore.prototype, "put");
+    IDBObjectStore.prototype.put = () => {
+      throw new DOMException("The disk is full.", "QuotaExceededError");
+    };
+    return sound;
+  });
+  await judge(page, BORN, "Accept");
+  await expect(page.locator("#not-saved")).toContainText("not being saved: The disk is full");
+  expect((await exported(page)).flatMap(factsIn)).toContain("Marit Velde P19 Bergen confirmed");
+
+  await page.evaluate((sound) => void (IDBObjectStore.prototype.put = sound), put);
+  await press(page, "Save again");
+  await saved(page);
+  await page.reload();
+  await expectStatus(page, BORN, "confirmed");
+});
+
+test("work saved by a later release is left as it is", async ({ page }) => {
+  await judge(await visit(page), BORN, "Accept");
+  await saved(page);
+  /** Opens the database as the next release would. */
+  const stored = () =>
+    page.evaluate(async () => {
+      const settle = <T>(request: IDBRequest<T>) =>
+        new Promise<T>((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const [{ name = "" } = {}] = await indexedDB.databases();
+      const database = await settle(indexedDB.open(name, 99));
+      const sheets = await settle(database.transaction("sheets").objectStore("sheets").getAll());
+      database.close();
+      return JSON.stringify(sheets);
+    });
+  const before = await stored();
+  expect(before).toContain("confirmed");
+
+  await judge(page, DIED, "Reject");
+  await expect(page.locator("#not-saved")).toContainText("a later release");
+  page.on("dialog", (dialog) => void dialog.accept());
+  await page.reload();
+  await expect(page.locator("#not-saved")).toContainText("a later release");
+  await press(page, "Clear saved work");
+  await press(page, "Clear everything");
+  await expect(page.locator("#notice")).toContainText("could not be cleared");
+  expect(await stored()).toBe(before);
+});
