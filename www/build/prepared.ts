@@ -53,7 +53,7 @@ export function prepared(paths: Paths): Plugin {
       const example = EXAMPLES.find((_, index) => id === `\0virtual:example-${index}`);
       if (!example) return null;
       try {
-        return moduleOf(await withEngine((engine) => explainAll(engine, example.text)));
+        return moduleOf(await withEngine((engine) => explainAll(engine, example.text)), shortened);
       } catch (error) {
         // As for a model that cannot find entities. The page will say so when it tries.
         this.warn(`“${example.title}” has no prepared result: ${String(error)}`);
@@ -99,9 +99,13 @@ function accuracyOf({ model, scores }: Paths): Accuracy | null {
 }
 
 /** Digits that the page never shows would be most of the download. */
-function moduleOf(value: unknown): string {
-  const json = JSON.stringify(value, (_, part: unknown) =>
-    typeof part === "number" && !Number.isInteger(part) ? Number(part.toPrecision(5)) : part,
+function shortened(key: string, part: unknown): unknown {
+  if (typeof part !== "number" || Number.isInteger(part)) return part;
+  return Number(
+    key === "score" && part < 0.01 ? part.toFixed(3) : part.toPrecision(key === "score" ? 6 : 4),
   );
-  return `export default JSON.parse(${JSON.stringify(json)});`;
+}
+
+function moduleOf(value: unknown, replacer?: typeof shortened): string {
+  return `export default JSON.parse(${JSON.stringify(JSON.stringify(value, replacer))});`;
 }

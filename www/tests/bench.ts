@@ -145,7 +145,7 @@ test("the page", async ({ page, browser }) => {
       .filter((name) => name.endsWith(".ncdre") === isModel)
       .reduce((sum, name) => sum + gzipSync(readFileSync(join(assets, name))).length, 0);
   const figures = {
-    "Model cached, to the first heatmap, s": (median(starts) / 1e3).toFixed(2),
+    "Model cached, to its first answer, s": (median(starts) / 1e3).toFixed(2),
     "A change of pair in 10,000 words, median, ms": median(changes).toFixed(0),
     "The slowest of those, ms": Math.max(...changes).toFixed(0),
     "The tab's peak memory on 10,000 words, MB": peaks.length

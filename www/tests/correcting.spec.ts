@@ -42,6 +42,7 @@ test("mentions are added, resized, retyped and deleted, entities merged and spli
 
   await drag(app, "red", "canoe");
   await press(tools, "MISC");
+  expect(await app.evaluate(() => getSelection()?.toString())).toBe("");
   await press(tools, "Move the start right");
   await press(tools, "ORG");
   await app.locator(".word", { hasText: "She" }).click();

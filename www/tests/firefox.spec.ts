@@ -16,7 +16,7 @@ const QUIET = {
   "browser.region.network.url": "",
 };
 
-test("Firefox reads a text, shows every view and keeps a decision", async ({ baseURL = "" }) => {
+test("Firefox reads a text, shows every view and keeps a decision", async ({ baseURL }) => {
   const executablePath = findProgram("FIREFOX", "firefox-esr", "firefox");
   const browser = await launch({
     browser: "firefox",
@@ -32,7 +32,7 @@ test("Firefox reads a text, shows every view and keeps a decision", async ({ bas
     await page.setViewport({ width: 1280, height: 900 });
     const texts = (selector: string) =>
       page.$$eval(selector, (all) => all.map((it) => it.textContent));
-    await page.goto(baseURL);
+    await page.goto(baseURL ?? "");
     // Without a mouse, Firefox may count as a phone.
     await page.waitForSelector("#status");
     await (await page.$("[aria-label='Download the model']"))?.click();

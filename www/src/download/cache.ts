@@ -2,6 +2,8 @@
 
 import { findDamage, type Bytes, type PinnedFile } from "./fetch";
 
+const CHUNK_BYTES = 2 ** 20;
+
 async function withCache<T>(use: (cache: Cache) => Promise<T>): Promise<T | null> {
   try {
     // One cache a path, so that two copies of the site on one origin do not evict each other.
@@ -30,10 +32,21 @@ export async function isCached(file: PinnedFile): Promise<boolean> {
 /** Whether it was kept. */
 export async function writeCached(file: PinnedFile, checked: Bytes): Promise<boolean> {
   const kept = await withCache(async (cache) => {
-    await cache.put(file.urls[0], new Response(checked));
+    await cache.put(file.urls[0], new Response(streamOf(checked)));
     return true;
   });
   return kept ?? false;
+}
+
+/** Given the bytes themselves, a response would keep a whole copy of them in the tab. */
+function streamOf(bytes: Bytes): ReadableStream<Bytes> {
+  let sent = 0;
+  return new ReadableStream({
+    pull(output) {
+      output.enqueue(bytes.subarray(sent, (sent += CHUNK_BYTES)));
+      if (sent >= bytes.length) output.close();
+    },
+  });
 }
 
 /** Drops the files of earlier releases. */

@@ -1,3 +1,4 @@
+import { releaseBytes } from "../release-bytes";
 import { Watchdog } from "../watchdog";
 
 /** A file whose content was fixed when the site was built. */
@@ -53,6 +54,7 @@ export async function fetchChecked(
         }
         whole.set(chunk.value, length);
         length += chunk.value.length;
+        releaseBytes(chunk.value);
         watchdog.allow(STALL_SECONDS);
         onProgress(length);
       }

@@ -2,6 +2,7 @@ import model from "virtual:pinned/model";
 import runtime from "virtual:pinned/runtime";
 import type { Files, Progress } from "../engine/protocol";
 import { messageOf } from "../errors";
+import { releaseBytes } from "../release-bytes";
 import { evictAllBut, isCached, readCached, writeCached } from "./cache";
 import { fetchChecked, type Bytes, type PinnedFile } from "./fetch";
 
@@ -39,7 +40,12 @@ export async function loadRuntime(
   signal: AbortSignal,
   onProgress: (bytes: number) => void = () => undefined,
 ): Promise<WebAssembly.Module> {
-  return (compiled ??= await WebAssembly.compile(await load(runtime, signal, onProgress)));
+  if (!compiled) {
+    const bytes = await load(runtime, signal, onProgress);
+    compiled = await WebAssembly.compile(bytes);
+    releaseBytes(bytes);
+  }
+  return compiled;
 }
 
 export function isModelCached(): Promise<boolean> {

@@ -61,9 +61,12 @@ export class Connection {
 
   #receive(reply: Reply): void {
     switch (reply.type) {
-      case "answer":
-        this.#takePending()?.resolve(reply.answer as never);
+      case "answer": {
+        const answer: unknown =
+          typeof reply.answer === "string" ? JSON.parse(reply.answer) : reply.answer;
+        this.#takePending()?.resolve(answer as never);
         break;
+      }
       case "progress":
         if (this.#pending) this.#watchdog.allow(this.patienceSeconds);
         this.#pending?.onProgress?.(reply.progress);

@@ -61,7 +61,8 @@ export interface Answers {
 }
 
 export type Reply =
-  | { type: "answer"; answer: Answers[keyof Answers] }
+  /** A string is JSON, which is cheaper to parse once than to parse and then clone. */
+  | { type: "answer"; answer: Answers[keyof Answers] | string }
   | { type: "progress"; progress: Progress }
   /** May come at any time. The worker is of no use afterwards. */
   | { type: "failure"; message: string };

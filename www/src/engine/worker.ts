@@ -1,6 +1,7 @@
 import init, { Engine, onPanic } from "../../generated/ncdre_web.js";
-import type { Explanation, Extraction, ModelInfo } from "../document";
+
 import { messageOf } from "../errors";
+import { releaseBytes } from "../release-bytes";
 import { chooseBackend, watchDevices } from "./gpu";
 import { EXTRACT_OPTIONS } from "./input";
 import type { Answers, Inside, Reply, Request } from "./protocol";
@@ -20,7 +21,7 @@ function started(): Engine {
   return engine;
 }
 
-async function answer(request: Request): Promise<Answers[keyof Answers]> {
+async function answer(request: Request): Promise<Answers[keyof Answers] | string> {
   switch (request.type) {
     case "choose":
       return chooseBackend(request.allowSoftware);
@@ -30,24 +31,22 @@ async function answer(request: Request): Promise<Answers[keyof Answers]> {
       onPanic((message) => fail(`the engine panicked (${message})`));
       if (request.backend === "webgpu") watchDevices(fail);
       engine = request.backend === "webgpu" ? await Engine.webgpu(model) : Engine.cpu(model);
-      // Frees the bytes now. The collector might not run before the tab's memory peaks.
-      structuredClone(null, { transfer: [model.buffer] });
-      return JSON.parse(engine.info()) as ModelInfo;
+      releaseBytes(model);
+      return engine.info();
     }
     case "extract": {
       const report = (stage: "entities" | "relations", done: number, total: number) =>
         send({ type: "progress", progress: { stage, done, total } });
-      const json = await started().extractDocument(request.input, report, EXTRACT_OPTIONS);
-      return JSON.parse(json) as Extraction;
+      return started().extractDocument(request.input, report, EXTRACT_OPTIONS);
     }
     case "explain": {
       const { head, tail, relation } = request.pair;
-      return JSON.parse(await started().explain(head, tail, relation)) as Explanation;
+      return started().explain(head, tail, relation);
     }
     case "whatIf": {
       const { head, tail, relation } = request.pair;
       const spans = JSON.stringify(request.masked);
-      return JSON.parse(await started().whatIf(head, tail, relation, spans)) as Explanation;
+      return started().whatIf(head, tail, relation, spans);
     }
     case "lookInside": {
       const { head, tail, relation } = request.pair;

@@ -19,5 +19,5 @@ export function write(order: WriteOrder, onProgress: OnProgress): Results["write
   const [only] = files;
   if (only && files.length === 1) return { name: only.name, blob: new Blob([only.contents]) };
   const zip = zipSync(Object.fromEntries(files.map((file) => [file.name, strToU8(file.contents)])));
-  return { name: `${stem}.zip`, blob: new Blob([zip as Uint8Array<ArrayBuffer>]) };
+  return { name: `${stem}.zip`, blob: new Blob([zip]) };
 }

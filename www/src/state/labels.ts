@@ -4,7 +4,7 @@ import { computed, signal } from "@preact/signals";
 import type { Relation } from "../document";
 import type { Label } from "../work/database";
 import { model } from "./model";
-import { changed, sheets } from "./workspace";
+import { changed, entities, sheets } from "./workspace";
 
 export const MAX_LABEL_LENGTH = 80;
 
@@ -34,6 +34,14 @@ export const entityTypes = computed(() => [
     ...usedLabels.value.types,
   ]),
 ]);
+
+/** The order of the number keys. In a corpus of another field, that field's types come first. */
+export const typesAtHand = computed(() => {
+  const isKnown = (type: string) => model.value.info.entity_types.includes(type);
+  const isForeign = entities.value.length > 0 && !entities.value.some(({ type }) => isKnown(type));
+  const rank = (type: string) => Number(isForeign && isKnown(type));
+  return entityTypes.value.toSorted((a, b) => rank(a) - rank(b));
+});
 
 export const relations = computed(() => {
   const used = [...usedLabels.value.relations].map(([id, label]) => ({ id, label }));

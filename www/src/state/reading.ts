@@ -7,6 +7,7 @@ import type { Job } from "../engine/reader";
 import { messageOf } from "../errors";
 import { isFresh, predictionOf, type Sheet } from "../work/sheet";
 import { download, mayDownload, model, reader, stopDownload } from "./model";
+import { dependOn } from "./signals";
 import { current, currentKey, entities, prediction, scratch } from "./workspace";
 import { sentences, setPrediction, sheet, sheets, text } from "./workspace";
 
@@ -92,7 +93,7 @@ export function retry(): void {
 
 export function startReading(): void {
   effect(() => {
-    void [currentKey.value, text.value, model.value, attempt.value];
+    dependOn(currentKey, text, model, attempt);
     const [input, isUpToDate, allowed] = [shownInput.value, fresh.value, mayDownload.value];
     untracked(() => {
       control.abort();

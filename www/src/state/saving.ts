@@ -9,6 +9,7 @@ import { composing, draft } from "./composer";
 import { ownLabels } from "./labels";
 import { ownModel } from "./model";
 import { notice, tasks } from "./notices";
+import { dependOn } from "./signals";
 import { addDocuments, adopt, changed, currentKey, openScratch } from "./workspace";
 import { predictions, scratch, sheets } from "./workspace";
 
@@ -39,7 +40,7 @@ const known = {
 let queue = Promise.resolve();
 let savePending = false;
 
-function inTurn(work: () => Promise<void>): Promise<void> {
+function inTurn(work: () => Promise<void> | void): Promise<void> {
   return (queue = queue.then(work).catch((error: unknown) => {
     const cause = messageOf(error) || (error as Error).name;
     saving.value = { kind: "failed", cause, laterVersion: error instanceof LaterVersion };
@@ -65,8 +66,7 @@ export function restore(): Promise<void> {
 
 export function startSaving(onCleared: () => void): void {
   effect(() => {
-    void [sheets.value, predictions.value, ownLabels.value];
-    for (const setting of Object.values(SETTINGS)) void setting.value;
+    dependOn(sheets, predictions, ownLabels, ...Object.values(SETTINGS));
     save();
   });
   otherTabs.onmessage = ({ data }: MessageEvent<News>) => {
@@ -74,7 +74,7 @@ export function startSaving(onCleared: () => void): void {
       void inTurn(() => takeIn(data));
       return;
     }
-    void inTurn(() => Promise.resolve(forgetAll())).then(onCleared);
+    void inTurn(forgetAll).then(onCleared);
   };
   // Asked only of those with a corpus, since some browsers put the question to the person.
   const hasCorpus = computed(() => sheets.value.size > 1);

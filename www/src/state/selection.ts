@@ -5,6 +5,7 @@ import type { Span } from "../document";
 import type { LinkedPair } from "../link";
 import { overlaps, sameSpan } from "../spans";
 import { entitiesInTextOrder, facts, relationFilter, search } from "./facts";
+import { dependOn } from "./signals";
 import { currentKey, entities, entityByKey } from "./workspace";
 
 /** Entity keys, and the relation of interest if there is one. */
@@ -112,9 +113,9 @@ export function toggleMask({ start, end }: Span): void {
   masked.value = others.length < masked.value.length ? others : [...others, { start, end }];
 }
 
+// None of this means anything in another document.
 effect(() => {
-  // Subscribes to it: none of this means anything in another document.
-  void currentKey.value;
+  dependOn(currentKey);
   chosenPair.value = linkedPair.value = placedCursor.value = anchor.value = pointed.value = null;
   masked.value = [];
   search.value = relationFilter.value = "";

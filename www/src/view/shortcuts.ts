@@ -2,7 +2,7 @@
 
 import { openNextUnfinished, stepDocument, toggleDone } from "../state/document-commands";
 import * as facts from "../state/fact-commands";
-import { entityTypes } from "../state/labels";
+import { typesAtHand } from "../state/labels";
 import { picking } from "../state/picker";
 import { dialog, letterKeys } from "../state/preferences";
 import { dropSelection, tab, type Tab } from "../state/selection";
@@ -27,7 +27,7 @@ function focusIn(view: Tab, selector: string): void {
 }
 
 function setTypeByNumber(index: number): void {
-  const type = entityTypes.value[index];
+  const type = typesAtHand.value[index];
   if (type) text.setType(type);
 }
 

@@ -32,7 +32,7 @@ type Plain = "predictions" | "labels" | "settings";
 const STORES = ["sheets", "predictions", "labels", "settings"] as const;
 
 export type Contents = {
-  [Name in keyof Schema & (typeof STORES)[number]]: Map<string, Schema[Name]["value"]>;
+  [Name in (typeof STORES)[number]]: Map<string, Schema[Name]["value"]>;
 };
 
 /** An undefined value is a deletion. */

@@ -30,7 +30,8 @@ export function fromFile(document: FileDocument, labels: ReadonlyMap<string, str
   const [decisions, candidates] = [new Map<string, Judged>(), new Map<string, Judged>()];
   for (const given of document.relations) {
     const [head = "", tail = ""] = [entities[given.head]?.key, entities[given.tail]?.key];
-    const label = (given.label === given.relation && labels.get(given.relation)) || given.label;
+    const label =
+      given.label === given.relation ? (labels.get(given.relation) ?? given.label) : given.label;
     const fact = { ...given, head, tail, label };
     const facts = fact.status === "predicted" && !done ? candidates : decisions;
     if (!facts.has(tripleKey(fact))) facts.set(tripleKey(fact), fact);

@@ -24,7 +24,12 @@ export function factsOf(
   prediction: Prediction | undefined,
   threshold: number,
 ): Judged[] {
-  const undecided = new Map(candidatesOf(sheet, prediction).map((it) => [tripleKey(it), it]));
+  // A long text has ten thousand candidates, and most are neither shown nor decided.
+  const judged = new Set(sheet.decisions.map(({ head }) => head));
+  const wanted = candidatesOf(sheet, prediction).filter(
+    (it) => passes(it, threshold) || judged.has(it.head),
+  );
+  const undecided = new Map(wanted.map((it) => [tripleKey(it), it]));
   const scored = prediction !== undefined && prediction.model !== FROM_FILE;
   const facts = sheet.decisions.map((decision): Judged => {
     const candidate = undecided.get(tripleKey(decision));

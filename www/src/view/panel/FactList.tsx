@@ -8,10 +8,12 @@ import { entityByKey } from "../../state/workspace";
 import { tripleKey, type Judged } from "../../work/sheet";
 import { Button } from "../parts/Button";
 import { More } from "../parts/More";
+import { bringIntoView } from "../parts/scroll";
 import { Tag } from "../parts/Tag";
 
 /** A long text has thousands of facts; they are added this many at a time. */
 const BATCH = 80;
+const HEADING_PX = 40;
 
 export interface Section {
   /** Without one, the facts are grouped by their heads. */
@@ -58,9 +60,7 @@ export function FactList({
     follows.current = true;
     if (!list || !row || isFirst) return;
     if (document.activeElement?.matches(".fact")) row.focus({ preventScroll: true });
-    const [place, frame] = [row.getBoundingClientRect(), list.getBoundingClientRect()];
-    list.scrollTop +=
-      Math.min(0, place.top - frame.top - 40) + Math.max(0, place.bottom - frame.bottom + 24);
+    bringIntoView(list, row.getBoundingClientRect(), HEADING_PX);
   }, [chosen]);
 
   function onKeyDown(event: KeyboardEvent): void {

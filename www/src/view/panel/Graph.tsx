@@ -21,7 +21,7 @@ import {
 } from "./graph-layout";
 
 /** More cannot be read. */
-const MAX_NODES = 45;
+const MAX_NODES = 32;
 const MAX_NAMED_EDGES = 24;
 
 const standing = computed(() =>

@@ -9,10 +9,12 @@ import { candidatesOf } from "../../work/facts";
 import type { KeyedEntity } from "../../work/sheet";
 import { Button } from "../parts/Button";
 import { Icon } from "../parts/Icon";
+import { bringIntoView } from "../parts/scroll";
 import { hueOf } from "../parts/Tag";
 
 /** Every DocRED document fits on one page. */
 const PAGE = 42;
+const HEADINGS_PX = 120;
 
 interface Cell {
   best?: { label: string; score?: number };
@@ -60,6 +62,14 @@ export function Matrix() {
   useLayoutEffect(() => {
     if (hadFocus) table.current?.querySelector<HTMLElement>("[aria-current=true]")?.focus();
   });
+
+  useLayoutEffect(() => {
+    const [cell, scroller] = [
+      table.current?.querySelector("[aria-current=true]"),
+      table.current?.parentElement,
+    ];
+    if (cell && scroller) bringIntoView(scroller, cell.getBoundingClientRect(), HEADINGS_PX);
+  }, [row, column, top, left]);
 
   function onKeyDown(event: KeyboardEvent): void {
     const [down, right] =

@@ -15,7 +15,6 @@ export interface Marks {
   mentions: Mention[];
   evidence: number[];
   heatmap: Heatmap | null;
-  roleOf: (entity: string) => string | undefined;
 }
 
 /** Sentences hold mentions, and both hold words. */
@@ -49,7 +48,6 @@ export function renderBlock(block: Span, marks: Marks): ComponentChildren {
           data-span={`${start} ${end}`}
           data-type={type}
           data-hue={hueOf(type)}
-          data-role={marks.roleOf(entity)}
         >
           {mentions(tree, tree.children)}
         </span>

@@ -2,7 +2,7 @@ import { percent, shorten } from "../../format";
 import { overlaps } from "../../spans";
 import { heatmap } from "../../state/answers";
 import { cursorSentence, toggleCursorEvidence } from "../../state/fact-commands";
-import { entityTypes } from "../../state/labels";
+import { typesAtHand } from "../../state/labels";
 import { anchor, cursor, dropSelection, fact, masked, type Cursor } from "../../state/selection";
 import * as commands from "../../state/text-commands";
 import { current, entityByKey, text } from "../../state/workspace";
@@ -65,7 +65,7 @@ function Actions(at: Cursor) {
     <>
       <div class="selection-row">
         <div class="types" role="group" aria-label={entity ? "Its type" : "Make it an entity"}>
-          {entityTypes.value.slice(0, QUICK_TYPES).map((type, index) => (
+          {typesAtHand.value.slice(0, QUICK_TYPES).map((type, index) => (
             <Button
               key={type}
               shortcut={String(index + 1)}

@@ -12,7 +12,7 @@ import { runShortcut, TEXT_SHORTCUTS } from "../shortcuts";
 import { renderBlock, type Mention } from "./Block";
 import { blocksOf } from "./blocks";
 import { highlight, rangeOf } from "./offsets";
-import { onTextClick, useTouchSelection } from "./pointer";
+import { onTextClick, useBrowserSelection } from "./pointer";
 import { Tooltip } from "./Tooltip";
 
 const numbered = computed(() => sentences.value.map((span, index) => ({ ...span, index })));
@@ -34,7 +34,7 @@ export function Text() {
   const cited = evidence.value.flatMap((index) => numbered.value[index] ?? []);
   const target = scrollTarget();
 
-  useTouchSelection();
+  useBrowserSelection();
   useLayoutEffect(() => box.current?.scrollTo(0, 0), [currentKey.value]);
   useLayoutEffect(() => {
     if (!box.current) return;
@@ -44,13 +44,11 @@ export function Text() {
   useLayoutEffect(() => {
     if (box.current && target) scrollTo(box.current, target);
   }, [target?.start, target?.end, chosen?.head, chosen?.tail]);
-  useSignalEffect(() => {
-    const key = pointed.value;
-    if (key === null) return;
-    const marks = box.current?.querySelectorAll(`[data-entity="${CSS.escape(key)}"]`) ?? [];
-    for (const mark of marks) mark.toggleAttribute("data-pointed", true);
-    return () => marks.forEach((mark) => mark.toggleAttribute("data-pointed", false));
-  });
+  // Set on the nodes, since an entity may be in every block of a long text.
+  useLayoutEffect(() =>
+    mark(box.current, "data-role", { head: chosen?.head, tail: chosen?.tail, anchor: first }),
+  );
+  useSignalEffect(() => mark(box.current, "data-pointed", { true: pointed.value }));
 
   return (
     <>
@@ -66,20 +64,15 @@ export function Text() {
         onKeyDown={(event) => runShortcut(TEXT_SHORTCUTS, event)}
         onClick={onTextClick}
       >
-        {blocks.value.map(({ span, mentions }) => {
-          const here = (key?: string | null) =>
-            mentions.some((it) => it.entity === key) ? key : null;
-          return (
-            <Block
-              key={span.start}
-              span={span}
-              mentions={mentions}
-              heatmap={map && overlaps(map.passage, span) ? map : null}
-              evidence={cited.filter((it) => overlaps(it, span)).map(({ index }) => index)}
-              roles={[here(first), here(chosen?.head), here(chosen?.tail)]}
-            />
-          );
-        })}
+        {blocks.value.map(({ span, mentions }) => (
+          <Block
+            key={span.start}
+            span={span}
+            mentions={mentions}
+            heatmap={map && overlaps(map.passage, span) ? map : null}
+            evidence={cited.filter((it) => overlaps(it, span)).map(({ index }) => index)}
+          />
+        ))}
       </div>
       <Tooltip />
     </>
@@ -91,29 +84,40 @@ interface BlockProps {
   mentions: Mention[];
   heatmap: Heatmap | null;
   evidence: number[];
-  roles: (string | null | undefined)[];
 }
 
-const ROLES = ["anchor", "head", "tail"];
-
 /** Drawn again only if one of its own marks changed, which keeps a long text quick. */
-function Block({ span, mentions, heatmap, evidence, roles }: BlockProps) {
+function Block({ span, mentions, heatmap, evidence }: BlockProps) {
   return useMemo(() => {
-    const roleOf = (entity: string) => ROLES[roles.indexOf(entity)];
     const marks = {
       text: text.peek(),
       sentences: numbered.peek(),
       mentions,
       heatmap,
       evidence,
-      roleOf,
     };
     return (
       <div class="block" data-start={span.start} style={{ "--letters": span.end - span.start }}>
         {renderBlock(span, marks)}
       </div>
     );
-  }, [span, heatmap, evidence.join(), ...roles]);
+  }, [span, heatmap, evidence.join()]);
+}
+
+/** Gives each entity's mentions a value of `attribute`, and returns a function that takes it away. */
+function mark(
+  box: Element | null,
+  attribute: string,
+  entities: Record<string, string | null | undefined>,
+) {
+  const marked = Object.entries(entities).flatMap(([value, key]) => {
+    const found = key
+      ? [...(box?.querySelectorAll(`[data-entity="${CSS.escape(key)}"]`) ?? [])]
+      : [];
+    for (const mention of found) mention.setAttribute(attribute, value);
+    return found;
+  });
+  return () => marked.forEach((mention) => mention.removeAttribute(attribute));
 }
 
 function scrollTarget(): Span | null {
@@ -123,7 +127,7 @@ function scrollTarget(): Span | null {
   const cited = evidence.value.flatMap((index) => sentences.value[index] ?? []);
   const within = (spans: Span[]) =>
     tails.find((tail) => spans.some((span) => overlaps(span, tail)));
-  return within(cited) ?? cited[0] ?? within(passage ? [passage] : []) ?? tails[0] ?? null;
+  return within(cited) ?? within(passage ? [passage] : []) ?? tails[0] ?? null;
 }
 
 /** Scrolls the text alone, and only if it has to. */
@@ -131,6 +135,7 @@ function scrollTo(box: HTMLElement, span: Span): void {
   const range = rangeOf(box, span);
   if (!range) return;
   const [place, frame] = [range.getBoundingClientRect(), box.getBoundingClientRect()];
-  if (place.top >= frame.top + 8 && place.bottom <= frame.bottom - 8) return;
-  box.scrollTop += place.top - frame.top - frame.height / 3;
+  const margin = frame.height / 6;
+  if (place.top >= frame.top + margin && place.bottom <= frame.bottom - margin) return;
+  box.scrollTop += place.top - frame.top - frame.height * 0.4;
 }

@@ -1,17 +1,19 @@
 /** Selecting in the text with a mouse or a finger. */
 
 import { batch } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { Span } from "../../document";
+import { sameSpan } from "../../spans";
 import {
   anchor,
+  cursor,
   dropSelection,
   masking,
   pickEntity,
   placeCursor,
   toggleMask,
 } from "../../state/selection";
-import { text } from "../../state/workspace";
+import { currentKey, text } from "../../state/workspace";
 import { snap } from "../../words";
 import { selectedSpan, spanOf } from "./offsets";
 
@@ -52,8 +54,9 @@ export function onTextClick({ target, altKey }: MouseEvent): void {
   }
 }
 
-/** A long press, and a drag of its handles, end in no click. */
-export function useTouchSelection(): void {
+/** Keeps the browser's selection and the cursor in step. */
+export function useBrowserSelection(): void {
+  // A long press, and a drag of its handles, end in no click.
   useEffect(() => {
     const follow = () => {
       const selected = matchMedia("(pointer: coarse)").matches ? selectedSpan() : null;
@@ -62,4 +65,16 @@ export function useTouchSelection(): void {
     document.addEventListener("selectionchange", follow);
     return () => document.removeEventListener("selectionchange", follow);
   }, []);
+
+  // It stays, for copying, only until the cursor moves on.
+  const at = cursor.value;
+  useLayoutEffect(() => {
+    const selected = selectedSpan();
+    if (!selected || selected.start === selected.end) return;
+    const isCursor = [false, true].some((exact) => {
+      const span = snap(text.value, selected, exact);
+      return span && at && !at.entity && sameSpan(span, at);
+    });
+    if (!isCursor) getSelection()?.removeAllRanges();
+  }, [at, currentKey.value]);
 }
