@@ -15,7 +15,7 @@ import {
   keys,
   openFile,
 } from "./site";
-import { pick, press, settled, SHORT_TEXT, showTab, test } from "./site";
+import { pick, press, saved, settled, SHORT_TEXT, showTab, test } from "./site";
 
 const lines = (...documents: object[]) => documents.map((it) => JSON.stringify(it)).join("\n");
 
@@ -242,8 +242,12 @@ test("correct, export, fine-tune, and open the new model", async ({ app }, info)
   );
   expect(await decisions()).toEqual(before);
 
+  await saved(app);
   await app.reload();
   await settled(app);
+  expect((await exported(app)).flatMap(factsIn)).toContain(
+    "Jonas Weber hails_from Vienna predicted",
+  );
   await keys(app, "p", "p");
   await expect(factRow(app, "Ada Berg hails from Oslo").locator(".number")).toHaveText(
     /^(0\.[5-9]\d|1\.00)$/,

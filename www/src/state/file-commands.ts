@@ -13,6 +13,7 @@ import { threshold } from "./facts";
 import { entityTypes, relations } from "./labels";
 import { mayDownload, newReader, ownModel, use, type Model } from "./model";
 import { notice, runTask, tell } from "./notices";
+import { fullyRestored } from "./saving";
 import { addDocuments, currentKey, ordered, predictions } from "./workspace";
 
 /** wasm has 4 GB in all, and holds a model twice while it loads. */
@@ -111,15 +112,21 @@ export function exportDocuments(
   format: string,
   withUndecided: boolean,
 ): Promise<void> {
-  const documents = chosen.map((sheet) => {
+  const [open, cut] = [currentKey.value, threshold.value];
+  const documentOf = (sheet: Sheet) => {
     // A lowered threshold shows more of the open document only, so only that gets more.
-    const floor = sheet.key === currentKey.value ? 0 : THRESHOLD;
-    const cut = withUndecided ? Math.max(threshold.value, floor) : null;
-    return toFile(sheet, predictions.value.get(sheet.key), cut);
-  });
+    const floor = sheet.key === open ? 0 : THRESHOLD;
+    return toFile(
+      sheet,
+      predictions.value.get(sheet.key),
+      withUndecided ? Math.max(cut, floor) : null,
+    );
+  };
   const stem = chosen.length === 1 ? fileStem(chosen[0]?.id ?? "") : "documents";
   const labels = { entity_types: entityTypes.value, relations: relations.value };
   return runTask("Exporting", async (signal, report) => {
+    await fullyRestored;
+    const documents = chosen.map(documentOf);
     const order = { type: "write", format, stem, labels, documents } as const;
     const { name, blob } = await carryOut(order, signal, report);
     saveAs(name, blob);

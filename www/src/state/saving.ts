@@ -4,7 +4,7 @@ import { batch, computed, effect, signal, type Signal } from "@preact/signals";
 import { messageOf } from "../errors";
 import { Database, DATABASE_NAME, LaterVersion } from "../work/database";
 import type { Changes, Label, Stored } from "../work/database";
-import { newKey, type Prediction, type Sheet } from "../work/sheet";
+import { newKey, type Sheet } from "../work/sheet";
 import { composing, draft } from "./composer";
 import { ownLabels } from "./labels";
 import { ownModel } from "./model";
@@ -28,6 +28,8 @@ const SETTINGS: Record<string, Signal<unknown>> = {
   ownModel,
 };
 
+const PREDICTIONS_AT_ONCE = 25;
+
 const database = new Database();
 const otherTabs = new BroadcastChannel(DATABASE_NAME);
 /** What the database held when this tab last read or wrote it. */
@@ -47,13 +49,15 @@ function inTurn(work: () => Promise<void> | void): Promise<void> {
   }));
 }
 
+/** Settles once every saved prediction is back, which in a corpus is after the page is shown. */
+export let fullyRestored = Promise.resolve();
+
 export function restore(): Promise<void> {
   return inTurn(async () => {
-    const contents = await database.readAll();
+    const { predicted, ...contents } = await database.readAll();
     Object.assign(known, contents);
     batch(() => {
       sheets.value = new Map([...contents.sheets].map(([key, { sheet }]) => [key, sheet]));
-      predictions.value = new Map<string, Prediction>(contents.predictions);
       ownLabels.value = new Map(contents.labels);
       for (const [name, setting] of Object.entries(SETTINGS)) {
         if (contents.settings.has(name)) setting.value = contents.settings.get(name);
@@ -61,7 +65,25 @@ export function restore(): Promise<void> {
       // Another tab has edited it since.
       if (sheets.value.has(scratch.value?.key ?? "")) scratch.value = null;
     });
+    await restorePredictions([currentKey.value ?? ""]);
+    fullyRestored = restoreInBatches(predicted);
   });
+}
+
+async function restoreInBatches(keys: string[]): Promise<void> {
+  for (let start = 0; start < keys.length; start += PREDICTIONS_AT_ONCE) {
+    await inTurn(() => restorePredictions(keys.slice(start, start + PREDICTIONS_AT_ONCE)));
+  }
+}
+
+async function restorePredictions(keys: string[]): Promise<void> {
+  const stored = await database.read("predictions", keys);
+  // One that was made meanwhile is the later.
+  const missing = keys
+    .map((key, index) => [key, stored[index]] as const)
+    .filter(([key]) => !predictions.value.has(key));
+  for (const [key, value] of missing) remember(known.predictions, key, value);
+  predictions.value = changed(predictions.value, missing);
 }
 
 export function startSaving(onCleared: () => void): void {
@@ -170,6 +192,7 @@ async function takeIn(news: Exclude<News, "cleared">): Promise<void> {
     ownLabels.value = changed<Label>(ownLabels.value, newLabels);
     if (sheets.value.has(scratch.value?.key ?? "")) scratch.value = null;
   });
+  await restorePredictions(news.sheets);
 }
 
 /** Deletes all that is saved, in every tab. Gives whether it could. */

@@ -31,8 +31,12 @@ interface Schema extends DBSchema {
 type Plain = "predictions" | "labels" | "settings";
 const STORES = ["sheets", "predictions", "labels", "settings"] as const;
 
-export type Contents = {
-  [Name in (typeof STORES)[number]]: Map<string, Schema[Name]["value"]>;
+type Readable = "sheets" | "labels" | "predictions";
+type Whole = "sheets" | "labels" | "settings";
+
+/** The predictions are most of a corpus's size, so only their keys come with the rest. */
+export type Contents = { [Name in Whole]: Map<string, Schema[Name]["value"]> } & {
+  predicted: string[];
 };
 
 /** An undefined value is a deletion. */
@@ -52,19 +56,21 @@ export class Database {
 
   async readAll(): Promise<Contents> {
     const transaction = (await this.#open()).transaction(STORES);
-    const stores = STORES.map(async (name) => {
+    const predicted = transaction.objectStore("predictions").getAllKeys();
+    const stores = (["sheets", "labels", "settings"] as const).map(async (name) => {
       const store = transaction.objectStore(name);
       const [keys, values] = await Promise.all([store.getAllKeys(), store.getAll()]);
       return [name, new Map(keys.map((key, index) => [key, values[index]]))] as const;
     });
-    return Object.fromEntries(await Promise.all(stores)) as Contents;
+    const [keys, ...maps] = await Promise.all([predicted, ...stores]);
+    return { ...Object.fromEntries(maps), predicted: keys } as Contents;
   }
 
-  async read<Name extends "sheets" | "labels">(
+  async read<Name extends Readable>(
     name: Name,
     keys: string[],
   ): Promise<(Schema[Name]["value"] | undefined)[]> {
-    const { store } = (await this.#open()).transaction<"sheets" | "labels">(name);
+    const { store } = (await this.#open()).transaction<Readable>(name);
     return Promise.all(keys.map((key) => store.get(key)));
   }
 

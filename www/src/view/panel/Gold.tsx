@@ -1,15 +1,15 @@
 import { count, wholePercent } from "../../format";
 import { predictAll } from "../../state/document-commands";
-import { allComparisons, comparison, finished } from "../../state/gold";
+import { comparison, corpusTally, finished, type Tally } from "../../state/gold";
 import { current } from "../../state/workspace";
-import type { Comparison } from "../../work/facts";
+
 import { Button } from "../parts/Button";
 import { FactList } from "./FactList";
 import { Threshold } from "./Threshold";
 
 export function Gold() {
   const [shown, isDone] = [comparison.value, current.value?.done ?? false];
-  const left = finished.value.length - allComparisons.value.length;
+  const left = finished.value.length - corpusTally.value.documents;
   if (!isDone && !current.value?.decisions.length) {
     return (
       <p class="plain-answer">
@@ -31,11 +31,17 @@ export function Gold() {
             </tr>
           </thead>
           <tbody>
-            <Rates title="This document" comparisons={shown ? [shown] : []} isComplete={isDone} />
+            <Rates
+              title="This document"
+              agreed={shown?.agreed.length ?? 0}
+              missed={shown?.missed.length ?? 0}
+              extra={shown?.extra.length ?? 0}
+              isComplete={isDone}
+            />
             {finished.value.length > 1 && (
               <Rates
-                title={`${allComparisons.value.length} of ${count(finished.value.length, "done document")}`}
-                comparisons={allComparisons.value}
+                title={`${corpusTally.value.documents} of ${count(finished.value.length, "done document")}`}
+                {...corpusTally.value}
                 isComplete
               />
             )}
@@ -70,16 +76,11 @@ export function Gold() {
 /** Precision means nothing until the gold is complete. */
 function Rates({
   title,
-  comparisons,
   isComplete,
-}: {
-  title: string;
-  comparisons: Comparison[];
-  isComplete: boolean;
-}) {
-  const total = (part: keyof Comparison) =>
-    comparisons.reduce((sum, it) => sum + it[part].length, 0);
-  const [agreed, missed, extra] = [total("agreed"), total("missed"), total("extra")];
+  agreed,
+  missed,
+  extra,
+}: Tally & { title: string; isComplete: boolean }) {
   const rate = (wrong: number, known = true) =>
     known && agreed + wrong > 0 ? wholePercent(agreed / (agreed + wrong)) : "–";
   return (
