@@ -1,7 +1,8 @@
 /** Files in and out, many documents, and a model of one's own. */
 
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, type Page } from "@playwright/test";
 import { findProgram } from "./programs";
@@ -41,16 +42,17 @@ const RAW = [
   { id: "three", text: "Nora Keane died in Dublin." },
 ];
 
+/** Drags a folder with these files from the disk onto the page. */
 async function drop(page: Page, files: Record<string, string>): Promise<void> {
-  const dataTransfer = await page.evaluateHandle((contents) => {
-    const transfer = new DataTransfer();
-    for (const [name, content] of Object.entries(contents))
-      transfer.items.add(new File([content], name));
-    return transfer;
-  }, files);
-  await page.dispatchEvent("body", "dragenter", { dataTransfer });
+  const folder = test.info().outputPath("dropped");
+  mkdirSync(folder);
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+  const session = await page.context().newCDPSession(page);
+  const drag = { x: 400, y: 40, data: { items: [], files: [folder], dragOperationsMask: 1 } };
+  await session.send("Input.dispatchDragEvent", { type: "dragEnter", ...drag });
+  await session.send("Input.dispatchDragEvent", { type: "dragOver", ...drag });
   await expect(page.getByText("Drop to open")).toBeVisible();
-  await page.dispatchEvent("body", "drop", { dataTransfer });
+  await session.send("Input.dispatchDragEvent", { type: "drop", ...drag });
   await expect(page.locator("#notice")).toContainText("Opened");
 }
 
@@ -197,7 +199,15 @@ test("a thousand documents open, and predicting them shows progress and can be c
   await expect(factRow(app, "was born in 1999")).toBeVisible();
 });
 
-test("a file that is no model is refused, and the model in use stays", async ({ app }) => {
+test("too many documents and a file that is no model are refused, and the page goes on", async ({
+  app,
+}) => {
+  const buffer = Buffer.from('{"text": "a"}\n'.repeat(20_001));
+  await app
+    .locator("#open-files")
+    .setInputFiles({ name: "many.jsonl", mimeType: "text/plain", buffer });
+  await expect(app.locator("#notice")).toContainText("over the limit of 20,000 documents");
+
   await app
     .locator("#open-files")
     .setInputFiles({ name: "bad.ncdre", mimeType: "text/plain", buffer: Buffer.from("no model") });

@@ -1,11 +1,12 @@
 /** Failures and races that a real worker cannot be made to give on demand. */
 
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "@playwright/test";
 import type { Explanation, Extraction } from "../src/document";
 import type { WorkerLike } from "../src/engine/connection";
 import { inputOf } from "../src/engine/input";
 import type { Backend, Reply, Request } from "../src/engine/protocol";
-import { Reader } from "../src/engine/reader";
+import { GRACE_MS, Reader } from "../src/engine/reader";
 
 const QUESTION = { type: "explain", pair: { head: 0, tail: 1 } } as const;
 const EXPLANATION: Explanation = { passage: null, scores: [], evidence: [], words: [] };
@@ -109,6 +110,18 @@ test("an abandoned job gives no answer, even if the worker does", async () => {
   const old = reader.extract(input("old"), job(request.signal));
   await expect.poll(() => steps).toContain("extract old");
   request.abort();
+  send({ type: "answer", answer: extraction("old") });
+  await expect(old).rejects.toThrow("aborted");
+  expect(steps).not.toContain("terminate");
+});
+
+test("a job that is superseded but not interrupted keeps its worker", async () => {
+  const { reader, steps, send } = setUp({ "extract old": [null] });
+  const request = new AbortController();
+  const old = reader.extract(input("old"), { ...job(request.signal), interrupt: job().signal });
+  await expect.poll(() => steps).toContain("extract old");
+  request.abort();
+  await setTimeout(GRACE_MS + 100);
   send({ type: "answer", answer: extraction("old") });
   await expect(old).rejects.toThrow("aborted");
   expect(steps).not.toContain("terminate");

@@ -41,6 +41,13 @@ test("work and a draft survive a reload and a crash, until they are cleared", as
   const next = await visit(await context.newPage());
   await expectStatus(next, DIED, "rejected");
 
+  // With another text open, "Export first" still offers the work that would go.
+  await press(next, "A river");
+  await expect(next.locator("#text")).toContainText("Tarrow");
+  await press(next, "Clear saved work");
+  await press(next, "Export first");
+  await expect(next.getByRole("button", { name: "All 1" })).toHaveAttribute("aria-pressed", "true");
+  await press(next, "Close");
   await clearWork(next);
   await saved(next);
   await next.reload();

@@ -8,7 +8,7 @@ import type { Answers, Backend, Files, Preference, Progress, Question } from "./
 const SOFTWARE_PATIENCE_SECONDS = 900;
 
 /** An abandoned extraction gets this long to finish, which is cheaper than a new worker. */
-const GRACE_MS = 2000;
+export const GRACE_MS = 2000;
 
 export interface ReaderOptions {
   preference: Preference;
@@ -20,6 +20,8 @@ export interface ReaderOptions {
 
 export interface Job {
   signal: AbortSignal;
+  /** If given, only this ends a running extraction, and `signal` only discards its result. */
+  interrupt?: AbortSignal;
   onProgress: (progress: Progress) => void;
 }
 
@@ -132,14 +134,15 @@ export class Reader {
     // Running wasm cannot be interrupted, so the only way to stop it is to end the worker.
     let timer: ReturnType<typeof setTimeout> | undefined;
     const abandon = () => (timer = setTimeout(() => connection.close(), GRACE_MS));
-    job.signal.addEventListener("abort", abandon);
+    const interrupt = job.interrupt ?? job.signal;
+    interrupt.addEventListener("abort", abandon);
     try {
       job.onProgress({ stage: "relations", done: 0, total: 0 });
       const extraction = await connection.call({ type: "extract", input }, job.onProgress);
       this.#held = inputOf(extraction);
       return extraction;
     } finally {
-      job.signal.removeEventListener("abort", abandon);
+      interrupt.removeEventListener("abort", abandon);
       clearTimeout(timer);
     }
   }

@@ -7,7 +7,12 @@ import type { OnProgress, ReadOrder, Results } from "./protocol";
 /** The page holds every document in memory. */
 const MAX_BYTES = 200e6;
 const MAX_DOCUMENTS = 20_000;
-const TOO_MUCH = "Split it, or use the ncdre command, which has no such limit.";
+
+class OverLimit extends Error {
+  constructor(limit: string) {
+    super(`That is over the limit of ${limit}. Split it, or use the ncdre command.`);
+  }
+}
 
 /** What brat, Label Studio and file managers leave beside the documents. */
 const NO_DOCUMENT = /\.conf$|\.config\.xml$|(^|\/)(\.[^/]*$|__MACOSX\/)/;
@@ -17,8 +22,16 @@ export async function read(order: ReadOrder, onProgress: OnProgress): Promise<Re
   const documents: FileDocument[] = [];
   const errors: string[] = [];
   const files = await unpack(order.files, errors);
+  // A small gzipped file can hold any amount of text.
+  let textLength = 0;
   const add = (document: FileDocument) => {
+    textLength += document.text.length;
     if (documents.push(document) % 100 === 0) onProgress(documents.length, 0);
+  };
+  const checkLimits = () => {
+    if (textLength > MAX_BYTES) throw new OverLimit(`${MAX_BYTES / 1e6} MB`);
+    if (documents.length + errors.length > MAX_DOCUMENTS)
+      throw new OverLimit(`${MAX_DOCUMENTS.toLocaleString("en")} documents`);
   };
   for (const [path, bytes] of files) {
     const name = path.slice(path.lastIndexOf("/") + 1);
@@ -34,18 +47,15 @@ export async function read(order: ReadOrder, onProgress: OnProgress): Promise<Re
           if ("error" in record) errors.push(`${name}: ${record.error}`);
           else if (record.document.text.trim() === "") errors.push(`${name}: a text is empty`);
           else add(record.document);
-          if (documents.length + errors.length > MAX_DOCUMENTS) break;
+          checkLimits();
         }
         reader.free();
       }
     } catch (error) {
+      if (error instanceof OverLimit) throw error;
       errors.push(`${name}: ${messageOf(error)}`);
     }
-    if (documents.length + errors.length > MAX_DOCUMENTS) {
-      throw new Error(
-        `That is over the limit of ${MAX_DOCUMENTS.toLocaleString("en")} documents. ${TOO_MUCH}`,
-      );
-    }
+    checkLimits();
   }
   return { documents, errors };
 }
@@ -56,12 +66,11 @@ async function unpack(
   errors: string[],
 ): Promise<Map<string, Uint8Array>> {
   const files = new Map<string, Uint8Array>();
-  const tooLarge = new Error(`That is over the limit of ${MAX_BYTES / 1e6} MB. ${TOO_MUCH}`);
   let total = 0;
   const admit = (path: string, size: number) => {
     if (path.endsWith("/") || NO_DOCUMENT.test(path)) return false;
     total += size;
-    if (total > MAX_BYTES) throw tooLarge;
+    if (total > MAX_BYTES) throw new OverLimit(`${MAX_BYTES / 1e6} MB`);
     return true;
   };
   for (const { path, blob } of given.filter(({ path, blob }) => admit(path, blob.size))) {
@@ -74,7 +83,7 @@ async function unpack(
       const entries = unzipSync(bytes, { filter: (it) => admit(it.name, it.originalSize) });
       for (const [name, entry] of Object.entries(entries)) files.set(`${path}/${name}`, entry);
     } catch (error) {
-      if (error === tooLarge) throw error;
+      if (error instanceof OverLimit) throw error;
       errors.push(`${path}: ${messageOf(error)}`);
     }
   }

@@ -27,7 +27,7 @@ export const theme = preference("theme", ["system", "light", "dark"]);
 /** Speech input can set off shortcuts of one letter. */
 export const letterKeys = preference("letter-keys", ["on", "off"]);
 
-export type DialogName = "documents" | "export" | "model" | "labels" | "keys" | "clear";
+export type DialogName = "documents" | "export" | "backup" | "model" | "labels" | "keys" | "clear";
 
 export const dialog = signal<DialogName | null>(null);
 

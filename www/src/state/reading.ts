@@ -23,6 +23,8 @@ const attempt = signal(0);
 const progress = signal<Progress | null>(null);
 const calls = signal(0);
 let control = new AbortController();
+/** Outlasts an edit: the worker holds the passages' encodings, so ending it would cost a whole reading. */
+let visit = new AbortController();
 
 /** Set while the engine can answer questions about the document as it is shown. */
 export const session = signal<{ input: string; job: Job } | null>(null);
@@ -79,6 +81,7 @@ function pause(reason: Status): void {
     halt.value = reason;
     session.value = null;
     control.abort();
+    visit.abort();
   });
 }
 
@@ -92,21 +95,28 @@ export function retry(): void {
 }
 
 export function startReading(): void {
+  const visits = computed(() => dependOn(currentKey, model, attempt));
+  let lastVisit: unknown;
   effect(() => {
-    dependOn(currentKey, text, model, attempt);
     const [input, isUpToDate, allowed] = [shownInput.value, fresh.value, mayDownload.value];
+    const isNewVisit = visits.value !== lastVisit;
+    lastVisit = visits.value;
     untracked(() => {
       control.abort();
       control = new AbortController();
+      if (isNewVisit || visit.signal.aborted) {
+        visit.abort();
+        visit = new AbortController();
+      }
       halt.value = session.value = progress.value = null;
-      const { signal } = control;
+      const [signal, interrupt] = [control.signal, visit.signal];
       const onProgress = (next: Progress) => {
-        if (!signal.aborted) progress.value = next;
+        if (!interrupt.aborted) progress.value = next;
       };
-      const target = sheet.value;
+      const [target, job] = [sheet.value, { signal, interrupt, onProgress }];
       if (!target || !allowed) return;
-      if (isUpToDate && input !== null) session.value = { input, job: { signal, onProgress } };
-      else track(signal, () => predict(target, { signal, onProgress }));
+      if (isUpToDate && input !== null) session.value = { input, job };
+      else track(signal, () => predict(target, job));
     });
   });
 }

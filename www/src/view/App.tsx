@@ -22,6 +22,7 @@ import { Reading } from "./text/Reading";
 const DIALOGS = {
   documents: Documents,
   export: Export,
+  backup: () => <Export everything />,
   model: Model,
   labels: Labels,
   keys: Keys,

@@ -18,7 +18,7 @@ export function Banners() {
             <b>Your work is not being saved:</b> {failure.cause.replace(/\.$/, "")}. Export it
             before you close this tab.
           </p>
-          <Button onClick={() => (dialog.value = "export")}>Export now</Button>
+          <Button onClick={() => (dialog.value = "backup")}>Export now</Button>
           {failure.laterVersion ? reload : <Button onClick={save}>Save again</Button>}
         </div>
       )}

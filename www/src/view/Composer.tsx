@@ -29,7 +29,7 @@ export function Composer() {
       )}
       <div class="composer-bar">
         <div class="examples" role="group" aria-label="Examples">
-          <span class="caption">Examples</span>
+          <span class="caption">Invented examples</span>
           {EXAMPLES.map(({ title, text }) => (
             <button
               key={title}

@@ -26,7 +26,7 @@ export function Clear() {
         labels and your own model from this browser, in every tab. It cannot be undone.
       </p>
       <div class="row end">
-        {size > 0 && <Button onClick={() => (dialog.value = "export")}>Export first</Button>}
+        {size > 0 && <Button onClick={() => (dialog.value = "backup")}>Export first</Button>}
         <Button class="primary danger" onClick={() => void clear()}>
           Clear everything
         </Button>

@@ -61,9 +61,10 @@ const FORMATS: Format[] = [
 
 type Scope = "open" | "done" | "all";
 
-export function Export() {
+/** `everything` is for saving work that is about to be lost, whichever document is open. */
+export function Export({ everything = false }: { everything?: boolean }) {
   const [format, setFormat] = useState(JSON_LINES);
-  const [pickedScope, setScope] = useState<Scope | null>(null);
+  const [pickedScope, setScope] = useState<Scope | null>(everything ? "all" : null);
   const [withUndecided, setWithUndecided] = useState(true);
   const sets = {
     open: sheet.value ? [sheet.value] : [],

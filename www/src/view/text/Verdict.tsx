@@ -87,7 +87,7 @@ function Chip(shown: Judged) {
       data-relation={relation}
       data-status={status}
       aria-current={relation === fact.value?.relation}
-      title={whyUnscored(shown) ?? relation}
+      title={whyUnscored(shown) ?? label}
       onClick={() => choosePair(shown)}
     >
       {status === "confirmed" && <Icon name="accept" />}
