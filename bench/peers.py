@@ -1,5 +1,6 @@
 """The PyTorch reference with a model file's weights, and its exports to ONNX."""
 
+import copy
 import json
 import math
 from collections.abc import Callable
@@ -88,6 +89,17 @@ class RelationPass(nn.Module):
         def run() -> object:
             with torch.inference_mode():
                 return self(*graph)
+
+        return run
+
+    def eager_on(self, device: torch.device, graph: Graph) -> Callable[[], Any]:
+        """With the input already there, and the results read back, as ncdre's are."""
+        model, tensors = copy.deepcopy(self.model).to(device), [it.to(device) for it in graph]
+
+        def run() -> object:
+            with torch.inference_mode(), device:
+                output = model(Graph(*tensors))
+                return output.logits.cpu(), output.attention.cpu()
 
         return run
 

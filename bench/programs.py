@@ -12,8 +12,6 @@ from typing import Any
 
 from measure import seconds
 
-EXTRACT = ["extract", "--backend", "cpu", "--format", "jsonl"]
-
 
 def with_threads(threads: int) -> dict[str, str]:
     return os.environ | {"RAYON_NUM_THREADS": str(threads)}
@@ -22,6 +20,16 @@ def with_threads(threads: int) -> dict[str, str]:
 @dataclass(frozen=True)
 class Programs:
     folder: Path
+    backend: str = "cpu"
+
+    @property
+    def extract_command(self) -> list[str]:
+        options = ["--backend", self.backend, "--format", "jsonl"]
+        return [str(self.folder / "ncdre"), "extract", *options]
+
+    def has_real_gpu(self) -> bool:
+        info = subprocess.check_output([self.folder / "ncdre", "info"], text=True)
+        return re.search(r"^auto picks\s+wgpu", info, re.MULTILINE) is not None
 
     def to_lines(self, records: list[dict[str, Any]]) -> list[str]:
         """DocRED records as JSON Lines."""
@@ -35,7 +43,7 @@ class Programs:
     def serving(self, threads: int, *options: str) -> Iterator[Callable[[str], str]]:
         """A running `ncdre extract`, as a function from a line to its answer."""
         with subprocess.Popen(
-            [str(self.folder / "ncdre"), *EXTRACT, *options],
+            [*self.extract_command, *options],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -52,7 +60,7 @@ class Programs:
 
     def extract(self, path: Path, threads: int) -> float:
         """The seconds of a whole run."""
-        command = [str(self.folder / "ncdre"), *EXTRACT, str(path)]
+        command = [*self.extract_command, str(path)]
         env = with_threads(threads)
         return seconds(lambda: subprocess.run(command, env=env, capture_output=True, check=True))
 

@@ -5,6 +5,7 @@ import json
 import os
 import statistics
 import subprocess
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,7 @@ MODEL = ROOT / "models/bundled.ncdre"
 CORES = os.cpu_count() or 1
 STAGES = ["entities, if not given", "words and passages", "encoder and I-Decoder", "all pairs"]
 TRAINING_STEPS = 8
+GPU_CORPUS_COPIES = 10
 
 
 class Bench:
@@ -69,6 +71,32 @@ class Bench:
                     checks.append({"document": case.name} | cells)
         print_table("The relation pass on the CPU, in ms", rows)
         print_table("The largest difference of a score from that of ncdre --exact", checks)
+
+    def gpu(self) -> None:
+        if not self.programs.has_real_gpu():
+            print("\nwgpu is not measured: there is no real GPU")
+            return
+        programs, rows = replace(self.programs, backend="wgpu"), []
+        device = torch.accelerator.current_accelerator(check_available=True)
+        with programs.serving(CORES) as answer:
+            for case, line in zip(self.cases, self.lines, strict=True) if device else []:
+                assert device
+                peer = self.peer.eager_on(device, self.peer.graph(case.document))
+                times = in_turn({"ncdre": partial(answer, line), "PyTorch": peer})
+                rows.append({"document": case.name} | comparison(times))
+            raw = [json.dumps({"text": text}) for text in self.texts]
+            latency = statistics.median(seconds(partial(answer, line)) for line in raw)
+        if rows:
+            print_table("The relation pass on the GPU in f32, in ms", rows)
+
+        def corpus(copies: int) -> float:
+            (self.folder / "corpus.jsonl").write_text("\n".join(raw * copies), "utf-8")
+            return programs.extract(self.folder / "corpus.jsonl", CORES)
+
+        # The difference of two runs leaves out the start.
+        rate = GPU_CORPUS_COPIES * len(raw) / (corpus(GPU_CORPUS_COPIES + 1) - corpus(1))
+        row = {"ms a document": f"{1e3 * latency:.1f}", "documents a second": f"{rate:.0f}"}
+        print_table("Raw text on wgpu: one at a time, and as a corpus", [row])
 
     def stages(self) -> None:
         command = ["cargo", "bench", "--locked", "--quiet", "--bench", "stages", "--"]
@@ -150,7 +178,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["native", "stages", "whole_runs", "training", "browser"]
+    parts = ["native", "gpu", "stages", "whole_runs", "training", "browser"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder with the built programs")
     parser.add_argument("folder", type=Path, help="where exports are kept")

@@ -8,9 +8,12 @@ use crate::args::{BackendChoice, EngineArgs};
 use crate::model;
 pub use gpu::describe;
 
+/// While one waits for the GPU, the other tokenises.
+const GPU_THREADS: usize = 2;
+
 /// Work that can run on any back end.
 pub trait Job {
-    /// `threads` is how many documents the back end should be given at once.
+    /// `threads` is how many should give the back end work.
     fn run<B: Kernels>(self, extractor: Extractor<B>, threads: usize) -> Result<()>;
 }
 
@@ -18,7 +21,7 @@ pub fn run(args: &EngineArgs, job: impl Job) -> Result<()> {
     let reason = match args.backend {
         BackendChoice::Cpu => String::new(),
         choice => match gpu::load(args)? {
-            Ok(extractor) => return job.run(extractor, 1),
+            Ok(extractor) => return job.run(extractor, GPU_THREADS),
             Err(reason) if choice == BackendChoice::Auto => format!(" ({reason})"),
             Err(reason) => bail!("cannot run on wgpu: {reason}"),
         },

@@ -6,9 +6,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
+
+/// Longer than the gaps between the parallel parts of one document.
+const LINGER: Duration = Duration::from_millis(2);
 
 pub struct Cores {
     all: ThreadPool,
@@ -41,11 +45,25 @@ impl Cores {
         let is_alone = running.fetch_add(1, Ordering::SeqCst) == 0;
         let pool = if is_alone { &self.all } else { &core };
         pool.spawn(move || {
+            for _ in 1..rayon::current_num_threads() {
+                let running = running.clone();
+                rayon::spawn(move || stay_awake(&running));
+            }
             let result = job();
             // First, so that a job sent in answer to this result counts as alone.
             running.fetch_sub(1, Ordering::SeqCst);
             release.send(held).ok();
             deliver(result);
         });
+    }
+}
+
+/// Helps a lone job. Rayon would sleep between its products, and waking takes as long as one does.
+fn stay_awake(running: &AtomicUsize) {
+    let mut last_work = Instant::now();
+    while running.load(Ordering::SeqCst) == 1 && last_work.elapsed() < LINGER {
+        if rayon::yield_now() == Some(Yield::Executed) {
+            last_work = Instant::now();
+        }
     }
 }

@@ -5,46 +5,28 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
-use indicatif::ProgressBar;
-use ncdre_document::Document;
 use ncdre_document::formats::Format;
-use ncdre_model::{Clues, Error, Extractor, Kernels, Options, Progress, Stage};
+use ncdre_model::{Clues, Extractor, Kernels, Options};
 
 use crate::args::ExtractArgs;
 use crate::backend::{self, Job};
 use crate::cores::Cores;
 use crate::corpus::Corpus;
-use crate::input::{Inputs, Item};
-use crate::journal::{self, Entry, Replay};
+use crate::input::Inputs;
+use crate::journal::{self, Replay};
 use crate::model;
 use crate::sink::Sink;
-use crate::terminal::language_notice;
+use crate::worker::{Outcome, Task, Worker};
 
 /// Bounds memory, yet lets the other threads go on while one has a long document.
 const QUEUED_PER_THREAD: usize = 8;
-/// About how much of a text's time goes into finding its entities.
-const ENTITY_SHARE: f64 = 0.2;
+/// The most documents that a GPU is given together. Twice as many wait for each of its threads.
+const GPU_BATCH: usize = 64;
 
 struct Extraction<'a> {
     args: &'a ExtractArgs,
     inputs: Inputs,
     sink: Sink,
-}
-
-/// What the threads share.
-struct Worker<B: Kernels> {
-    extractor: Extractor<B>,
-    options: Options,
-    find_entities: bool,
-    progress: ProgressBar,
-}
-
-struct Outcome {
-    result: Result<Document>,
-    notice: Option<String>,
-    /// If the journal lacks this result, the checksum to store it under.
-    unrecorded: Option<u32>,
-    resumed: bool,
 }
 
 pub fn run(args: &ExtractArgs) -> Result<()> {
@@ -78,9 +60,12 @@ impl Job for Extraction<'_> {
         let mut corpus = Corpus::new(sink, &inputs)?;
         let worker =
             Worker { extractor, options, find_entities, progress: corpus.progress.clone() };
-        let (queue, outcomes) = mpsc::sync_channel(threads * QUEUED_PER_THREAD);
+        let (queue, outcomes) = mpsc::sync_channel(
+            threads * if B::TAKES_BATCHES { 2 * GPU_BATCH } else { QUEUED_PER_THREAD },
+        );
         // Not scoped: when the output closes, the run must end without waiting for input.
-        let reader = thread::spawn(move || Arc::new(worker).feed(inputs, replay, threads, &queue));
+        let reader =
+            thread::spawn(move || feed(&Arc::new(worker), inputs, replay, threads, &queue));
 
         let (mut announced, mut refused) = (false, Vec::new());
         for outcome in outcomes {
@@ -108,79 +93,43 @@ impl Job for Extraction<'_> {
     }
 }
 
-impl<B: Kernels> Worker<B> {
-    /// Starts each document on the cores, and queues the channel that its outcome will come by.
-    fn feed(
-        self: Arc<Self>,
-        inputs: Inputs,
-        mut replay: Option<Replay>,
-        threads: usize,
-        queue: &SyncSender<Receiver<Outcome>>,
-    ) -> Result<()> {
-        let cores = Cores::new(threads)?;
-        for item in inputs.items() {
-            let (sender, receiver) = mpsc::channel();
-            if queue.send(receiver).is_err() {
-                break;
-            }
-            let entry = (replay.as_mut().zip(item.document.as_ref().ok()))
-                .map(|(replay, input)| replay.next(input));
-            let (worker, entry) = (self.clone(), entry.transpose()?);
+/// Hands out the documents, and queues the channel that each one's outcome will come by.
+fn feed<B: Kernels>(
+    worker: &Arc<Worker<B>>,
+    inputs: Inputs,
+    mut replay: Option<Replay>,
+    threads: usize,
+    queue: &SyncSender<Receiver<Outcome>>,
+) -> Result<()> {
+    let cores = Cores::new(threads)?;
+    let (tasks, waiting) = mpsc::channel::<Task>();
+    let start = {
+        let worker = worker.clone();
+        move |batch: Vec<Task>| {
+            let worker = worker.clone();
+            let (work, senders): (Vec<_>, Vec<_>) =
+                batch.into_iter().map(|it| (it.work, it.sender)).unzip();
             // Nobody listens once the output has closed.
-            cores.start(
-                move || worker.process(item, entry),
-                move |outcome| drop(sender.send(outcome)),
-            );
+            let deliver =
+                |outcomes| senders.into_iter().zip(outcomes).for_each(|(to, it)| drop(to.send(it)));
+            cores.start(move || worker.process(work), deliver);
         }
-        Ok(())
+    };
+    // A batch is whatever is waiting, so that a pipe's lone document is answered at once.
+    thread::spawn(move || {
+        let more = if B::TAKES_BATCHES { GPU_BATCH - 1 } else { 0 };
+        for first in &waiting {
+            start([first].into_iter().chain(waiting.try_iter().take(more)).collect());
+        }
+    });
+    for item in inputs.items() {
+        let (sender, receiver) = mpsc::channel();
+        if queue.send(receiver).is_err() {
+            break;
+        }
+        let entry = (replay.as_mut().zip(item.document.as_ref().ok()))
+            .map(|(replay, input)| replay.next(input));
+        tasks.send(Task { work: (item, entry.transpose()?), sender }).ok();
     }
-
-    fn process(&self, Item { place, document, bytes }: Item, entry: Option<Entry>) -> Outcome {
-        let notice = document
-            .as_ref()
-            .ok()
-            .and_then(language_notice)
-            .map(|notice| format!("{place}{notice}"));
-        let mut counted = 0;
-        let mut advance = |share: f64| {
-            let now = (share * bytes as f64) as u64;
-            self.progress.inc(now.saturating_sub(std::mem::replace(&mut counted, now)));
-        };
-        let unrecorded =
-            if let Some(Entry::Missing(checksum)) = entry { Some(checksum) } else { None };
-        let resumed = matches!(entry, Some(Entry::Done(_)));
-        let result = match entry {
-            Some(Entry::Done(result)) => Ok(result),
-            _ => document.and_then(|document| {
-                let name = format!("{place}the document {:?}", document.id);
-                let explained = |error| match error {
-                    Error::UnknownEntityType { .. } => {
-                        anyhow!("{error}; --find-entities ignores the given ones")
-                    }
-                    error => error.into(),
-                };
-                self.extract(document, &mut advance).map_err(explained).context(name)
-            }),
-        };
-        advance(1.0);
-        Outcome { result, notice, unrecorded, resumed }
-    }
-
-    /// `advance` is told what share of the work is done.
-    fn extract(
-        &self,
-        document: Document,
-        mut advance: impl FnMut(f64),
-    ) -> ncdre_model::Result<Document> {
-        let document = if self.find_entities { document.raw() } else { document };
-        let report = |Progress { stage, done, total }| {
-            let share = done as f64 / total as f64;
-            advance(match stage {
-                Stage::Entities => ENTITY_SHARE * share,
-                Stage::Relations => ENTITY_SHARE + (1.0 - ENTITY_SHARE) * share,
-            });
-        };
-        Ok(pollster::block_on(self.extractor.extract(document, self.options, report))?
-            .into_document())
-    }
+    Ok(())
 }

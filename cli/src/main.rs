@@ -16,6 +16,7 @@ mod sink;
 mod staging;
 mod table;
 mod terminal;
+mod worker;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

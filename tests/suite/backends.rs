@@ -1,10 +1,11 @@
 //! Native wgpu, on whatever adapter there is, against PyTorch and the CPU.
 
-use ncdre_model::backend::Cpu;
+use ncdre_document::Document;
+use ncdre_model::backend::{Cpu, PlainCpu};
 use ncdre_model::ncdre::score;
-use ncdre_model::{Extractor, ModelFile, Precision};
+use ncdre_model::{Extractor, ModelFile, Options, Precision};
 use pollster::block_on;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -115,4 +116,71 @@ fn the_known_answer_check_catches_a_wrong_number_in_any_part() {
         wrong.weights.get_mut(name).unwrap().as_mut_slice::<f32>().unwrap()[0] += 0.5;
         assert!(check(wrong).unwrap_err().to_string().contains("known-answer"), "{name}");
     }
+}
+
+#[test]
+fn a_corpus_in_batches_on_wgpu_gives_what_the_cpu_gives_one_by_one() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let document = |id: usize| {
+        let names = random.usize(2..if id % 9 == 0 { 40 } else { 6 });
+        let text: String =
+            (0..names).map(|_| format!("Ao {}. ", "and so ".repeat(random.usize(..4)))).collect();
+        let kind = if id == 5 { "UNKNOWN" } else { "PER" };
+        let entity = |(start, _): (usize, &str)| json!({"type": kind, "mentions": [{"start": start, "end": start + 2}]});
+        format!(
+            "{}\n",
+            json!({"id": id, "text": text, "entities": Vec::from_iter(text.match_indices("Ao").take(4).map(entity))})
+        )
+    };
+    let folder = Folder::new();
+    folder
+        .write("tiny.ncdre", tiny_model_bytes())
+        .write("in.jsonl", (0..40).map(document).collect::<String>());
+    let [gpu, cpu] = ["wgpu", "cpu"].map(|backend| {
+        let options =
+            ["--model", "tiny.ncdre", "--threshold", "0", "--clues", "all", "--format", "jsonl"];
+        let ran =
+            folder.ncdre(&[&["extract", "in.jsonl", "--backend", backend], &options[..]].concat());
+        assert!(
+            ran.stderr.contains("the document \"5\": the model does not know"),
+            "{}",
+            ran.stderr
+        );
+        Vec::from_iter(ran.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()))
+    });
+    assert_eq!((gpu.len(), cpu.len()), (39, 39));
+    for (gpu, cpu) in gpu.iter().zip(&cpu) {
+        assert_eq!(gpu["id"], cpu["id"]);
+        for (gpu, cpu) in numbers(gpu).iter().zip(numbers(cpu)) {
+            assert_close("numbers", gpu, &cpu, 1e-4);
+        }
+    }
+}
+
+#[test]
+fn raw_texts_in_one_batch_give_what_each_gives_alone() {
+    let file =
+        ModelFile::from_bytes(&std::fs::read(fixture("../../models/bundled.ncdre")).unwrap())
+            .unwrap();
+    let texts = [
+        BORN,
+        "",
+        "Marit Velde joined the Bank of Norway in 1998. Velde lives in Bergen.",
+        "It rained.",
+    ];
+    let documents = texts.map(|text| Document::new("", text).unwrap());
+    let batched =
+        Extractor::<PlainCpu>::new(file.clone(), Precision::F32, &Default::default()).unwrap();
+    let batched =
+        block_on(batched.extract_all(documents.to_vec(), Options::default(), |_| ())).unwrap();
+    let alone = Extractor::<Cpu>::new(file, Precision::F32, &Default::default()).unwrap();
+    let facts = |document: &Document| {
+        Vec::from_iter(document.facts.iter().map(|it| (it.head, it.tail, it.relation.clone())))
+    };
+    for (batched, document) in batched.iter().zip(documents) {
+        let alone =
+            block_on(alone.extract(document, Options::default(), |_| ())).unwrap().into_document();
+        assert_eq!((&batched.entities, facts(batched)), (&alone.entities, facts(&alone)));
+    }
+    assert!(!batched[2].facts.is_empty());
 }

@@ -89,9 +89,26 @@ fn corrections_stick_and_the_bundled_model_keeps_what_it_knew() {
 }
 
 #[test]
+fn rejecting_a_few_facts_leaves_the_undecided_ones_standing() {
+    let folder = Folder::new();
+    let text = "Marit Velde is a Norwegian composer. Velde was born in Bergen on 2 May 1931 and died in Oslo.";
+    let mut document = folder.extract(&["--text", text]).remove(0);
+    let (before, wrong) = (facts(&document), "Marit Velde | place of death | Oslo");
+    document["relations"][before.iter().position(|it| it == wrong).unwrap()]["status"] =
+        json!("rejected");
+    folder.write("mine.jsonl", lines(&[document.clone()]));
+    folder.trainer(&["finetune", "mine.jsonl", "-o", "mine.ncdre"]).succeeded();
+    let after = facts(&folder.extract(&["--model", "mine.ncdre", "--text", text])[0]);
+    let sure =
+        before.iter().zip(items(&document["relations"])).filter(|it| number(&it.1["score"]) > 0.9);
+    let lost: Vec<_> = sure.map(|it| it.0).filter(|fact| !after.contains(fact)).collect();
+    assert_eq!(lost, [wrong], "of {before:?}");
+}
+
+#[test]
 fn added_labels_leave_the_weights_of_the_old_ones_in_place() {
     let folder = with_tiny_model();
-    // Not done, so only NC-DRE trains, and one step at the start of the warm-up moves it little.
+    // Not done, so only NC-DRE trains, and a few steps move it little.
     let entity = |kind, start: usize| json!({"type": kind, "mentions": [{"start": start, "end": start + 2}]});
     let document = json!({"text": "Ao Bo", "entities": [entity("PER", 0), entity("Band", 3)],
         "relations": [{"head": 0, "tail": 1, "relation": "Member"}]});
@@ -114,7 +131,7 @@ fn added_labels_leave_the_weights_of_the_old_ones_in_place() {
     let values = |file: &ModelFile, name: &str| file.weights[name].to_vec::<f32>().unwrap();
     for name in old.weights.keys().filter(|name| *name != "linker.hidden.weight") {
         let before = values(&old, name);
-        assert_close(name, &values(&new, name)[..before.len()], &before, 1e-3);
+        assert_close(name, &values(&new, name)[..before.len()], &before, 5e-3);
     }
     let [before, after] = [&old, &new].map(|file| values(file, "linker.hidden.weight"));
     for (before, after) in before.chunks(before.len() / 64).zip(after.chunks(after.len() / 64)) {

@@ -80,3 +80,18 @@ fn entities_of_unknown_types_can_be_passed_over() {
     assert_eq!(reading.document().facts.len(), 2 * 3);
     assert_eq!(block_on(extractor.explain(&mut reading, [1, 0], None)).unwrap().passage, None);
 }
+
+#[test]
+fn a_corrected_document_is_read_as_if_nothing_had_come_before() {
+    let (extractor, _) = read::<Cpu>();
+    let options = Options { threshold: 0.0, ..Options::default() };
+    for kind in ["ORG", "LOC"] {
+        let mut document = parity_documents().remove(0);
+        let earlier = block_on(extractor.extract(document.clone(), options, |_| ())).unwrap();
+        document.entities.as_mut().unwrap()[0].kind = kind.into();
+        let again =
+            block_on(extractor.extract_after(Some(earlier), document.clone(), options, |_| ()));
+        let afresh = block_on(extractor.extract(document, options, |_| ()));
+        assert_eq!(again.unwrap().document(), afresh.unwrap().document());
+    }
+}

@@ -36,6 +36,11 @@ pub fn read_labelled(path: &Path) -> Result<Vec<Document>> {
     Ok(read(path, true)?.into_iter().map(as_gold).collect())
 }
 
+/// A few short paragraphs of raw text, of the kind that the bundled model knows.
+pub(crate) fn samples() -> Result<Vec<Document>> {
+    include_str!("samples.txt").lines().map(|text| Ok(Document::new("sample", text)?)).collect()
+}
+
 pub(crate) fn as_gold(mut document: Document) -> Document {
     document.facts.retain(|fact| fact.status != Status::Rejected);
     document

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use ncdre_document::Document;
-use ncdre_model::{ModelConfig, ModelFile};
+use anyhow::{Context, Result, ensure};
+use ncdre_document::{Document, Fact, Status};
+use ncdre_model::backend::Cpu;
+use ncdre_model::{Clues, Extractor, ModelConfig, ModelFile, Options, Precision};
+use rayon::prelude::*;
 
-use crate::data::{Corpus, as_gold};
+use crate::data::{self, Corpus, as_gold};
 use crate::labels::{self, Labels};
 use crate::objectives::{Objective, RelationSettings};
 use crate::{Run, Stage, relabel};
@@ -19,6 +21,8 @@ const MAX_HELD_OUT: usize = 200;
 const TAGGER_LAYERS: usize = 3;
 /// The linker is tiny, and its epochs cost next to nothing.
 const LINKER_EPOCHS_PER_EPOCH: usize = 3;
+/// A lower score is held at 0.
+const LOWEST_HELD_SCORE: f32 = 0.02;
 
 pub struct Finetuning {
     pub base: ModelFile,
@@ -45,11 +49,14 @@ impl Finetuning {
             let room = MAX_HELD_OUT - held_out.len();
             held_out.extend(documents.extract_if(.., is_drawn).take(room).map(as_gold));
         }
+        for Corpus { documents, .. } in &mut self.data {
+            documents.retain(|document| held_out.iter().all(|held| held.text != document.text));
+        }
         held_out
     }
 
     /// The model gets the labels of the data, and also the entity types of `held_out`.
-    pub fn run(self, held_out: &[Document], folder: PathBuf) -> Result<Run> {
+    pub fn run(mut self, held_out: &[Document], folder: PathBuf) -> Result<Run> {
         let documents = || self.data.iter().flat_map(|corpus| &corpus.documents);
         let mut used = Labels::of(documents());
         used.entity_types.extend(Labels::of(held_out).entity_types);
@@ -61,11 +68,25 @@ impl Finetuning {
         // A model with nothing but new labels has more to learn, and less to forget.
         let is_new =
             config.entity_types.iter().all(|it| !self.base.config.entity_types.contains(it));
-        let pace = if is_new { 2.0 } else { 1.0 };
+        // Adam's steps are as long after one document as after many, so a few get lower rates.
+        let pace = if is_new { 2.0 } else { (0.5 + documents().count() as f64 / 100.0).min(1.0) };
+        if !is_new && self.base.config.tagger_layers > 0 {
+            self.data.push(Corpus {
+                name: "the samples".to_owned(),
+                documents: data::samples()?,
+                undecided: 0,
+            });
+        }
         let model = relabel::carry_over(self.base, config, SEED)?;
+        if !is_new {
+            score_undecided(&mut self.data, &model)?;
+        }
 
         let epochs = self.epochs;
-        let relations = Objective::Relations(RelationSettings::usual());
+        let relations = Objective::Relations(RelationSettings {
+            holds_undecided: !is_new,
+            ..RelationSettings::usual()
+        });
         let candidates = [
             Stage::new(
                 "relations",
@@ -102,6 +123,34 @@ impl Finetuning {
         let source = serde_json::json!({"model_crc32": self.base_crc32});
         Ok(Run { model, source, seed: SEED, stages, folder })
     }
+}
+
+/// Gives each document that is not done the predictions of `model`, beside a person's decisions.
+/// Training holds those where they are. Without that, a dozen rejections halve the model's recall.
+fn score_undecided(data: &mut [Corpus], model: &ModelFile) -> Result<()> {
+    let extractor = Extractor::<Cpu>::new(model.clone(), Precision::F32, &Default::default())?;
+    let options =
+        Options { threshold: LOWEST_HELD_SCORE, clues: Clues::Top(0), ..Options::default() };
+    let score = |document: &mut Document| -> Result<()> {
+        let reading = pollster::block_on(extractor.extract(document.clone(), options, |_| ()));
+        let mut decided = std::mem::take(&mut document.facts);
+        decided.retain(|fact| fact.status != Status::Predicted);
+        *document =
+            reading.with_context(|| format!("the document {:?}", document.id))?.into_document();
+        let same = |a: &Fact, b: &Fact| {
+            (a.head, a.tail, &a.relation.id) == (b.head, b.tail, &b.relation.id)
+        };
+        document.facts.retain(|fact| !decided.iter().any(|other| same(fact, other)));
+        document.facts.extend(decided);
+        Ok(())
+    };
+    data.iter_mut().try_for_each(|Corpus { name, documents, .. }| {
+        documents
+            .par_iter_mut()
+            .filter(|it| !it.done)
+            .try_for_each(score)
+            .with_context(|| name.clone())
+    })
 }
 
 /// New labels are added to the old. If the data has none of the old, it is of another field, and

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use burn::prelude::*;
 use burn::tensor::backend::AutodiffBackend;
 use ncdre_model::weights::{self, Weights, flatten};
-use ncdre_model::{Error, Kernels, ModelConfig};
+use ncdre_model::{Error, Kernels, ModelConfig, TOKENS_PER_BATCH};
 use rayon::prelude::*;
 
 use crate::checkpoint::Checkpoint;
@@ -15,9 +15,6 @@ use crate::log::Step;
 use crate::objectives::{Example, Objective};
 use crate::optimizer::{self, Tensors, Trained};
 use crate::stage::{Draw, Stage};
-
-/// With padding. A step with more runs as several batches, which bounds a GPU's memory.
-const TOKENS_PER_BATCH: usize = 4096;
 
 /// A back end that the model trains on.
 pub trait Trainable: AutodiffBackend<InnerBackend: Kernels> + Kernels {}

@@ -5,22 +5,23 @@ use burn::prelude::*;
 use ncdre_model::backend::Cpu;
 use ncdre_model::ncdre::THRESHOLD_CLASS;
 use ncdre_model::weights::{self, Weights};
-use ncdre_model::{ModelConfig, ModelFile, Tokenizer};
+use ncdre_model::{Extractor, ModelConfig, ModelFile, Precision, Tokenizer};
 
 const MARKERS: &str = "ncdre.encoder.markers";
-/// Nearly all pairs are unrelated. Starting there saves the first few hundred steps.
-const THRESHOLD_BIAS: f32 = 7.0;
+/// About the log odds against a pair's having any relation. A threshold that starts there saves the
+/// first few hundred steps.
+const UNRELATED_ODDS: f32 = 2.4;
 /// Until it is trained, the linker then joins only equal names.
 const LINK_BIAS: f32 = -1.0;
 /// About 1/√2, so that a sum of two embeddings is as long as one.
 const MARKER_SCALE: f32 = 0.7;
 
-/// Drawn on the CPU, so that every back end starts from the same ones.
 pub fn new_weights(config: &ModelConfig, seed: u64) -> Result<Weights> {
     let device = Default::default();
     Cpu::seed(&device, seed);
     let mut weights = weights::collect(&config.init::<Cpu>(&device));
-    values(&mut weights, "ncdre.classifier.bilinear.bias")?[THRESHOLD_CLASS] = THRESHOLD_BIAS;
+    let threshold = (UNRELATED_ODDS + (config.relations.len() as f32).ln()).round();
+    values(&mut weights, "ncdre.classifier.bilinear.bias")?[THRESHOLD_CLASS] = threshold;
     values(&mut weights, "linker.output.bias")?[0] = LINK_BIAS;
     Ok(weights)
 }
@@ -62,6 +63,8 @@ pub fn start_markers(
 /// `old` in f32, with the labels of `config`. A label that both have keeps its weights. If `old`
 /// has no tagger and `config` has one, it starts as the first layers of NC-DRE's encoder.
 pub fn carry_over(old: ModelFile, config: ModelConfig, seed: u64) -> Result<ModelFile> {
+    // Loading is strict, so a tensor that is missing is not drawn anew below.
+    Extractor::<Cpu>::new(old.clone(), Precision::F32, &Default::default())?;
     let mut known = old.weights;
     known.extend(old.rounded.into_iter().map(|(name, matrix)| (name, matrix.to_data())));
     let mut weights = new_weights(&config, seed)?;
@@ -75,8 +78,12 @@ pub fn carry_over(old: ModelFile, config: ModelConfig, seed: u64) -> Result<Mode
     let after_first = |rest: &mut dyn Iterator<Item = Option<usize>>| {
         Vec::from_iter([Some(0)].into_iter().chain(rest.map(|index| Some(1 + index?))))
     };
-    let (tags, classes) =
+    let (tags, mut classes) =
         (after_first(&mut markers.iter().copied()), after_first(&mut { relations }));
+    if classes[1..].iter().all(Option::is_none) {
+        // The old threshold knows only which pairs had none of the old relations.
+        classes[THRESHOLD_CLASS] = None;
+    }
     let old_kinds = old.config.entity_types.len();
     let one_hots = [0, old_kinds]
         .into_iter()

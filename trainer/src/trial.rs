@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use ncdre_document::{Document, Status};
+use ncdre_document::Status;
 use ncdre_model::backend::Cpu;
 use ncdre_model::{Extractor, ModelFile, Options, Precision};
 use pollster::block_on;
@@ -17,7 +17,6 @@ use crate::log::Step;
 use crate::objectives::{Objective, RelationSettings};
 use crate::{Stage, relabel};
 
-const SAMPLES: &str = include_str!("samples.txt");
 const MAX_DOCUMENTS: usize = 32;
 const DOCUMENTS_PER_STEP: usize = 8;
 /// Facts are gathered down to this score, and count as missing on another device only above it.
@@ -43,10 +42,7 @@ impl Trial {
     pub fn new(model: ModelFile, file: Option<&Path>, steps: usize) -> Result<Self> {
         let mut documents = match file {
             Some(path) => data::read(path, false)?,
-            None => SAMPLES
-                .lines()
-                .map(|text| Document::new("sample", text))
-                .collect::<Result<_, _>>()?,
+            None => data::samples()?,
         };
         documents.truncate(MAX_DOCUMENTS);
         let extractor = Extractor::<Cpu>::new(model.clone(), Precision::F32, &Default::default())?;

@@ -46,8 +46,8 @@ impl<B: Kernels> Session<B> {
         options: Options,
         report: impl FnMut(Progress),
     ) -> Result<JsValue, JsError> {
-        self.reading.set(None);
-        let reading = self.extractor.extract(document, options, report).await?;
+        let earlier = self.reading.take();
+        let reading = self.extractor.extract_after(earlier, document, options, report).await?;
         let mut json = json::write_document(reading.document(), OffsetUnit::Utf16);
         if let Some(language) = foreign_language(&reading.document().text) {
             json.insert_str(1, &format!(r#""language":{},"#, serde_json::json!(language)));

@@ -31,7 +31,7 @@ enum Task {
     Bench {
         /// A DocRED file, such as its dev.json, to take the documents from
         documents: PathBuf,
-        /// Run only these of native, stages, whole_runs, training and browser
+        /// Run only these of native, gpu, stages, whole_runs, training and browser
         #[arg(long, value_name = "PART")]
         only: Vec<String>,
     },
@@ -74,12 +74,15 @@ fn main() -> Result<()> {
 
 fn test(shell: &Shell) -> Result<()> {
     setup::browser_and_software_gpu(shell)?;
+    setup::firefox(shell)?;
     // The tests run these two programs, and the trainer is linked with CUDA.
     cmd!(shell, "cargo build --locked --release").run()?;
     cmd!(shell, "cargo test --locked --release").run()?;
     site::build(shell)?;
-    let program = format!("release/ncdre{}", std::env::consts::EXE_SUFFIX);
-    shell.set_var("NCDRE_BIN", target_folder()?.join(program));
+    for (variable, program) in [("NCDRE_BIN", "ncdre"), ("NCDRE_TRAIN_BIN", "ncdre-train")] {
+        let program = format!("release/{program}{}", std::env::consts::EXE_SUFFIX);
+        shell.set_var(variable, target_folder()?.join(program));
+    }
     site::npm(shell, &["test"])
 }
 

@@ -67,6 +67,14 @@ pub fn browser_and_software_gpu(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
+pub fn firefox(shell: &Shell) -> Result<()> {
+    let is_installed = ["firefox-esr", "firefox"].iter().any(|name| find(shell, name).is_some());
+    if shell.var_os("FIREFOX").is_none() && !is_installed {
+        system_packages(shell, "Firefox (or set FIREFOX to its path)", &["firefox-esr"])?;
+    }
+    Ok(())
+}
+
 /// The Python of an environment in the target folder that has `packages`.
 pub fn python(shell: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
     let folder = target_folder()?.join("python").join(name);

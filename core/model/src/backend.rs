@@ -30,8 +30,6 @@ mod gpu {
     /// Vulkan, Metal or DirectX 12 on a desktop, and WebGPU in a browser.
     pub type Gpu = burn::backend::Wgpu;
 
-    impl crate::Kernels for Gpu {}
-
     #[cfg(feature = "autodiff")]
     impl crate::Kernels for burn::backend::Autodiff<Gpu> {}
 

@@ -8,8 +8,7 @@ use burn::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::layers::{
-    Attention, Batch, Dropout, FeedForward, Norm, Projection, SMALL_NORMAL, in_batches, indices,
-    joined,
+    Attention, Batch, Dropout, FeedForward, Norm, Projection, Start, in_batches, indices, joined,
 };
 use crate::{Kernels, Rounded};
 
@@ -69,7 +68,7 @@ pub struct Window {
 
 impl BertConfig {
     pub fn init_embeddings<B: Backend>(&self, device: &B::Device) -> Embeddings<B> {
-        let table = SMALL_NORMAL.init([self.vocabulary, self.width], device);
+        let table = Start::SmallNormal.init([self.vocabulary, self.width], device);
         Embeddings { table: Some(table), stored: None, frame: self.frame }
     }
 
@@ -80,7 +79,7 @@ impl BertConfig {
             feed_forward: FeedForward::new(width, self.feed_forward_width, norm_epsilon, device),
         };
         Bert {
-            positions: SMALL_NORMAL.init([self.positions, width], device),
+            positions: Start::SmallNormal.init([self.positions, width], device),
             norm: Norm::new(width, norm_epsilon, device),
             layers: (0..self.layers).map(layer).collect(),
         }
@@ -140,7 +139,11 @@ impl<B: Kernels> Bert<B> {
                     (kept, hidden.narrow(0, 0, 1))
                 })
                 .unzip();
-            BertOutput { tokens: joined(tokens), cls: joined(summaries).mean_dim(0) }
+            let cls = joined(summaries);
+            BertOutput {
+                tokens: joined(tokens),
+                cls: if windows.len() > 1 { cls.mean_dim(0) } else { cls },
+            }
         };
         windows.iter().map(stitch).collect()
     }

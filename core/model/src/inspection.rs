@@ -2,9 +2,12 @@
 
 use ncdre_document::{Explanation, Inside, RelationScore, Span};
 
+use crate::facts::Scored;
 use crate::layers::{joined, to_host};
-use crate::ncdre::{Encoding, Graph, score};
+use crate::ncdre::{Graph, score};
 use crate::{Dropout, Error, Extractor, Kernels, Passage, Reading, Result};
+
+const PASSAGES_AT_ONCE: usize = 16;
 
 /// Which passage answers for a pair, and what it says.
 struct Answer {
@@ -41,7 +44,7 @@ impl<B: Kernels> Extractor<B> {
         let passage = &reading.passages[answer.passage];
         let input = passage.masked(hidden, self.tokenizer.mask()?);
         let encoding = self.model.ncdre.encode(&input, &self.model.embeddings, &mut Dropout::off());
-        self.explain_in(passage, &encoding, answer.pair).await
+        Ok(self.explanation(passage, &self.score(vec![(&encoding, vec![answer.pair])]).await?[0]))
     }
 
     /// The I-Decoder's graph and attention, for the passage that [`Self::explain`] picks.
@@ -92,28 +95,30 @@ impl<B: Kernels> Extractor<B> {
         let shared = reading.passages.iter().enumerate();
         let shared: Vec<_> =
             shared.filter_map(|(index, it)| Some((index, it.local_pair(head, tail)?))).collect();
-        let (mut best, mut highest) = (shared.first().copied(), 0.0);
-        for &(index, pair) in shared.iter().filter(|_| shared.len() > 1) {
-            let scored = self.score(&reading.encoding(index, &self.model), &[pair]).await?;
-            let scores = wanted.clone().map(|relation| score(&scored[0].logits, relation));
-            let top = scores.fold(0.0, f32::max);
-            if top > highest {
-                (best, highest) = (Some((index, pair)), top);
+        let mut best: Option<(f32, usize, Scored)> = None;
+        // A few at a time, so that a long text's encodings are not all in memory.
+        for shared in shared.chunks(PASSAGES_AT_ONCE) {
+            let encodings: Vec<_> =
+                shared.iter().map(|it| reading.encoding(it.0, &self.model)).collect();
+            let questions =
+                encodings.iter().zip(shared).map(|(encoding, it)| (encoding, vec![it.1]));
+            for (&(passage, _), scored) in shared.iter().zip(self.score(questions.collect()).await?)
+            {
+                let top = wanted.clone().map(|it| score(&scored.logits, it)).fold(0.0, f32::max);
+                if best.as_ref().is_none_or(|best| top > best.0) {
+                    best = Some((top, passage, scored));
+                }
             }
         }
-        let Some((passage, pair)) = best else { return Ok(None) };
-        let encoding = reading.encoding(passage, &self.model);
-        let explanation = self.explain_in(&reading.passages[passage], &encoding, pair).await?;
-        Ok(Some(Answer { passage, pair, explanation }))
+        Ok(best.map(|(_, passage, scored)| {
+            let explanation = self.explanation(&reading.passages[passage], &scored);
+            Answer { passage, pair: scored.pairs[0], explanation }
+        }))
     }
 
-    async fn explain_in(
-        &self,
-        passage: &Passage,
-        encoding: &Encoding<B>,
-        pair: [usize; 2],
-    ) -> Result<Explanation> {
-        let scored = self.score(encoding, &[pair]).await?.remove(0);
+    /// Of the one pair that `scored` has.
+    fn explanation(&self, passage: &Passage, scored: &Scored) -> Explanation {
+        let pair = scored.pairs[0];
         let relations =
             self.config.relations.iter().filter(|_| passage.may_relate(pair, &self.config));
         let mut scores: Vec<_> = (relations.cloned().enumerate())
@@ -124,13 +129,13 @@ impl<B: Kernels> Extractor<B> {
             .collect();
         scores.sort_by(|a, b| b.score.total_cmp(&a.score));
         let [head, tail] = pair.map(|entity| passage.entities[entity]);
-        Ok(Explanation {
+        Explanation {
             head,
             tail,
             passage: Some(passage.span),
             scores,
             evidence: passage.evidence(&scored.attention),
             words: passage.heatmap(&scored.attention),
-        })
+        }
     }
 }

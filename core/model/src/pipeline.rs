@@ -1,21 +1,21 @@
 //! The whole way from text to facts.
 
-use std::collections::BTreeMap;
+use std::slice;
 
 use burn::prelude::*;
-use ncdre_document::{Clue, Document, Entity, Fact, Prose, Status, WeightedWord};
+use ncdre_document::{Document, Prose};
 
-use crate::Kernels;
-use crate::layers::to_host;
+use crate::facts::{Facts, Scored};
+use crate::layers::{all_to_host, by_length};
 use crate::linker::Names;
-use crate::ncdre::{Encoding, best_score, score};
+use crate::ncdre::Encoding;
 use crate::{
-    Error, Model, ModelConfig, ModelFile, Passage, Precision, Reading, Result, Tokenizer,
-    known_answer,
+    Error, Kernels, Model, ModelConfig, ModelFile, Options, Passage, Precision, Reading, Result,
+    Tokenizer, known_answer,
 };
 
-/// Keeps the bilinear's outer products far below WebGPU's default limit of 128 MiB a binding.
-const PAIRS_AT_ONCE: usize = 256;
+/// This many pairs take about as much of a batch's memory as one token.
+const PAIRS_PER_TOKEN: usize = 4;
 
 /// A loaded model.
 pub struct Extractor<B: Backend> {
@@ -26,24 +26,6 @@ pub struct Extractor<B: Backend> {
     parameters: usize,
     known_answer: Vec<f32>,
     device: B::Device,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Options {
-    /// A fact is reported if its score is above this.
-    pub threshold: f32,
-    pub clues: Clues,
-    /// Whether a given entity of a type that the model lacks is passed over, and not an error.
-    pub skip_unknown_types: bool,
-}
-
-/// Which words each fact carries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Clues {
-    /// This many words outside mentions, heaviest first.
-    Top(usize),
-    /// Every word of the passage, in order.
-    All,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,18 +39,6 @@ pub struct Progress {
 pub enum Stage {
     Entities,
     Relations,
-}
-
-/// One pair's numbers, on the host.
-pub(crate) struct Scored {
-    pub logits: Vec<f32>,
-    pub attention: Vec<f32>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { threshold: 0.5, clues: Clues::Top(5), skip_unknown_types: false }
-    }
 }
 
 impl<B: Kernels> Extractor<B> {
@@ -115,127 +85,148 @@ impl<B: Kernels> Extractor<B> {
     /// Text in, facts out. Entities that `document` has are kept; its facts are replaced.
     pub async fn extract(
         &self,
-        mut document: Document,
+        document: Document,
+        options: Options,
+        report: impl FnMut(Progress),
+    ) -> Result<Reading<B>> {
+        self.extract_after(None, document, options, report).await
+    }
+
+    /// As [`Self::extract`], but passages that `earlier` has too are not encoded again, as most
+    /// are after someone has corrected an entity.
+    pub async fn extract_after(
+        &self,
+        earlier: Option<Reading<B>>,
+        document: Document,
         options: Options,
         mut report: impl FnMut(Progress),
     ) -> Result<Reading<B>> {
-        let given = document.entities.as_ref().filter(|_| options.skip_unknown_types).cloned();
-        if let Some(entities) = document.entities.as_mut().filter(|_| options.skip_unknown_types) {
-            let unknown =
-                entities.iter_mut().filter(|it| !self.config.entity_types.contains(&it.kind));
-            unknown.for_each(|entity| entity.mentions.clear());
-        }
-        let mut reading = self.read(document, &mut report).await?;
-        reading.document.entities = given.or(reading.document.entities);
-        reading.document.facts = self.find_facts(&mut reading, options, report).await?;
-        reading.document.done = false;
+        let mut reading = self.read_all(vec![document], options, &mut report).await?.remove(0);
+        earlier.into_iter().for_each(|earlier| reading.inherit(earlier));
+        self.find_facts(slice::from_mut(&mut reading), options, report).await?;
         Ok(reading)
+    }
+
+    /// [`Self::extract`] for many, which a GPU takes in batches. If one fails, all do.
+    pub async fn extract_all(
+        &self,
+        documents: Vec<Document>,
+        options: Options,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Vec<Document>> {
+        let mut readings = self.read_all(documents, options, &mut report).await?;
+        readings.iter_mut().for_each(|reading| reading.keeps_encodings = false);
+        self.find_facts(&mut readings, options, report).await?;
+        Ok(readings.into_iter().map(Reading::into_document).collect())
     }
 
     /// All that comes before NC-DRE: mentions and entities, unless given, and passages.
     pub async fn read(
         &self,
-        mut document: Document,
+        document: Document,
         report: impl FnMut(Progress),
     ) -> Result<Reading<B>> {
-        let prose = Prose::of(&document);
-        if document.entities.is_none() {
-            let found = self.find_entities(&prose.apply(&document), report).await?;
-            document.entities = Some(prose.original_entities(found));
-            document.mend_sentences();
-        }
-        let clean = prose.apply(&document);
-        let passages = Passage::split(&clean, &self.tokenizer.words(&clean)?, &self.config)?;
-        let passages = passages.into_iter().map(|passage| passage.into_original(&prose)).collect();
-        Ok(Reading::new(document, passages))
+        Ok(self.read_all(vec![document], Options::default(), report).await?.remove(0))
+    }
+
+    async fn read_all(
+        &self,
+        documents: Vec<Document>,
+        options: Options,
+        report: impl FnMut(Progress),
+    ) -> Result<Vec<Reading<B>>> {
+        let mut documents: Vec<_> = documents.into_iter().map(|it| (Prose::of(&it), it)).collect();
+        let raw = documents.iter_mut().filter(|(_, document)| document.entities.is_none());
+        self.find_entities(raw.collect(), report).await?;
+        let cut = |(prose, document): (Prose, Document)| {
+            let mut clean = prose.apply(&document);
+            for entity in clean.entities.iter_mut().flatten().filter(|_| options.skip_unknown_types)
+            {
+                entity.mentions.retain(|_| self.config.entity_types.contains(&entity.kind));
+            }
+            let passages = Passage::split(&clean, &self.tokenizer.words(&clean)?, &self.config)?;
+            let passages = passages.into_iter().map(|passage| passage.into_original(&prose));
+            Ok(Reading::new(document, passages.collect()))
+        };
+        documents.into_iter().map(cut).collect()
     }
 
     async fn find_entities(
         &self,
-        clean: &Document,
+        raw: Vec<&mut (Prose, Document)>,
         mut report: impl FnMut(Progress),
-    ) -> Result<Vec<Entity>> {
-        if self.config.tagger_layers == 0 {
+    ) -> Result<()> {
+        if raw.is_empty() {
+            return Ok(());
+        } else if self.config.tagger_layers == 0 {
             return Err(Error::NoTagger);
         }
         let (Model { embeddings, tagger, linker, .. }, types) =
             (&self.model, &self.config.entity_types);
-        let words = self.tokenizer.words(clean)?;
+        let texts = raw
+            .iter()
+            .map(|(prose, it)| Ok((prose.text(), self.tokenizer.words(&prose.apply(it))?)));
+        let texts: Vec<_> = texts.collect::<Result<_>>()?;
         let report = |done, total| report(Progress { stage: Stage::Entities, done, total });
-        let mentions = tagger.find(&clean.text, &words, embeddings, report).await?;
-        linker.group(&Names::new(&clean.text, &mentions, types.len()), types, &self.device).await
+        let mentions = tagger.find(&texts, embeddings, report).await?;
+        let names =
+            texts.iter().zip(&mentions).map(|((text, _), it)| Names::new(text, it, types.len()));
+        let found = linker.group(&Vec::from_iter(names), types, &self.device).await?;
+        for ((prose, document), entities) in raw.into_iter().zip(found) {
+            document.entities = Some(prose.original_entities(entities));
+            document.mend_sentences();
+        }
+        Ok(())
     }
 
-    /// Each fact once, from the passage that scores it highest; the likeliest first.
     async fn find_facts(
         &self,
-        reading: &mut Reading<B>,
+        readings: &mut [Reading<B>],
         options: Options,
         mut report: impl FnMut(Progress),
-    ) -> Result<Vec<Fact>> {
-        let mut facts: BTreeMap<[usize; 3], Fact> = BTreeMap::new();
-        let total = reading.passages.len();
-        for index in 0..total {
-            let encoding = reading.encoding(index, &self.model);
-            let passage = &reading.passages[index];
-            for pairs in passage.pairs(&self.config).chunks(PAIRS_AT_ONCE) {
-                for (pair, scored) in pairs.iter().zip(self.score(&encoding, pairs).await?) {
-                    if best_score(&scored.logits) <= options.threshold {
-                        continue;
-                    }
-                    let [head, tail] = pair.map(|entity| passage.entities[entity]);
-                    for (class, relation) in self.config.relations.iter().enumerate() {
-                        let (key, score) = ([head, tail, class], score(&scored.logits, class));
-                        let is_best =
-                            || facts.get(&key).is_none_or(|known| known.score < Some(score));
-                        if score > options.threshold && is_best() {
-                            let heatmap = passage.heatmap(&scored.attention);
-                            let fact = Fact {
-                                head,
-                                tail,
-                                relation: relation.clone(),
-                                status: Status::Predicted,
-                                score: Some(score),
-                                passage: Some(passage.span),
-                                evidence: passage.evidence(&scored.attention),
-                                clues: options.clues.pick(heatmap, &reading.document.text),
-                            };
-                            facts.insert(key, fact);
-                        }
-                    }
+    ) -> Result<()> {
+        let mut facts: Vec<_> = readings.iter().map(|_| Facts::default()).collect();
+        let passages = (readings.iter().enumerate())
+            .flat_map(|(index, reading)| (0..reading.passages.len()).map(move |at| [index, at]));
+        let batches = by_length::<B, _>(passages.collect(), |&[index, at]| {
+            let Passage { input, entities, .. } = &readings[index].passages[at];
+            input.tokens.len().max(entities.len().pow(2) / PAIRS_PER_TOKEN)
+        });
+        for (done, batch) in batches.iter().enumerate() {
+            let encodings = Reading::encodings(readings, batch, &self.model);
+            let (mut places, mut questions) = (Vec::new(), Vec::new());
+            for (&[index, at], encoding) in batch.iter().zip(&encodings) {
+                for pairs in
+                    readings[index].passages[at].pairs(&self.config).chunks(B::PAIRS_AT_ONCE)
+                {
+                    places.push([index, at]);
+                    questions.push((encoding, pairs.to_vec()));
                 }
             }
-            report(Progress { stage: Stage::Relations, done: index + 1, total });
+            for ([index, at], scored) in places.into_iter().zip(self.score(questions).await?) {
+                let Reading { document, passages, .. } = &readings[index];
+                facts[index].add(&scored, (&passages[at], document), &self.config, options);
+            }
+            report(Progress { stage: Stage::Relations, done: done + 1, total: batches.len() });
         }
-        let mut facts: Vec<_> = facts.into_values().collect();
-        facts.sort_by(|a, b| b.score.unwrap_or(0.0).total_cmp(&a.score.unwrap_or(0.0)));
-        Ok(facts)
+        for (Reading { document, .. }, facts) in readings.iter_mut().zip(facts) {
+            (document.facts, document.done) = (facts.ranked(), false);
+        }
+        Ok(())
     }
 
+    /// Some pairs of each encoding, with one read-back for all.
     pub(crate) async fn score(
         &self,
-        encoding: &Encoding<B>,
-        pairs: &[[usize; 2]],
+        questions: Vec<(&Encoding<B>, Vec<[usize; 2]>)>,
     ) -> Result<Vec<Scored>> {
-        let output = self.model.ncdre.classify(encoding, pairs);
-        let [_, classes] = output.logits.dims();
-        let rows = to_host(Tensor::cat(vec![output.logits, output.attention], 1)).await?;
-        let rows = rows.chunks(rows.len() / pairs.len()).map(|row| row.split_at(classes));
-        Ok(rows
-            .map(|(logits, attention)| Scored {
-                logits: logits.into(),
-                attention: attention.into(),
-            })
-            .collect())
-    }
-}
-
-impl Clues {
-    fn pick(self, heatmap: Vec<WeightedWord>, text: &str) -> Vec<Clue> {
-        let words = match self {
-            Self::Top(count) => WeightedWord::top_clues(&heatmap, text, count),
-            Self::All => heatmap,
-        };
-        words.iter().map(|word| Clue { span: word.span, weight: word.weight }).collect()
+        let outputs =
+            questions.iter().map(|(encoding, pairs)| self.model.ncdre.classify(encoding, pairs));
+        let tensors = outputs.flat_map(|output| [output.logits, output.attention]).collect();
+        let mut values = all_to_host(tensors).await?.into_iter();
+        let scored = questions.into_iter().map_while(|(_, pairs)| {
+            Some(Scored { pairs, logits: values.next()?, attention: values.next()? })
+        });
+        Ok(scored.collect())
     }
 }

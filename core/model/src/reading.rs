@@ -1,10 +1,10 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use burn::prelude::*;
 use ncdre_document::Document;
 
 use crate::Kernels;
-use crate::ncdre::Encoding;
+use crate::ncdre::{Encoding, Input};
 use crate::{Dropout, Model, Passage};
 
 /// About 12,000 words' worth. Later passages are encoded again when asked for, which bounds memory.
@@ -14,12 +14,13 @@ const KEPT_ENCODINGS: usize = 128;
 pub struct Reading<B: Backend> {
     pub(crate) document: Document,
     pub(crate) passages: Vec<Passage>,
-    encodings: HashMap<usize, Encoding<B>>,
+    encodings: HashMap<Input, Encoding<B>>,
+    pub(crate) keeps_encodings: bool,
 }
 
 impl<B: Kernels> Reading<B> {
     pub(crate) fn new(document: Document, passages: Vec<Passage>) -> Self {
-        Self { document, passages, encodings: HashMap::new() }
+        Self { document, passages, encodings: HashMap::new(), keeps_encodings: true }
     }
 
     pub fn document(&self) -> &Document {
@@ -30,15 +31,42 @@ impl<B: Kernels> Reading<B> {
         self.document
     }
 
+    /// Takes over the encodings of the passages that `earlier` has too.
+    pub(crate) fn inherit(&mut self, earlier: Self) {
+        let inputs: HashSet<_> = self.passages.iter().map(|passage| &passage.input).collect();
+        self.encodings = earlier.encodings;
+        self.encodings.retain(|input, _| inputs.contains(input));
+    }
+
     pub(crate) fn encoding(&mut self, passage: usize, model: &Model<B>) -> Encoding<B> {
-        if let Some(encoding) = self.encodings.get(&passage) {
-            return encoding.clone();
-        }
-        let input = &self.passages[passage].input;
-        let encoding = model.ncdre.encode(input, &model.embeddings, &mut Dropout::off());
-        if self.encodings.len() < KEPT_ENCODINGS {
-            self.encodings.insert(passage, encoding.clone());
-        }
-        encoding
+        Self::encodings(std::slice::from_mut(self), &[[0, passage]], model).remove(0)
+    }
+
+    /// For each `[reading, passage]`. Those that were not kept are encoded as one batch.
+    pub(crate) fn encodings(
+        readings: &mut [Self],
+        wanted: &[[usize; 2]],
+        model: &Model<B>,
+    ) -> Vec<Encoding<B>> {
+        let input = |&[reading, passage]: &[usize; 2]| &readings[reading].passages[passage].input;
+        let kept: Vec<_> =
+            wanted.iter().map(|at| readings[at[0]].encodings.get(input(at)).cloned()).collect();
+        let missing = wanted.iter().zip(&kept).filter(|(_, kept)| kept.is_none());
+        let missing: Vec<_> = missing.map(|(at, _)| input(at)).collect();
+        let mut new =
+            model.ncdre.encode_all(&missing, &model.embeddings, &mut Dropout::off()).into_iter();
+        let complete = |(&[reading, passage], kept): (&[usize; 2], Option<Encoding<B>>)| {
+            kept.unwrap_or_else(|| {
+                let (encoding, reading) =
+                    (new.next().expect("one for each"), &mut readings[reading]);
+                if reading.keeps_encodings && reading.encodings.len() < KEPT_ENCODINGS {
+                    reading
+                        .encodings
+                        .insert(reading.passages[passage].input.clone(), encoding.clone());
+                }
+                encoding
+            })
+        };
+        wanted.iter().zip(kept).map(complete).collect()
     }
 }

@@ -6,7 +6,7 @@ use ncdre_document::Span;
 
 use crate::Kernels;
 use crate::bert::{Bert, BertConfig, Embeddings, Window};
-use crate::layers::{Dropout, Projection, SMALL_NORMAL, indices, to_host};
+use crate::layers::{Dropout, Projection, Start, all_to_host, by_length, indices};
 use crate::{ModelConfig, Result, Words};
 
 /// Those that end names.
@@ -44,7 +44,7 @@ impl<B: Kernels> Tagger<B> {
     pub(crate) fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let width = config.encoder.width;
         Self {
-            casing: SMALL_NORMAL.init([CASINGS, width], device),
+            casing: Start::SmallNormal.init([CASINGS, width], device),
             bert: BertConfig { layers: config.tagger_layers, ..config.encoder }.init(device),
             tags: Projection::new(width, 1 + 2 * config.entity_types.len(), device),
         }
@@ -67,28 +67,42 @@ impl<B: Kernels> Tagger<B> {
         encoded.into_iter().map(|encoded| self.tags.forward(encoded.tokens)).collect()
     }
 
-    /// The mentions in `text`, in order and disjoint. Reports `(done, total)` after each window.
+    /// The mentions in each text, in order and disjoint. Reports `(done, total)` after each batch.
     pub(crate) async fn find(
         &self,
-        text: &str,
-        words: &Words,
+        texts: &[(&str, Words)],
         embeddings: &Embeddings<B>,
         mut report: impl FnMut(usize, usize),
-    ) -> Result<Vec<TypedSpan>> {
-        let input = TaggerInput::new(text, words);
-        let windows = self.bert.windows(input.pieces.len());
-        let mut first_pieces = input.first_pieces.iter().peekable();
-        let mut word_logits = Vec::new();
-        for (index, Window { read, kept }) in windows.iter().enumerate() {
-            let logits =
-                to_host(self.forward(&[&input.pieces[read.clone()]], embeddings).remove(0)).await?;
-            let rows: Vec<_> = logits.chunks(logits.len() / read.len()).collect();
-            while let Some(piece) = first_pieces.next_if(|piece| kept.contains(piece)) {
-                word_logits.push(rows[piece - read.start].to_vec());
+    ) -> Result<Vec<Vec<TypedSpan>>> {
+        let inputs: Vec<_> =
+            texts.iter().map(|(text, words)| TaggerInput::new(text, words)).collect();
+        let mut word_logits: Vec<_> =
+            inputs.iter().map(|it| vec![Vec::new(); it.spans.len()]).collect();
+        let windows = inputs.iter().enumerate().flat_map(|(text, input)| {
+            self.bert.windows(input.pieces.len()).into_iter().map(move |window| (text, window))
+        });
+        let batches = by_length::<B, _>(windows.collect(), |(_, window)| window.read.len());
+        for (index, batch) in batches.iter().enumerate() {
+            let runs: Vec<_> =
+                batch.iter().map(|(text, it)| &inputs[*text].pieces[it.read.clone()]).collect();
+            let logits = all_to_host(self.forward(&runs, embeddings)).await?;
+            for ((text, Window { read, kept }), logits) in batch.iter().zip(logits) {
+                let (firsts, tags) = (&inputs[*text].first_pieces, logits.len() / read.len());
+                let [from, to] =
+                    [kept.start, kept.end].map(|end| firsts.partition_point(|&it| it < end));
+                for (word, first) in word_logits[*text][from..to].iter_mut().zip(&firsts[from..to])
+                {
+                    word.extend(&logits[(first - read.start) * tags..][..tags]);
+                }
             }
-            report(index + 1, windows.len());
+            report(index + 1, batches.len());
         }
-        Ok(input.mentions(text, &input.best_tags(text, &word_logits)))
+        let found = texts.iter().zip(&inputs).zip(word_logits);
+        Ok(found
+            .map(|(((text, _), input), logits)| {
+                input.mentions(text, &input.best_tags(text, &logits))
+            })
+            .collect())
     }
 }
 

@@ -32,7 +32,7 @@ pub fn example<'a>(document: &'a Document, config: &ModelConfig) -> Result<Optio
 
 impl Example<'_> {
     pub fn loss<B: Kernels>(&self, model: &Model<B>, device: &B::Device) -> Tensor<B, 1> {
-        let odds = model.linker.forward(&self.names, &self.names.candidates, device);
+        let odds = model.linker.forward(&Vec::from_iter(self.names.each_candidate()), device);
         let signs = floats(self.signs.clone(), odds.dims(), device);
         -log_sigmoid(odds * signs).sum() / TYPICAL_CANDIDATES
     }

@@ -38,8 +38,8 @@ impl Objective {
     ) -> Result<Vec<Example<'a>>> {
         let build = || -> Result<Vec<_>> {
             Ok(match self {
-                Self::Relations(_) => {
-                    let examples = relations::examples(document, config, tokenizer)?;
+                Self::Relations(settings) => {
+                    let examples = relations::examples(document, settings, config, tokenizer)?;
                     examples.into_iter().map(Example::Relations).collect()
                 }
                 // Until a document is done, its mentions may be only the model's own guesses.

@@ -9,7 +9,7 @@ use ncdre_document::{Document, Span, Status};
 use ncdre_model::{BLOCKED, Dropout, Kernels, Model, ModelConfig, Passage, Tokenizer, floats};
 use serde::{Deserialize, Serialize};
 
-use super::threshold::{Classes, Loss};
+use super::threshold::{Classes, Loss, drift};
 use crate::labels::is_true;
 
 /// A fixed divisor, about one document's sampled pairs, gives every pair the same weight.
@@ -30,6 +30,9 @@ pub struct Settings {
     pub evidence_weight: f32,
     #[serde(default)]
     pub clue_weight: f32,
+    /// Whether what nobody decided is held at its predicted scores, instead of being left out.
+    #[serde(skip_deserializing)]
+    pub holds_undecided: bool,
 }
 
 pub struct Example {
@@ -50,6 +53,7 @@ struct Labels {
 
 pub fn examples(
     document: &Document,
+    settings: Settings,
     config: &ModelConfig,
     tokenizer: &Tokenizer,
 ) -> Result<Vec<Example>> {
@@ -64,7 +68,9 @@ pub fn examples(
         );
     }
     let passages = Passage::split(document, &tokenizer.words(document)?, config)?;
-    let examples = passages.into_iter().map(|passage| Example::new(passage, document, config));
+    let examples = passages
+        .into_iter()
+        .map(|passage| Example::new(passage, document, config, settings.holds_undecided));
     Ok(examples.filter(|it| it.labelled.len() + it.unrelated.len() > 0).collect())
 }
 
@@ -79,6 +85,7 @@ impl Settings {
             loss: Loss::AdaptiveThreshold,
             evidence_weight: 0.05,
             clue_weight: 0.0,
+            holds_undecided: false,
         }
     }
 
@@ -112,10 +119,13 @@ impl Settings {
         for (((example, _), (pairs, weights)), encoding) in batch.iter().zip(samples).zip(encodings)
         {
             let output = model.ncdre.classify(&encoding, &pairs);
-            let by_pair =
-                self.loss.of(output.logits, example.labelled.values().map(|it| &it.classes));
+            let classes = || example.labelled.values().map(|it| &it.classes);
+            let by_pair = self.loss.of(output.logits.clone(), classes());
             let mut loss =
                 (by_pair * floats(weights, [pairs.len(), 1], device)).sum() / TYPICAL_PAIRS;
+            if self.holds_undecided {
+                loss = loss + drift(output.logits, classes()) / TYPICAL_PAIRS;
+            }
             if self.evidence_weight > 0.0
                 && let Some(evidence) = example.evidence_loss(output.attention)
             {
@@ -134,7 +144,13 @@ impl Settings {
 
 impl Example {
     /// A done document tells of every pair, and any other only of those that a person decided.
-    fn new(passage: Passage, document: &Document, config: &ModelConfig) -> Self {
+    fn new(
+        passage: Passage,
+        document: &Document,
+        config: &ModelConfig,
+        holds_undecided: bool,
+    ) -> Self {
+        let covers_all = document.done || holds_undecided;
         let spans: Vec<Span> = passage.words.iter().map(|word| word.span).collect();
         let local = |head, tail| {
             passage.local_pair(head, tail).filter(|&it| passage.may_relate(it, config))
@@ -143,16 +159,19 @@ impl Example {
         for fact in &document.facts {
             let Some(pair) = local(fact.head, fact.tail) else { continue };
             let labels = labelled.entry(pair).or_default();
-            decided.extend((document.done || fact.status != Status::Predicted).then_some(pair));
+            decided.extend((covers_all || fact.status != Status::Predicted).then_some(pair));
             let Ok(relation) = config.relation_index(&fact.relation.id) else { continue };
             if !is_true(fact, document) {
+                let is_open = fact.status == Status::Predicted
+                    && !labels.classes.positive.contains(&(1 + relation));
                 labels
                     .classes
                     .undecided
-                    .extend((fact.status == Status::Predicted).then_some(1 + relation));
+                    .extend(is_open.then_some((1 + relation, fact.score.unwrap_or(0.5))));
                 continue;
             }
             labels.classes.positive.insert(1 + relation);
+            labels.classes.undecided.remove(&(1 + relation));
             let evidence = fact.evidence.iter();
             labels
                 .evidence
@@ -164,7 +183,7 @@ impl Example {
         }
         labelled.retain(|pair, _| decided.contains(pair));
         decided.extend(document.ignored_pairs.iter().filter_map(|&[head, tail]| local(head, tail)));
-        let mut unrelated = if document.done { passage.pairs(config) } else { Vec::new() };
+        let mut unrelated = if covers_all { passage.pairs(config) } else { Vec::new() };
         unrelated.retain(|pair| !decided.contains(pair));
         Self { passage, labelled, unrelated }
     }

@@ -1,6 +1,6 @@
 //! The losses that teach a pair's logits to lie on the right sides of its threshold.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use burn::prelude::*;
 use burn::tensor::activation::{log_sigmoid, log_softmax};
@@ -22,8 +22,8 @@ pub enum Loss {
 #[derive(Default)]
 pub struct Classes {
     pub positive: BTreeSet<usize>,
-    /// Predicted, and neither confirmed nor rejected. They take no part in the loss.
-    pub undecided: BTreeSet<usize>,
+    /// Predicted, and neither confirmed nor rejected, with their scores. They are no labels.
+    pub undecided: BTreeMap<usize, f32>,
 }
 
 impl Loss {
@@ -37,8 +37,7 @@ impl Loss {
         let [mut positive, mut hidden] = [(); 2].map(|()| vec![0.0; pairs * classes]);
         for (row, labels) in (0..).step_by(classes).zip(labelled) {
             labels.positive.iter().for_each(|class| positive[row + class] = 1.0);
-            (labels.undecided.difference(&labels.positive))
-                .for_each(|class| hidden[row + class] = BLOCKED);
+            labels.undecided.keys().for_each(|class| hidden[row + class] = BLOCKED);
         }
         let [positive, hidden] =
             [positive, hidden].map(|mask| floats(mask, [pairs, classes], &device));
@@ -56,4 +55,21 @@ impl Loss {
             }
         }
     }
+}
+
+/// Binary cross-entropy against the scores that undecided classes had, which is least if they stay.
+pub fn drift<'a, B: Backend>(
+    logits: Tensor<B, 2>,
+    labelled: impl Iterator<Item = &'a Classes>,
+) -> Tensor<B, 1> {
+    let ([pairs, classes], device) = (logits.dims(), logits.device());
+    let [mut above, mut below] = [(); 2].map(|()| vec![0.0; pairs * classes]);
+    for (row, labels) in (0..).step_by(classes).zip(labelled) {
+        for (class, score) in &labels.undecided {
+            (above[row + class], below[row + class]) = (*score, 1.0 - score);
+        }
+    }
+    let [above, below] = [above, below].map(|shares| floats(shares, [pairs, classes], &device));
+    let margins = logits.clone() - logits.narrow(1, THRESHOLD_CLASS, 1);
+    -(log_sigmoid(margins.clone()) * above + log_sigmoid(-margins) * below).sum()
 }

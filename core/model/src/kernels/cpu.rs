@@ -1,6 +1,7 @@
 //! The kernels on the CPU.
 
 use burn::prelude::*;
+use rayon::prelude::*;
 
 use super::vector::{self, vectorised};
 use super::{Kernels, Packed, attention};
@@ -8,6 +9,9 @@ use crate::backend::Cpu;
 use crate::layers::floats;
 
 pub(super) type Matrix = Tensor<Cpu, 2>;
+
+/// How many rows of a norm a thread takes at once.
+const NORM_ROWS: usize = 32;
 
 impl Kernels for Cpu {
     const TAKES_BATCHES: bool = false;
@@ -61,6 +65,32 @@ impl Kernels for Cpu {
 
     fn activate(x: Matrix) -> Matrix {
         edit(x, vector::gelu)
+    }
+
+    fn normalise(
+        x: Matrix,
+        residual: Option<Matrix>,
+        scaling: [Tensor<Self, 1>; 2],
+        epsilon: f64,
+    ) -> Matrix {
+        let ([_, width], [weight, bias]) = (x.dims(), scaling.map(Values::of));
+        let residual = residual.map(Values::of);
+        let residual = residual.as_deref().unwrap_or_default();
+        let part = |(index, rows): (usize, &mut [f32])| {
+            let residual = residual.get(index * NORM_ROWS * width..).unwrap_or_default();
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (value, added) in rows.iter_mut().zip(residual) {
+                        *value += added;
+                    }
+                    for row in rows.chunks_mut(width) {
+                        vector::normalise(row, [&weight, &bias], epsilon as f32);
+                    }
+                },
+            );
+        };
+        edit(x, |values| values.par_chunks_mut(NORM_ROWS * width).enumerate().for_each(part))
     }
 
     fn attend(inputs: [Matrix; 3], mask: Option<Tensor<Self, 4>>, heads: usize) -> Matrix {

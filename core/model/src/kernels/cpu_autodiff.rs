@@ -60,14 +60,18 @@ impl Kernels for Autodiff<Cpu> {
         })
     }
 
-    fn normalise(x: Tracked<2>, weight: Tracked<1>, bias: Tracked<1>, epsilon: f64) -> Tracked<2> {
+    fn normalise(
+        x: Tracked<2>,
+        residual: Option<Tracked<2>>,
+        [weight, bias]: [Tracked<1>; 2],
+        epsilon: f64,
+    ) -> Tracked<2> {
+        let x = residual.into_iter().fold(x, Tensor::add);
         differentiable([x, weight.unsqueeze(), bias.unsqueeze()], |[x, weight, bias]| {
-            let output = Cpu::normalise(
-                x.clone(),
-                weight.clone().flatten(0, 1),
-                bias.flatten(0, 1),
-                epsilon,
-            );
+            // Burn's own stays on this thread. One that waited for others could start another
+            // document's step on top of this one.
+            let [flat_weight, flat_bias] = [weight.clone(), bias].map(|it| it.flatten::<1>(0, 1));
+            let output = super::plain_norm(x.clone(), [flat_weight, flat_bias], epsilon);
             let (x, weight) = (Values::of(x), Values::of(weight));
             (output, move |gradient| normalise_backward(&x, &weight, epsilon as f32, gradient))
         })

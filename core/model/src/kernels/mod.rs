@@ -1,12 +1,15 @@
 //! The operations that take nearly all of the model's time.
 //!
-//! Each is defined here in plain Burn, which is what GPUs run. The CPU replaces them with fused
-//! loops, because Burn's make a scalar call for every `exp` and `erf`, and a pass for every step.
+//! Each is defined here in plain Burn, which is what GPUs train with. The CPU replaces them with
+//! fused loops, because Burn's make a scalar call for every `exp` and `erf`, and a pass for every
+//! step. For inference, wgpu replaces them with a shader each.
 
 mod attention;
 mod cpu;
 #[cfg(feature = "autodiff")]
 mod cpu_autodiff;
+#[cfg(feature = "wgpu")]
+mod gpu;
 mod int8;
 mod vector;
 
@@ -21,6 +24,14 @@ pub trait Kernels: Backend {
     /// Whether sequences are padded and run together, as suits a GPU, or run one at a time.
     const TAKES_BATCHES: bool = true;
 
+    /// How many pairs are classified together. It bounds the memory of their outer products.
+    const PAIRS_AT_ONCE: usize = 256;
+
+    /// The matrix product.
+    fn multiply(a: Tensor<Self, 2>, b: Tensor<Self, 2>) -> Tensor<Self, 2> {
+        a.matmul(b)
+    }
+
     /// `x Wᵀ + b`, for `x` `[rows, inputs]` and `W` `[outputs, inputs]`.
     fn project(
         x: Tensor<Self, 2>,
@@ -32,6 +43,28 @@ pub trait Kernels: Backend {
             Some(bias) => product + bias.unsqueeze(),
             None => product,
         }
+    }
+
+    /// [`Self::project`], and then GELU.
+    fn project_activated(
+        x: Tensor<Self, 2>,
+        weight: Tensor<Self, 2>,
+        bias: Option<Tensor<Self, 1>>,
+    ) -> Tensor<Self, 2> {
+        Self::activate(Self::project(x, weight, bias))
+    }
+
+    /// The projection of the outer products of each `block` of a row of `a` with that of `b`.
+    fn project_outer(
+        [a, b]: [Tensor<Self, 2>; 2],
+        block: usize,
+        weight: Tensor<Self, 2>,
+        bias: Tensor<Self, 1>,
+    ) -> Tensor<Self, 2> {
+        let [rows, width] = a.dims();
+        let blocks = [rows * width / block, block];
+        let products = Self::outer(a.reshape(blocks), b.reshape(blocks));
+        Self::project(products.reshape([rows, width * block]), weight, Some(bias))
     }
 
     /// [`Packed::project`], which is work for the CPU.
@@ -73,16 +106,14 @@ pub trait Kernels: Backend {
         activation::gelu(x)
     }
 
-    /// Layer normalisation of each row.
+    /// Layer normalisation of each row of `x + residual`.
     fn normalise(
         x: Tensor<Self, 2>,
-        weight: Tensor<Self, 1>,
-        bias: Tensor<Self, 1>,
+        residual: Option<Tensor<Self, 2>>,
+        [weight, bias]: [Tensor<Self, 1>; 2],
         epsilon: f64,
     ) -> Tensor<Self, 2> {
-        let [weight, bias] = [weight, bias].map(|tensor| tensor.into_primitive().tensor());
-        let x = Self::layer_norm(x.into_primitive().tensor(), weight, Some(bias), epsilon);
-        Tensor::from_primitive(TensorPrimitive::Float(x))
+        plain_norm(residual.into_iter().fold(x, Tensor::add), [weight, bias], epsilon)
     }
 
     /// `softmax(Q Kᵀ / √(d / heads) + mask) V` for each head, side by side, within each sequence.
@@ -94,10 +125,14 @@ pub trait Kernels: Backend {
         mask: Option<Tensor<Self, 4>>,
         heads: usize,
     ) -> Tensor<Self, 2> {
-        let shape = query.dims();
-        let weights = attention_weights([query, key], mask, heads);
-        let value = by_head(value, weights.dims()[0], heads);
-        weights.matmul(value).swap_dims(1, 2).reshape(shape)
+        let ([rows, width], sequences) = (query.dims(), mask.as_ref().map_or(1, |it| it.dims()[0]));
+        let query = query * ((width / heads) as f32).sqrt().recip();
+        let [query, key, value] = [query, key, value].map(|x| {
+            let length = x.dims()[0] / sequences;
+            x.reshape([sequences, length, heads, width / heads]).swap_dims(1, 2)
+        });
+        let scores = mask.into_iter().fold(query.matmul(key.transpose()), Tensor::add);
+        activation::softmax(scores, 3).matmul(value).swap_dims(1, 2).reshape([rows, width])
     }
 
     /// The outer product of each row of `a` with the same row of `b`: `[rows, k]` to `[rows, k²]`.
@@ -107,23 +142,14 @@ pub trait Kernels: Backend {
     }
 }
 
-/// The softmax within [`Kernels::attend`]: `[sequences, heads, n, m]`.
-pub(crate) fn attention_weights<B: Backend>(
-    [query, key]: [Tensor<B, 2>; 2],
-    mask: Option<Tensor<B, 4>>,
-    heads: usize,
-) -> Tensor<B, 4> {
-    let sequences = mask.as_ref().map_or(1, |mask| mask.dims()[0]);
-    let scale = ((query.dims()[1] / heads) as f32).sqrt().recip();
-    let [query, key] = [query * scale, key].map(|x| by_head(x, sequences, heads));
-    let scores = query.matmul(key.transpose());
-    activation::softmax(mask.into_iter().fold(scores, Tensor::add), 3)
-}
-
-/// `[sequences × n, d]` to `[sequences, heads, n, d / heads]`.
-fn by_head<B: Backend>(x: Tensor<B, 2>, sequences: usize, heads: usize) -> Tensor<B, 4> {
-    let [rows, width] = x.dims();
-    x.reshape([sequences, rows / sequences, heads, width / heads]).swap_dims(1, 2)
+fn plain_norm<B: Backend>(
+    x: Tensor<B, 2>,
+    scaling: [Tensor<B, 1>; 2],
+    epsilon: f64,
+) -> Tensor<B, 2> {
+    let [weight, bias] = scaling.map(|tensor| tensor.into_primitive().tensor());
+    let x = B::layer_norm(x.into_primitive().tensor(), weight, Some(bias), epsilon);
+    Tensor::from_primitive(TensorPrimitive::Float(x))
 }
 
 fn to_cpu<B: Backend, const D: usize>(x: Tensor<B, D>) -> Tensor<Cpu, D> {

@@ -32,7 +32,6 @@ pub fn sum(values: &[f32]) -> f32 {
     add_up(values, values, |value, _| value)
 }
 
-#[cfg(feature = "autodiff")]
 #[inline(always)]
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     add_up(a, b, |a, b| a * b)
@@ -73,6 +72,18 @@ pub fn softmax(row: &mut [f32]) {
     let share = sum(row).recip();
     for value in row {
         *value *= share;
+    }
+}
+
+#[inline(always)]
+pub fn normalise(row: &mut [f32], [weight, bias]: [&[f32]; 2], epsilon: f32) {
+    let mean = sum(row) / row.len() as f32;
+    for value in row.iter_mut() {
+        *value -= mean;
+    }
+    let scale = (dot(row, row) / row.len() as f32 + epsilon).sqrt().recip();
+    for (value, (weight, bias)) in row.iter_mut().zip(weight.iter().zip(bias)) {
+        *value = *value * scale * weight + bias;
     }
 }
 

@@ -1,8 +1,7 @@
 use burn::prelude::*;
 
-use super::{Dropout, Norm, Projection};
+use super::{Dropout, Norm, Projection, joined};
 use crate::Kernels;
-use crate::kernels::attention_weights;
 
 /// Multi-head attention, then its residual connection and norm.
 #[derive(Module, Debug)]
@@ -44,7 +43,7 @@ impl<B: Kernels> Attention<B> {
     ) -> Tensor<B, 2> {
         let (query, key) = (self.query.forward(x.clone()), self.key.forward(memory.clone()));
         let mixed = B::attend([query, key, self.value.forward(memory)], mask, self.heads);
-        self.norm.forward(dropout.forward(self.output.forward(mixed)) + x)
+        self.norm.forward_sum(dropout.forward(self.output.forward(mixed)), x)
     }
 
     /// The weights that [`Self::forward`] uses on one sequence, for its first `n` rows and the
@@ -56,7 +55,18 @@ impl<B: Kernels> Attention<B> {
         [n, m]: [usize; 2],
     ) -> Tensor<B, 2> {
         let (query, key) = (self.query.forward(x.clone()), self.key.forward(memory.clone()));
-        let weights = attention_weights([query, key], mask, self.heads);
-        weights.slice(s![.., .., ..n, ..m]).reshape([self.heads * n, m])
+        let narrow = query.dims()[1] / self.heads;
+        let of_head = |head: usize| {
+            let [query, key] = [(&query, n), (&key, m)].map(|(all, rows)| {
+                all.clone().slice(s![..rows, head * narrow..(head + 1) * narrow])
+            });
+            let scores = B::multiply(query / (narrow as f32).sqrt(), key.transpose());
+            B::share_out(mask.iter().fold(scores, |scores, mask| {
+                let [_, heads, rows, _] = mask.dims();
+                let own = mask.clone().slice(s![.., head % heads, ..n.min(rows), ..m]);
+                scores + own.reshape([n.min(rows), m])
+            }))
+        };
+        joined((0..self.heads).map(of_head).collect())
     }
 }

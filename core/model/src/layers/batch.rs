@@ -7,6 +7,8 @@ use crate::Kernels;
 
 /// Lengths are rounded up to a multiple of this, so that few shapes, and so few shaders, occur.
 const BUCKET: usize = 32;
+/// With padding. This bounds what a batch needs of a GPU's memory, whatever the corpus.
+pub const TOKENS_PER_BATCH: usize = 4096;
 
 pub(crate) struct Batch<B: Backend> {
     /// `[sequences × padded length, d]`. All but attention works a row at a time.
@@ -20,6 +22,24 @@ pub(crate) fn in_batches<B: Kernels, T, U>(
     work: impl FnMut(&[T]) -> Vec<U>,
 ) -> Vec<U> {
     items.chunks(if B::TAKES_BATCHES { items.len().max(1) } else { 1 }).flat_map(work).collect()
+}
+
+/// `items` in batches of like length if the back end takes batches, and else one by one, in order.
+pub(crate) fn by_length<B: Kernels, T>(
+    mut items: Vec<T>,
+    length: impl Fn(&T) -> usize,
+) -> Vec<Vec<T>> {
+    let room = if B::TAKES_BATCHES { TOKENS_PER_BATCH } else { 0 };
+    items.sort_by_key(|item| length(item).min(room));
+    let mut batches: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        let padded = length(&item).max(1).next_multiple_of(BUCKET);
+        match batches.last_mut() {
+            Some(batch) if (batch.len() + 1) * padded <= room => batch.push(item),
+            _ => batches.push(vec![item]),
+        }
+    }
+    batches
 }
 
 impl<B: Kernels> Batch<B> {

@@ -27,7 +27,7 @@ impl Dropout {
     }
 
     pub(crate) fn forward<B: Kernels>(&mut self, x: Tensor<B, 2>) -> Tensor<B, 2> {
-        if self.rate == 0.0 {
+        if !B::ad_enabled(&x.device()) || self.rate == 0.0 {
             return x;
         }
         let [rows, width] = x.dims();

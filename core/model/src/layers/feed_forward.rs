@@ -26,6 +26,6 @@ impl<B: Kernels> FeedForward<B> {
 
     pub fn forward(&self, x: Tensor<B, 2>, dropout: &mut Dropout) -> Tensor<B, 2> {
         let inner = self.up.forward_activated(x.clone());
-        self.norm.forward(dropout.forward(self.down.forward(inner)) + x)
+        self.norm.forward_sum(dropout.forward(self.down.forward(inner)), x)
     }
 }

@@ -1,7 +1,7 @@
 use burn::module::Param;
-use burn::nn::Initializer;
 use burn::prelude::*;
 
+use super::Start;
 use crate::Kernels;
 
 /// Layer normalisation over each row.
@@ -15,13 +15,18 @@ pub(crate) struct Norm<B: Backend> {
 impl<B: Kernels> Norm<B> {
     pub fn new(width: usize, epsilon: f64, device: &B::Device) -> Self {
         Self {
-            weight: Initializer::Ones.init([width], device),
-            bias: Initializer::Zeros.init([width], device),
+            weight: Start::Ones.init([width], device),
+            bias: Start::Zeros.init([width], device),
             epsilon,
         }
     }
 
     pub fn forward(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
-        B::normalise(x, self.weight.val(), self.bias.val(), self.epsilon)
+        B::normalise(x, None, [self.weight.val(), self.bias.val()], self.epsilon)
+    }
+
+    /// Of `x + residual`.
+    pub fn forward_sum(&self, x: Tensor<B, 2>, residual: Tensor<B, 2>) -> Tensor<B, 2> {
+        B::normalise(x, Some(residual), [self.weight.val(), self.bias.val()], self.epsilon)
     }
 }

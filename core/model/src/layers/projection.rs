@@ -1,10 +1,9 @@
 use std::sync::Arc;
 
 use burn::module::{Param, ParamId};
-use burn::nn::Initializer;
 use burn::prelude::*;
 
-use super::SMALL_NORMAL;
+use super::Start;
 use crate::kernels::Packed;
 use crate::{Kernels, Rounded};
 
@@ -23,12 +22,12 @@ pub(crate) struct Projection<B: Backend> {
 
 impl<B: Kernels> Projection<B> {
     pub fn new(inputs: usize, outputs: usize, device: &B::Device) -> Self {
-        let bias = Some(Initializer::Zeros.init([outputs], device));
+        let bias = Some(Start::Zeros.init([outputs], device));
         Self { bias, ..Self::without_bias(inputs, outputs, device) }
     }
 
     pub fn without_bias(inputs: usize, outputs: usize, device: &B::Device) -> Self {
-        let weight = Some(SMALL_NORMAL.init([outputs, inputs], device));
+        let weight = Some(Start::SmallNormal.init([outputs, inputs], device));
         Self { weight, bias: None, packed: Arc::default(), parts: 1 }
     }
 
@@ -57,9 +56,9 @@ impl<B: Kernels> Projection<B> {
 
     /// Then GELU.
     pub fn forward_activated(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
-        match &self.packed[..] {
-            [packed] => B::project_int8(x, packed, self.bias(), true),
-            _ => B::activate(self.forward(x)),
+        match &self.weight {
+            Some(weight) => B::project_activated(x, weight.val(), self.bias()),
+            None => B::project_int8(x, &self.packed[0], self.bias(), true),
         }
     }
 
@@ -76,12 +75,10 @@ impl<B: Kernels> Projection<B> {
     /// The projection of the outer products of each `block` of a row of `a` with the same block of
     /// `b`. Their values are in -1..1.
     pub fn forward_outer(&self, [a, b]: [Tensor<B, 2>; 2], block: usize) -> Tensor<B, 2> {
-        if let [packed] = &self.packed[..] {
-            return B::bilinear_int8([a, b], block, packed, self.bias());
+        match (&self.weight, self.bias()) {
+            (Some(weight), Some(bias)) => B::project_outer([a, b], block, weight.val(), bias),
+            (_, bias) => B::bilinear_int8([a, b], block, &self.packed[0], bias),
         }
-        let [rows, width] = a.dims();
-        let blocks = [rows * width / block, block];
-        self.forward(B::outer(a.reshape(blocks), b.reshape(blocks)).reshape([rows, width * block]))
     }
 
     fn bias(&self) -> Option<Tensor<B, 1>> {

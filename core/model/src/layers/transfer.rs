@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 
-use crate::{Error, Result};
+use crate::{Error, Kernels, Result};
 
 pub fn floats<B: Backend, const D: usize>(
     values: Vec<f32>,
@@ -30,4 +30,19 @@ pub async fn to_host<B: Backend, const D: usize>(tensor: Tensor<B, D>) -> Result
     } else {
         Err(Error::Device("it returned numbers that are not finite".to_owned()))
     }
+}
+
+/// [`to_host`] for each. A GPU gives them all in one read-back, which it has to be waited for.
+pub(crate) async fn all_to_host<B: Kernels>(tensors: Vec<Tensor<B, 2>>) -> Result<Vec<Vec<f32>>> {
+    if !B::TAKES_BATCHES || tensors.len() < 2 {
+        let mut values = Vec::new();
+        for tensor in tensors {
+            values.push(to_host(tensor).await?);
+        }
+        return Ok(values);
+    }
+    let sizes: Vec<_> = tensors.iter().map(|tensor| tensor.shape().num_elements()).collect();
+    let flat = tensors.into_iter().map(|tensor| tensor.flatten::<1>(0, 1));
+    let mut values = to_host(Tensor::cat(flat.collect(), 0)).await?.into_iter();
+    Ok(sizes.into_iter().map(|size| values.by_ref().take(size).collect()).collect())
 }

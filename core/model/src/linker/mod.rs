@@ -38,39 +38,48 @@ impl<B: Kernels> Linker<B> {
     }
 
     /// `[candidates, 1]`: the log odds that each candidate's two names are one entity.
-    pub fn forward(
-        &self,
-        names: &Names,
-        candidates: &[Candidate],
-        device: &B::Device,
-    ) -> Tensor<B, 2> {
-        let features = candidates.iter().flat_map(|&pair| features::of(names, pair)).collect();
-        let features = floats(features, [candidates.len(), features::count(names.kinds)], device);
-        self.output.forward(relu(self.hidden.forward(features)))
+    pub fn forward(&self, candidates: &[(&Names, Candidate)], device: &B::Device) -> Tensor<B, 2> {
+        let features: Vec<_> =
+            candidates.iter().flat_map(|&(names, pair)| features::of(names, pair)).collect();
+        let shape = [candidates.len(), features.len() / candidates.len()];
+        self.output.forward(relu(self.hidden.forward(floats(features, shape, device))))
     }
 
-    /// The entities, in the order of their first mentions.
+    /// The entities of each text, in the order of their first mentions.
     pub(crate) async fn group(
         &self,
-        names: &Names<'_>,
+        texts: &[Names<'_>],
         entity_types: &[String],
         device: &B::Device,
-    ) -> Result<Vec<Entity>> {
+    ) -> Result<Vec<Vec<Entity>>> {
+        let candidates: Vec<_> = texts.iter().flat_map(Names::each_candidate).collect();
         let mut odds = Vec::new();
-        for candidates in names.candidates.chunks(CANDIDATES_AT_ONCE) {
-            odds.extend(to_host(self.forward(names, candidates, device)).await?);
+        for candidates in candidates.chunks(CANDIDATES_AT_ONCE) {
+            odds.extend(to_host(self.forward(candidates, device)).await?);
         }
-        let mut groups = vec![Vec::new(); names.names.len()];
-        for (name, root) in names.names.iter().zip(roots(names, &odds)) {
-            groups[root].extend(&name.mentions);
-        }
-        let mut entities: Vec<_> = (names.names.iter().zip(groups))
-            .filter(|(_, mentions)| !mentions.is_empty())
-            .map(|(name, mentions)| Entity::new(&entity_types[name.kind], mentions, names.text))
-            .collect();
-        entities.sort_by_key(|entity| entity.mentions[0]);
-        Ok(entities)
+        let mut odds = odds.into_iter();
+        let group = |names: &Names| {
+            entities(
+                names,
+                &Vec::from_iter(odds.by_ref().take(names.candidates.len())),
+                entity_types,
+            )
+        };
+        Ok(texts.iter().map(group).collect())
     }
+}
+
+fn entities(names: &Names, odds: &[f32], entity_types: &[String]) -> Vec<Entity> {
+    let mut groups = vec![Vec::new(); names.names.len()];
+    for (name, root) in names.names.iter().zip(roots(names, odds)) {
+        groups[root].extend(&name.mentions);
+    }
+    let mut entities: Vec<_> = (names.names.iter().zip(groups))
+        .filter(|(_, mentions)| !mentions.is_empty())
+        .map(|(name, mentions)| Entity::new(&entity_types[name.kind], mentions, names.text))
+        .collect();
+    entities.sort_by_key(|entity| entity.mentions[0]);
+    entities
 }
 
 /// For each name, the fullest name of its entity. A name joins only its likeliest longer name, so

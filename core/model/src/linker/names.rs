@@ -67,6 +67,10 @@ impl<'a> Names<'a> {
         names
     }
 
+    pub fn each_candidate(&self) -> impl Iterator<Item = (&Self, Candidate)> {
+        self.candidates.iter().map(move |&pair| (self, pair))
+    }
+
     pub fn mentions(&self, name: usize) -> &[Span] {
         &self.names[name].mentions
     }

@@ -5,7 +5,6 @@
 //! softmax over the sum of the two entities' scores.
 
 use burn::prelude::*;
-use burn::tensor::activation::softmax;
 
 use crate::Kernels;
 use crate::layers::Projection;
@@ -28,8 +27,8 @@ impl<B: Kernels> ClueAttention<B> {
     pub fn affinities(&self, entities: Tensor<B, 2>, tokens: Tensor<B, 2>) -> Tensor<B, 2> {
         let scale = (tokens.dims()[1] as f32).sqrt().recip();
         match &self.query {
-            Some(query) => (query.forward(entities) * scale).matmul(tokens.transpose()),
-            None => softmax(entities.matmul(tokens.transpose()), 1),
+            Some(query) => B::multiply(query.forward(entities) * scale, tokens.transpose()),
+            None => B::share_out(B::multiply(entities, tokens.transpose())),
         }
     }
 

@@ -1,7 +1,6 @@
 //! Eq. 2: `X' = I-Decoder(X, E, H)`.
 
 use burn::module::Param;
-use burn::nn::Initializer;
 use burn::prelude::*;
 
 use super::NORM_EPSILON;
@@ -9,7 +8,7 @@ use super::graph::{EDGE_KINDS, Graph, NODE_KINDS};
 use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::BertOutput;
-use crate::layers::{Attention, Batch, Dropout, FeedForward, Projection, indices};
+use crate::layers::{Attention, Batch, Dropout, FeedForward, Projection, Start, indices};
 
 #[derive(Module, Debug)]
 pub(super) struct Decoder<B: Backend> {
@@ -47,7 +46,7 @@ impl<B: Kernels> Decoder<B> {
             feed_forward: FeedForward::new(width, 2 * width, NORM_EPSILON, device),
         };
         Self {
-            node_kinds: Initializer::Zeros.init([NODE_KINDS, width], device),
+            node_kinds: Start::Zeros.init([NODE_KINDS, width], device),
             layers: (0..config.decoder_layers).map(layer).collect(),
             structured_masks: config.ablations.structured_masks,
         }

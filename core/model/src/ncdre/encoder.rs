@@ -7,7 +7,7 @@ use super::{Input, NORM_EPSILON, Token};
 use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::{Bert, BertOutput, Embeddings};
-use crate::layers::{Dropout, Norm, SMALL_NORMAL, indices};
+use crate::layers::{Dropout, Norm, Start, indices};
 
 #[derive(Module, Debug)]
 pub(super) struct Encoder<B: Backend> {
@@ -22,7 +22,7 @@ impl<B: Kernels> Encoder<B> {
     pub fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let width = config.encoder.width;
         Self {
-            markers: SMALL_NORMAL.init([2 * config.entity_types.len(), width], device),
+            markers: Start::SmallNormal.init([2 * config.entity_types.len(), width], device),
             bert: config.encoder.init(device),
             norm: Norm::new(width, NORM_EPSILON, device),
         }

@@ -6,6 +6,7 @@ use burn::prelude::*;
 use ncdre_document::SubGraph;
 
 use super::{Input, Mention};
+use crate::Kernels;
 use crate::bert::BertOutput;
 use crate::layers::{BLOCKED, floats};
 
@@ -81,7 +82,7 @@ impl Graph {
 
     /// `X`: `[nodes, d]`. A mention is its opening marker, a sentence the mean of its tokens, and
     /// the document `[CLS]`.
-    pub(super) fn features<B: Backend>(&self, encoded: &BertOutput<B>) -> Tensor<B, 2> {
+    pub(super) fn features<B: Kernels>(&self, encoded: &BertOutput<B>) -> Tensor<B, 2> {
         let sources = Tensor::cat(vec![encoded.tokens.clone(), encoded.cls.clone()], 0);
         let [count, _] = sources.dims();
         let mut means = vec![0.0; self.nodes.len() * count];
@@ -94,7 +95,7 @@ impl Graph {
             let share = 1.0 / range.len() as f32;
             row[range].fill(share);
         }
-        floats(means, [self.nodes.len(), count], &sources.device()).matmul(sources)
+        B::multiply(floats(means, [self.nodes.len(), count], &sources.device()), sources)
     }
 
     pub(super) fn kinds(&self) -> impl Iterator<Item = usize> {

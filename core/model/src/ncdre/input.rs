@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 /// A passage as NC-DRE reads it. [`Passage`](crate::Passage) makes one from a document.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Input {
     pub tokens: Vec<Token>,
     /// Ranges of `tokens`: in order, with no gap.
@@ -10,7 +10,7 @@ pub struct Input {
     pub mentions: Vec<Mention>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Token {
     /// A word piece, by its id in the vocabulary.
     Piece(usize),
@@ -20,7 +20,7 @@ pub enum Token {
     Close(usize),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mention {
     /// The position of its opening marker.
     pub marker: usize,

@@ -96,6 +96,9 @@ impl<B: Kernels> NcDre<B> {
         embeddings: &Embeddings<B>,
         dropout: &mut Dropout,
     ) -> Vec<Encoding<B>> {
+        if inputs.is_empty() {
+            return Vec::new();
+        }
         let encoded = self.encoder.forward(inputs, embeddings, &mut dropout.for_encoder());
         let graphs: Vec<_> = inputs.iter().map(|input| Graph::new(input)).collect();
         let passages: Vec<_> = graphs.iter().zip(&encoded).collect();
@@ -128,7 +131,7 @@ impl<B: Kernels> NcDre<B> {
 
         let attention_scores = self.clue_attention.scores(by_side([&encoding.affinities; 2]));
         let attention = B::share_out(attention_scores.clone());
-        let clues = attention.clone().matmul(encoding.encoded.tokens.clone());
+        let clues = B::multiply(attention.clone(), encoding.encoded.tokens.clone());
         let logits = self.classifier.forward(by_side(encoding.terms.each_ref()), clues);
         PairOutput { logits, attention_scores, attention }
     }

@@ -49,6 +49,8 @@ impl Panels {
     fn multiply_panel<const N: usize>(&self, index: usize, levels: &[u8], totals: &mut [i32]) {
         let Self { inputs, outputs, .. } = *self;
         let panel = self.panels[index].as_chunks::<N>().0;
+        // The weights are far larger than the cache, so the first rows fetch the next panel.
+        let mut ahead = self.panels.get(index + 1).map_or(&[][..], Vec::as_slice).iter();
         for (levels, totals) in levels.chunks(ROWS * inputs).zip(totals.chunks_mut(ROWS * outputs))
         {
             // Short of rows, the last is computed again and not stored.
@@ -59,6 +61,9 @@ impl Panels {
             }
             let mut sums = [[_mm512_setzero_si512(); N]; ROWS];
             for at in 0..panel.len() {
+                if let Some(line) = ahead.next() {
+                    _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(line).cast());
+                }
                 for row in 0..ROWS {
                     let levels = _mm512_set1_epi32(cast(rows[row][at]));
                     for (sum, &steps) in sums[row].iter_mut().zip(&panel[at]) {

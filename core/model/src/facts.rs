@@ -1,0 +1,96 @@
+//! From the scores of every pair to the facts that are reported.
+
+use std::collections::BTreeMap;
+
+use ncdre_document::{Clue, Document, Fact, Status, WeightedWord};
+
+use crate::ncdre::{best_score, score};
+use crate::{ModelConfig, Passage};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Options {
+    /// A fact is reported if its score is above this.
+    pub threshold: f32,
+    pub clues: Clues,
+    /// Whether a given entity of a type that the model lacks is passed over, and not an error.
+    pub skip_unknown_types: bool,
+}
+
+/// Which words each fact carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clues {
+    /// This many words outside mentions, heaviest first.
+    Top(usize),
+    /// Every word of the passage, in order.
+    All,
+}
+
+/// The numbers of some pairs of one passage, on the host and row-major.
+pub(crate) struct Scored {
+    pub pairs: Vec<[usize; 2]>,
+    pub logits: Vec<f32>,
+    pub attention: Vec<f32>,
+}
+
+/// Each fact once, from the passage that scores it highest. The key is head, tail and relation.
+#[derive(Default)]
+pub(crate) struct Facts(BTreeMap<[usize; 3], Fact>);
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { threshold: 0.5, clues: Clues::Top(5), skip_unknown_types: false }
+    }
+}
+
+impl Facts {
+    pub fn add(
+        &mut self,
+        scored: &Scored,
+        (passage, document): (&Passage, &Document),
+        config: &ModelConfig,
+        options: Options,
+    ) {
+        let logits = scored.logits.chunks(1 + config.relations.len());
+        let attention = scored.attention.chunks(passage.input.tokens.len());
+        for (pair, (logits, attention)) in scored.pairs.iter().zip(logits.zip(attention)) {
+            if best_score(logits) <= options.threshold {
+                continue;
+            }
+            let [head, tail] = pair.map(|entity| passage.entities[entity]);
+            for (class, relation) in config.relations.iter().enumerate() {
+                let (key, score) = ([head, tail, class], score(logits, class));
+                let is_best = || self.0.get(&key).is_none_or(|known| known.score < Some(score));
+                if score > options.threshold && is_best() {
+                    let fact = Fact {
+                        head,
+                        tail,
+                        relation: relation.clone(),
+                        status: Status::Predicted,
+                        score: Some(score),
+                        passage: Some(passage.span),
+                        evidence: passage.evidence(attention),
+                        clues: options.clues.pick(passage.heatmap(attention), &document.text),
+                    };
+                    self.0.insert(key, fact);
+                }
+            }
+        }
+    }
+
+    /// The likeliest first.
+    pub fn ranked(self) -> Vec<Fact> {
+        let mut facts: Vec<_> = self.0.into_values().collect();
+        facts.sort_by(|a, b| b.score.unwrap_or(0.0).total_cmp(&a.score.unwrap_or(0.0)));
+        facts
+    }
+}
+
+impl Clues {
+    fn pick(self, heatmap: Vec<WeightedWord>, text: &str) -> Vec<Clue> {
+        let words = match self {
+            Self::Top(count) => WeightedWord::top_clues(&heatmap, text, count),
+            Self::All => heatmap,
+        };
+        words.iter().map(|word| Clue { span: word.span, weight: word.weight }).collect()
+    }
+}
