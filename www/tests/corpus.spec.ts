@@ -173,6 +173,12 @@ test("brat pairs and other encodings open, and a bad document costs only itself"
   await expect(factRow(app, "Zoë Berg was born in Orléans")).toBeVisible();
 
   await press(app, "Dismiss");
+  await openFile(app, "wide.txt", Buffer.from("Zoë Berg was born in Köln.", "utf16le"));
+  await expect(app.locator("#notice")).not.toContainText("--encoding");
+  await press(app, "Read as UTF-16");
+  await expect(factRow(app, "Zoë Berg was born in Köln")).toBeVisible();
+
+  await press(app, "Dismiss");
   await openFile(app, "some.jsonl", lines(...RAW.slice(1)));
   await expect(app.locator("#notice")).toHaveText("Opened no documents. 2 were here already.");
 });

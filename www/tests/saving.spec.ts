@@ -1,5 +1,6 @@
 import { expect, type Page } from "@playwright/test";
-import { clearWork, exported, factRow, factsIn, MODEL_URL, press, saved, test } from "./site";
+import { clearWork, exportAs, exported, factRow, factsIn } from "./site";
+import { MODEL_URL, press, saved, test } from "./site";
 
 const BORN = "was born in Bergen";
 const DIED = "died in Stockholm";
@@ -109,6 +110,46 @@ test("a failed save is announced, loses nothing, and can be repeated", async ({ 
   await saved(page);
   await page.reload();
   await expectStatus(page, BORN, "confirmed");
+});
+
+test("decisions are saved though the predictions do not fit", async ({ page }) => {
+  await saved(await visit(page));
+  await page.evaluate(() => {
+    IDBObjectStore.prototype.put = new Proxy(Reflect.get(IDBObjectStore.prototype, "put"), {
+      apply(put, store: IDBObjectStore, values): unknown {
+        if (store.name === "predictions") throw new DOMException("Full.", "QuotaExceededError");
+        return Reflect.apply(put, store, values);
+      },
+    });
+  });
+  await judge(page, BORN, "Accept");
+  await expect(page.locator("#not-saved")).toContainText("Full");
+  await judge(page, DIED, "Reject");
+  const other = await visit(await page.context().newPage());
+  await press(other, "A composer");
+  await expectStatus(other, DIED, "rejected");
+  await expect(other.getByRole("button", { name: "Documents 1" })).toBeVisible();
+});
+
+test("corrections come back with their text, their export, and an undone removal", async ({
+  page,
+}) => {
+  await judge(await visit(page), BORN, "Reject");
+  const { name, content } = await exportAs(page, "jsonl");
+  await press(page, "A river");
+  await expect(page.locator("#text")).toContainText("Tarrow");
+  await press(page, "A composer");
+  await expectStatus(page, BORN, "rejected");
+  await press(page, "Start afresh");
+  await expectStatus(page, BORN, "predicted");
+
+  await press(page, "Documents 1");
+  await press(page, "Remove A composer");
+  await press(page, "Close");
+  await press(page.locator("#notice"), "Undo");
+  await page.locator("#open-files").setInputFiles({ name, mimeType: "", buffer: content });
+  await expect(page.locator("#notice")).toHaveText("Opened no documents. 1 was here already.");
+  await expectStatus(page, BORN, "rejected");
 });
 
 test("work saved by a later release is left as it is", async ({ page }) => {

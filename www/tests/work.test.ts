@@ -3,7 +3,7 @@
 import { expect, test } from "@playwright/test";
 import fc from "fast-check";
 import * as edits from "../src/work/edits";
-import { fromFile, toFile } from "../src/work/exchange";
+import { fromFile, repeats, toFile } from "../src/work/exchange";
 import { compare, factsOf } from "../src/work/facts";
 import { NO_HISTORY, record, travel, type History } from "../src/work/history";
 import { isFresh, newSheet, tripleKey, type Annotated, type Prediction } from "../src/work/sheet";
@@ -187,4 +187,34 @@ test("a prediction goes stale exactly when the entities change", () => {
     return isFresh(after, predicted(sheet, [1]), "m") === same;
   };
   fc.assert(fc.property(sheets, step, tracks), RUNS);
+});
+
+test("a document's export repeats it, until a decision changes", () => {
+  const knows = (sheet: Annotated, given: number[]) => {
+    const prediction = predicted(sheet, given);
+    const again = fromFile(toFile(sheet, prediction, 0.5), new Map()).sheet;
+    expect(repeats(again, sheet, prediction)).toBe(true);
+    const undecided = { ...sheet, decisions: [] };
+    expect(repeats(again, undecided, prediction)).toBe(sheet.decisions.length === 0);
+  };
+  fc.assert(fc.property(sheets, scores, knows), RUNS);
+});
+
+const TWO = ["a", "b"].reduce(
+  (sheet, key, start) => edits.addEntity(sheet, key, "PER", { start, end: start + 1 }),
+  BLANK,
+);
+const CLAIM = { head: "a", tail: "b", relation: "R0", label: "R0", evidence: [2] };
+
+test("relabelling to a confirmed relation keeps the evidence marked for it", () => {
+  const wrong = { ...CLAIM, relation: "R1", evidence: [0] };
+  const after = edits.relabel(edits.decide(TWO, CLAIM, "confirmed"), wrong, {
+    id: "R0",
+    label: "R0",
+  });
+  expect(after.decisions[0]).toMatchObject({ relation: "R0", evidence: [0, 2] });
+});
+
+test("no decision is made about an entity that is gone", () => {
+  expect(edits.decide(edits.merge(TWO, "b", "a"), CLAIM, "confirmed").decisions).toEqual([]);
 });

@@ -7,12 +7,12 @@ import { EXAMPLES } from "../examples";
 import { shorten } from "../format";
 import { fragmentOf, readFragment } from "../link";
 import { addEntity, addMention } from "../work/edits";
-import { newKey, newSheet, predictionOf, type Annotated } from "../work/sheet";
+import { newKey, newSheet, predictionOf, type Annotated, type Sheet } from "../work/sheet";
 import { prepared } from "./answers";
 import { BUNDLED } from "./model";
-import { complain, notice } from "./notices";
+import { complain, notice, tell } from "./notices";
 import { linkedPair, pair } from "./selection";
-import { entityByKey, openScratch, sheet } from "./workspace";
+import { currentKey, entityByKey, openScratch, ordered, sheet } from "./workspace";
 
 /** The engine's limit. Checked here too, so that its refusal is not taken for a GPU failure. */
 const MAX_TEXT_BYTES = 2_000_000;
@@ -25,7 +25,14 @@ export const composing = signal(true);
 export const objection = signal("");
 let latest = 0;
 
-export async function readText(given: string): Promise<void> {
+/** Goes back to a text's corrections if it has any, or they would seem lost. */
+export function readDraft(): Promise<void> {
+  const text = draft.value;
+  const corrected = ordered.value.findLast((it) => it.entities !== null && it.text === text);
+  return readText(text, corrected);
+}
+
+export async function readText(given: string, corrected?: Sheet): Promise<void> {
   // Half a surrogate pair has no UTF-8.
   const text = given.replace(/\p{Surrogate}/gu, "\uFFFD");
   objection.value = objectionTo(text);
@@ -37,6 +44,12 @@ export async function readText(given: string): Promise<void> {
   if (turn !== latest) return;
   batch(() => {
     prepared.value = example ? { ...example, input: inputOf(example.extraction) } : null;
+    if (corrected) {
+      currentKey.value = corrected.key;
+      const afresh = { label: "Start afresh", run: () => void readText(text) };
+      tell("You have worked on this text, so here it is as you left it.", afresh);
+      return;
+    }
     const id = EXAMPLES[index]?.title ?? shorten(text.trim(), ID_LENGTH);
     openScratch(newSheet(id, text), example && predictionOf(example.extraction, BUNDLED.id, null));
   });

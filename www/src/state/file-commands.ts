@@ -6,7 +6,7 @@ import { messageOf } from "../errors";
 import { carryOut } from "../files/client";
 import { fileStem, saveAs, type Picked } from "../files/disk";
 import { count } from "../format";
-import { fromFile, toFile } from "../work/exchange";
+import { fromFile, repeats, toFile } from "../work/exchange";
 import { newKey, type Sheet } from "../work/sheet";
 import { openDocument, predictAll } from "./document-commands";
 import { threshold } from "./facts";
@@ -19,7 +19,12 @@ import { addDocuments, currentKey, ordered, predictions } from "./workspace";
 /** wasm has 4 GB in all, and holds a model twice while it loads. */
 const MAX_MODEL_BYTES = 1e9;
 const SHOWN_ERRORS = 50;
-const COMMAND_LINE_ADVICE = /: name its encoding, as in --encoding.*/;
+const COMMAND_LINE_ADVICE = /: (name its encoding, as in|for that, give) --encoding.*/;
+/** What to offer for an error that holds `sign`. */
+const OTHER_ENCODINGS = [
+  { sign: "not UTF-8", name: "Windows-1252", id: "windows-1252" },
+  { sign: "--encoding utf-16le", name: "UTF-16", id: "utf-16le" },
+];
 
 export async function openFiles(picked: Picked[]): Promise<void> {
   const isModel = ({ path }: Picked) => /\.ncdre$/i.test(path);
@@ -28,20 +33,18 @@ export async function openFiles(picked: Picked[]): Promise<void> {
   if (model) await openModel(model.blob);
 }
 
-function contentOf({ id, text, entities, decisions, done }: Sheet): string {
-  return JSON.stringify([id, text, entities, decisions, done]);
-}
-
 function openDocuments(files: Picked[], encoding?: string): Promise<void> {
   return runTask("Opening documents", async (signal, report) => {
     const { documents, errors } = await carryOut({ type: "read", files, encoding }, signal, report);
     const labels = new Map(relations.value.map(({ id, label }) => [id, label]));
     const given = documents.map((document) => fromFile(document, labels));
-    const ids = new Set(documents.map(({ id }) => id));
-    const present = new Map(
-      ordered.value.filter(({ id }) => ids.has(id)).map((it) => [contentOf(it), it]),
-    );
-    const twinOf = (sheet: Sheet) => (present.size > 0 ? present.get(contentOf(sheet)) : undefined);
+    await fullyRestored;
+    signal.throwIfAborted();
+    const present = new Map(ordered.value.map((it) => [it.id, it]));
+    const twinOf = (sheet: Sheet) => {
+      const twin = present.get(sheet.id);
+      return twin && repeats(sheet, twin, predictions.value.get(twin.key)) ? twin : undefined;
+    };
     const added = given.filter(({ sheet }) => !twinOf(sheet));
     const first = (added[0] ?? given[0])?.sheet;
     batch(() => {
@@ -49,21 +52,20 @@ function openDocuments(files: Picked[], encoding?: string): Promise<void> {
       if (first) openDocument((twinOf(first) ?? first).key);
     });
 
-    const repeats = given.length - added.length;
-    const misread = !encoding && errors.some((error) => error.includes("not UTF-8"));
+    const twins = given.length - added.length;
+    const showing = (sign: string) => errors.filter((error) => error.includes(sign));
+    const other = OTHER_ENCODINGS.find(({ sign }) => !encoding && showing(sign).length > 0);
     notice.value = {
       message:
         `Opened ${count(added.length, "document")}.` +
-        (repeats > 0 ? ` ${count(repeats, "was", "were")} here already.` : "") +
+        (twins > 0 ? ` ${count(twins, "was", "were")} here already.` : "") +
         (errors.length > 0 ? ` ${errors.length.toLocaleString("en")} could not be read:` : ""),
       isError: errors.length > 0 || given.length === 0,
       details: errors.slice(0, SHOWN_ERRORS).map((error) => error.replace(COMMAND_LINE_ADVICE, "")),
-      action: misread
-        ? {
-            label: "Read as Windows-1252",
-            run: () => void openDocuments(named(files, errors), "windows-1252"),
-          }
-        : undefined,
+      action: other && {
+        label: `Read as ${other.name}`,
+        run: () => void openDocuments(named(files, showing(other.sign)), other.id),
+      },
     };
   });
 }

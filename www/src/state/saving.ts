@@ -114,7 +114,14 @@ export function save(): void {
   savePending = true;
   void inTurn(async () => {
     savePending = false;
-    await write(pendingChanges());
+    try {
+      await write(pendingChanges());
+    } catch (error) {
+      // A full disk may refuse a model or its predictions, and still have room for decisions.
+      const { sheets, plain } = pendingChanges();
+      await write({ sheets, plain: plain.filter(({ store }) => store === "labels") });
+      throw error;
+    }
     const more = savePending as boolean;
     saving.value = { kind: more ? "saving" : "saved" };
   });

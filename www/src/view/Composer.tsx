@@ -1,9 +1,9 @@
 import { EXAMPLES } from "../examples";
-import { draft, objection, readText } from "../state/composer";
+import { draft, objection, readDraft } from "../state/composer";
 
 function read(event: Event): void {
   event.preventDefault();
-  void readText(draft.value);
+  void readDraft();
 }
 
 export function Composer() {
@@ -35,7 +35,10 @@ export function Composer() {
               key={title}
               type="button"
               aria-current={text === draft.value}
-              onClick={() => void readText((draft.value = text))}
+              onClick={() => {
+                draft.value = text;
+                void readDraft();
+              }}
             >
               {title}
             </button>

@@ -93,7 +93,12 @@ export class Database {
       const target = transaction.objectStore(store);
       await (value === undefined ? target.delete(key) : target.put(value, key));
     });
-    const [stored] = await Promise.all([Promise.all(written), transaction.done, ...others]);
+    // A `put` that throws, unlike one that fails later, would let the rest be committed.
+    const all = Promise.all([Promise.all(written), ...others]).catch((error: unknown) => {
+      if (!transaction.error) transaction.abort();
+      throw error;
+    });
+    const [[stored]] = await Promise.all([all, transaction.done]);
     return stored;
   }
 

@@ -94,6 +94,8 @@ function union(these: number[], those: number[]): number[] {
 /** Keeps the claim's evidence, which the person saw, but not the model's clues as theirs. */
 export function decide(sheet: Annotated, claim: Claim, status: Status): Annotated {
   const { head, tail, relation, label, evidence, score } = claim;
+  // Another tab or a new model may have taken an entity away while a picker was open.
+  if (![head, tail].every((end) => sheet.entities.some(({ key }) => key === end))) return sheet;
   const index = sheet.decisions.findIndex((it) => tripleKey(it) === tripleKey(claim));
   const old = sheet.decisions[index];
   const clues = old?.status === "predicted" ? undefined : old?.clues;
@@ -110,7 +112,9 @@ export function withdraw(sheet: Annotated, triple: Triple): Annotated {
 /** The old label is rejected, or the model would bring it back. */
 export function relabel(sheet: Annotated, claim: Claim, { id, label }: Relation): Annotated {
   const relabelled = { ...claim, relation: id, label, score: undefined };
-  return decide(decide(sheet, claim, "rejected"), relabelled, "confirmed");
+  const old = sheet.decisions.find((it) => tripleKey(it) === tripleKey(relabelled));
+  const evidence = union(claim.evidence, old?.status === "confirmed" ? old.evidence : []);
+  return decide(decide(sheet, claim, "rejected"), { ...relabelled, evidence }, "confirmed");
 }
 
 /** To mark a predicted fact's evidence is to vouch for it. */

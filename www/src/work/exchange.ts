@@ -65,3 +65,16 @@ export function toFile(
   }));
   return { id, text, sentences: whole.sentences, entities, relations, done };
 }
+
+/** Whether `given`, from a file, adds nothing to `sheet`. Keys and scores do not count. */
+export function repeats(given: Sheet, sheet: Sheet, prediction: Prediction | undefined): boolean {
+  if (given.text !== sheet.text) return false;
+  const gist = ({ entities, relations, done }: FileDocument) => {
+    const facts = relations.map((it) => [it.head, it.tail, it.relation, it.status, it.evidence]);
+    return JSON.stringify([entities, facts.map((it) => JSON.stringify(it)).sort(), done]);
+  };
+  return (
+    given.entities === null ||
+    gist(toFile(given, undefined, null)) === gist(toFile(sheet, prediction, null))
+  );
+}

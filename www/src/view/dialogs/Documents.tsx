@@ -1,6 +1,7 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { count } from "../../format";
 import { isStale, openDocument, predictAll } from "../../state/document-commands";
+import { tell } from "../../state/notices";
 import { currentKey, ordered, removeDocument } from "../../state/workspace";
 import type { Sheet } from "../../work/sheet";
 import { Button } from "../parts/Button";
@@ -10,12 +11,28 @@ import { More } from "../parts/More";
 import { Segments } from "../parts/Segments";
 
 const BATCH = 100;
+/** With more, the dialog keeps one height while a search shortens the list. */
+const FEW = 8;
+
+interface Removed {
+  id: string;
+  restore: () => void;
+}
+
+function offerBack(removed: Removed[]): void {
+  if (removed.length === 0) return;
+  const run = () => removed.forEach(({ restore }) => restore());
+  tell(`Removed ${count(removed.length, "document")}.`, { label: "Undo", run });
+}
 
 export function Documents() {
   const [showDone, setShowDone] = useState<boolean | null>(null);
   const [query, setQuery] = useState("");
   const [limit, setLimit] = useState(BATCH);
-  const [removed, setRemoved] = useState<{ id: string; restore: () => void }[]>([]);
+  const [removed, setRemoved] = useState<Removed[]>([]);
+  const removedAtClose = useRef(removed);
+  removedAtClose.current = removed;
+  useEffect(() => () => offerBack(removedAtClose.current), []);
   const all = ordered.value;
   const unfinished = all.filter(({ done }) => !done);
   const unread = unfinished.filter(isStale).length;
@@ -33,7 +50,7 @@ export function Documents() {
   const last = removed.at(-1);
 
   return (
-    <Dialog title="Documents" class="wide tall">
+    <Dialog title="Documents" class={all.length + removed.length > FEW ? "wide tall" : "wide"}>
       <div class="row">
         <Segments label="Show" options={views} value={showDone} onChange={setShowDone} />
         <input

@@ -47,6 +47,7 @@ export function Gold() {
             )}
           </tbody>
         </table>
+        {!isDone && <p class="note">Precision and F1 show once the document is done.</p>}
         <Threshold />
         {left > Number(isDone && !shown) && (
           <Button onClick={() => void predictAll(({ done }) => done)}>

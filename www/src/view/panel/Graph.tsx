@@ -1,9 +1,10 @@
-import { computed } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { select } from "d3-selection";
 import { zoom, zoomIdentity, type D3ZoomEvent } from "d3-zoom";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { shorten } from "../../format";
+import { phraseOf } from "../../phrases";
 import { filteredFacts, nameOf, sentenceOf } from "../../state/facts";
 import { anchor, choosePair, pair, pickEntity, pointed, reveal } from "../../state/selection";
 import { entityByKey } from "../../state/workspace";
@@ -23,10 +24,15 @@ import {
 /** More cannot be read. */
 const MAX_NODES = 32;
 const MAX_NAMED_EDGES = 24;
+const MAX_EDGE_NAME = 18;
 
 const standing = computed(() =>
   filteredFacts.value.filter((it) => it.status !== "rejected" && it.head !== it.tail),
 );
+
+const phone = matchMedia("(max-width: 40rem)");
+const isNarrow = signal(phone.matches);
+phone.addEventListener("change", () => (isNarrow.value = phone.matches));
 
 const pen = document.createElement("canvas").getContext("2d");
 
@@ -57,8 +63,9 @@ export function Graph() {
       layOut(
         new Map(keys.map((key) => [key, measure(labelOf(key), "600 13px") + 20])),
         [...edges.values()].flat(),
+        isNarrow.value ? "upright" : "square",
       ),
-    [[...edges.keys()].sort().join(), keys.map(labelOf).join()],
+    [[...edges.keys()].sort().join(), keys.map(labelOf).join(), isNarrow.value],
   );
   const total = new Set(facts.flatMap(({ head, tail }) => [head, tail])).size;
   const isChosen = ([fact]: Judged[]) => fact?.head === chosen?.head && fact?.tail === chosen?.tail;
@@ -214,10 +221,12 @@ function EdgeLabels({ edges }: { edges: EdgeProps[] }) {
     .flatMap((edge) => {
       const shape = shapeOf(edge);
       if (!shape) return [];
-      const { head, tail, label } = shape.fact;
+      const { head, tail, relation, label } = shape.fact;
       const isWanted = inUse === null ? !isCrowded : inUse === head || inUse === tail;
       if (!edge.isChosen && !isWanted) return [];
-      const name = shorten(label, 18) + (edge.facts.length > 1 ? ` +${edge.facts.length - 1}` : "");
+      const words = label.length > MAX_EDGE_NAME ? phraseOf(relation, label, nameOf(tail)) : label;
+      const name =
+        shorten(words, MAX_EDGE_NAME) + (edge.facts.length > 1 ? ` +${edge.facts.length - 1}` : "");
       return [{ ...shape, name, width: measure(name, "11px"), isChosen: edge.isChosen }];
     });
   return withRoom(labels, [...(edges[0]?.places.values() ?? [])]).map(

@@ -35,16 +35,24 @@ type Link = Record<"source" | "target", Node>;
 const NODES_IN_ALL_STARTS = 140;
 const TICKS = 90;
 
+/** The pull to the middle along each axis. A phone has height to spare, and no width. */
+const PULLS = { square: { x: 0.11, y: 0.11 }, upright: { x: 0.5, y: 0.11 } };
+type Shape = keyof typeof PULLS;
+
 /** The same graph always gets the same layout. */
-export function layOut(widths: Map<string, number>, facts: Triple[]): Map<string, Placed> {
+export function layOut(
+  widths: Map<string, number>,
+  facts: Triple[],
+  shape: Shape,
+): Map<string, Placed> {
   const tries = Array.from({ length: Math.ceil(NODES_IN_ALL_STARTS / Math.max(widths.size, 10)) });
   const [best] = tries
-    .map((_, start) => simulate(widths, facts, start))
+    .map((_, start) => simulate(widths, facts, shape, start))
     .sort((a, b) => a.tangles - b.tangles);
   return new Map(best?.nodes.map((node) => [node.key, node]));
 }
 
-function simulate(widths: Map<string, number>, facts: Triple[], start: number) {
+function simulate(widths: Map<string, number>, facts: Triple[], shape: Shape, start: number) {
   const nodes = [...widths].map(([key, width], index): Node => {
     const angle = index * (2.4 + start * 0.7);
     return {
@@ -65,8 +73,8 @@ function simulate(widths: Map<string, number>, facts: Triple[], start: number) {
     .alphaDecay(0.04)
     .force("link", forceLink<Node, Link>(links).distance(105))
     .force("charge", forceManyBody().strength(-650))
-    .force("x", forceX().strength(0.11))
-    .force("y", forceY().strength(0.11))
+    .force("x", forceX().strength(PULLS[shape].x))
+    .force("y", forceY().strength(PULLS[shape].y))
     .tick(TICKS)
     // Only now, since nodes that collide cannot pass each other.
     .force(
@@ -94,20 +102,35 @@ function tanglesIn(nodes: Node[], links: Link[]): number {
   return tangles;
 }
 
-/** Those of `labels` that cover no node and no label before them. The first is always kept. */
-export function withRoom<T extends Placed>(labels: T[], nodes: Placed[]): T[] {
+type Point = Record<"x" | "y", number>;
+
+/**
+ * Puts each label on the first of its spots that covers no node and no label before it. One with no
+ * such spot is dropped, unless it is the first.
+ */
+export function withRoom<T extends { width: number; spots: Point[] }>(
+  labels: T[],
+  nodes: Placed[],
+): (T & Point)[] {
   const clash = (a: Placed, b: Placed, height: number) =>
     Math.abs(a.x - b.x) < (a.width + b.width) / 2 + 2 && Math.abs(a.y - b.y) < height;
-  const kept: T[] = [];
+  const kept: (T & Point)[] = [];
+  const isFree = (label: Placed) =>
+    !nodes.some((node) => clash(label, node, NODE_HEIGHT / 2 + 6)) &&
+    !kept.some((other) => clash(label, other, 13));
   for (const [index, label] of labels.entries()) {
-    const onNode = nodes.some((node) => clash(label, node, NODE_HEIGHT / 2 + 6));
-    if (index === 0 || !(onNode || kept.some((other) => clash(label, other, 13)))) kept.push(label);
+    const tries = label.spots.map((spot) => ({ ...label, ...spot }));
+    const placed = tries.find(isFree) ?? (index === 0 ? tries[0] : undefined);
+    if (placed) kept.push(placed);
   }
   return kept;
 }
 
+/** Where a label may go, as shares of its edge, from best to worst. */
+const SPOTS = [0.5, 0.35, 0.65, 0.2, 0.8];
+
 /** A slight curve between two nodes' edges, so that a pair and its reverse stay apart. */
-export function edgeBetween(from: Placed, to: Placed): { path: string; x: number; y: number } {
+export function edgeBetween(from: Placed, to: Placed): { path: string; spots: Point[] } {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
   const bend = { x: from.x + dx / 2 - dy * 0.1, y: from.y + dy / 2 + dx * 0.1 };
   const rim = ({ x, y, width }: Placed) => {
@@ -120,9 +143,10 @@ export function edgeBetween(from: Placed, to: Placed): { path: string; x: number
     return { x: x + across * share, y: y + down * share };
   };
   const [start, end] = [rim(from), rim(to)];
+  const along = (axis: keyof Point, t: number) =>
+    (1 - t) ** 2 * start[axis] + 2 * t * (1 - t) * bend[axis] + t ** 2 * end[axis];
   return {
     path: `M${start.x} ${start.y}Q${bend.x} ${bend.y} ${end.x} ${end.y}`,
-    x: (start.x + 2 * bend.x + end.x) / 4,
-    y: (start.y + 2 * bend.y + end.y) / 4,
+    spots: SPOTS.map((t) => ({ x: along("x", t), y: along("y", t) })),
   };
 }

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { percent } from "../../format";
+import { percent, shorten } from "../../format";
 import { heatmap } from "../../state/answers";
 
 const MARGIN = 8;
@@ -37,7 +37,8 @@ export function Tooltip() {
   if (!word) return null;
   return (
     <div ref={tip} class="tooltip number" role="tooltip">
-      {percent(Number(word.dataset.weight), 3)} of the attention
+      {percent(Number(word.dataset.weight), 3)} of the attention is on “
+      {shorten(word.textContent, 20)}”
     </div>
   );
 }
