@@ -3,7 +3,9 @@
  * and `transfer(0)` frees nothing that a browser API has seen.
  */
 export function releaseBytes({ buffer }: Uint8Array<ArrayBuffer>): void {
-  const { port1 } = new MessageChannel();
-  port1.close();
+  const { port1, port2 } = new MessageChannel();
+  // Chromium takes nothing from a port that is itself closed.
+  port2.close();
   port1.postMessage(null, [buffer]);
+  port1.close();
 }

@@ -1,5 +1,6 @@
 import { computed, useSignalEffect } from "@preact/signals";
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { Component } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Span } from "../../document";
 import type { Heatmap } from "../../heat";
 import { overlaps } from "../../spans";
@@ -86,22 +87,22 @@ interface BlockProps {
   evidence: number[];
 }
 
-/** Drawn again only if one of its own marks changed, which keeps a long text quick. */
-function Block({ span, mentions, heatmap, evidence }: BlockProps) {
-  return useMemo(() => {
-    const marks = {
-      text: text.peek(),
-      sentences: numbered.peek(),
-      mentions,
-      heatmap,
-      evidence,
-    };
+/** Drawn again only if its own marks changed. With `useMemo`, Preact would still walk its nodes. */
+class Block extends Component<BlockProps> {
+  override shouldComponentUpdate(next: BlockProps) {
+    const { span, heatmap, evidence } = this.props;
+    return (
+      next.span !== span || next.heatmap !== heatmap || next.evidence.join() !== evidence.join()
+    );
+  }
+
+  override render({ span, ...marks }: BlockProps) {
     return (
       <div class="block" data-start={span.start} style={{ "--letters": span.end - span.start }}>
-        {renderBlock(span, marks)}
+        {renderBlock(span, { ...marks, text: text.peek(), sentences: numbered.peek() })}
       </div>
     );
-  }, [span, heatmap, evidence.join()]);
+  }
 }
 
 /** Gives each entity's mentions a value of `attribute`, and returns a function that takes it away. */
