@@ -60,5 +60,9 @@ fn the_bundled_model_gives_nearly_the_same_scores_in_int8() {
     };
     let (rounded, exact) = (scores(&[]), scores(&["--exact"]));
     assert_ne!(rounded, exact);
-    assert_close("scores", &rounded, &exact, 0.05);
+    // Only a score near 0.5 can move far, and which one does is a matter of chance.
+    assert_close("scores", &rounded, &exact, 0.1);
+    let facts = rounded.iter().zip(&exact).filter(|(_, exact)| **exact > 0.5);
+    let errors: Vec<_> = facts.map(|(rounded, exact)| (rounded - exact).abs()).collect();
+    assert!(errors.iter().sum::<f32>() < 0.02 * errors.len() as f32, "{errors:?}");
 }

@@ -72,7 +72,11 @@ async function inTurn(task: { document: string; stem: string; rounds: number }) 
   const model = new Uint8Array(await (await fetch("/bundled.ncdre")).arrayBuffer());
   const inputs = (await (await fetch(`${task.stem}.json`)).json()) as Inputs;
 
-  const ours = (engine: Engine) => () => engine.extractDocument(task.document, () => undefined);
+  const ours = (engine: Engine) => async () => {
+    // Without this, the engine would keep the document's encoding from the last round.
+    await engine.extractDocument('{"text": "", "entities": []}', () => undefined);
+    return engine.extractDocument(task.document, () => undefined);
+  };
   async function theirs(form: string, provider: string) {
     const options = { executionProviders: [provider], logSeverityLevel: 3 };
     const session = await ort.InferenceSession.create(`${task.stem}.${form}.onnx`, options);
@@ -152,7 +156,7 @@ test("the page", async ({ page, browser }) => {
       ? ((Math.max(...peaks) * 1024) / 1e6).toFixed(0)
       : "not measured",
     "First visit, gzipped, MiB": ((wire(true) + wire(false)) / 2 ** 20).toFixed(1),
-    "Of that, code, MB": (wire(false) / 1e6).toFixed(2),
+    "Of that, code, MB": (wire(false) / 1e6).toFixed(3),
   };
   save(
     "page",
