@@ -122,7 +122,7 @@ fn the_known_answer_check_catches_a_wrong_number_in_any_part() {
 fn a_corpus_in_batches_on_wgpu_gives_what_the_cpu_gives_one_by_one() {
     let mut random = fastrand::Rng::with_seed(3);
     let document = |id: usize| {
-        let names = random.usize(2..if id % 9 == 0 { 40 } else { 6 });
+        let names = random.usize(2..if id.is_multiple_of(9) { 40 } else { 6 });
         let text: String =
             (0..names).map(|_| format!("Ao {}. ", "and so ".repeat(random.usize(..4)))).collect();
         let kind = if id == 5 { "UNKNOWN" } else { "PER" };

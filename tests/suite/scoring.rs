@@ -147,3 +147,18 @@ fn pairs_marked_not_include_are_scored_with_and_without() {
         assert_eq!((&scores["p"], &scores["filtered_p"]), (&json!(0.5), &json!(1.0)));
     }
 }
+
+#[test]
+fn a_test_set_with_no_labels_gets_a_result_file_and_no_scores() {
+    let entity =
+        |at: usize, end: usize, kind| json!([{"sent_id": 0, "pos": [at, end], "type": kind}]);
+    let words = ["Ada", "Berg", "was", "born", "in", "Oslo", "."];
+    let folder = Folder::new();
+    folder.write("test.json", json!([{"title": "T", "sents": [words], "vertexSet": [entity(0, 2, "PER"), entity(5, 6, "LOC")]}]).to_string());
+    assert_eq!(
+        folder.trainer(&["eval", "--gold", "test.json", "--result", "result.json"]).succeeded(),
+        ""
+    );
+    let result: Value = serde_json::from_slice(&folder.read("result.json")).unwrap();
+    assert!(items(&result).contains(&predicted(0, 1, "P19", &[0])), "{result}");
+}

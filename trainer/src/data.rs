@@ -47,7 +47,11 @@ pub(crate) fn as_gold(mut document: Document) -> Document {
 }
 
 /// Every document, whatever is known about it.
-pub fn read(path: &Path, must_be_done: bool) -> Result<Vec<Document>> {
+pub fn read_any(path: &Path) -> Result<Vec<Document>> {
+    read(path, false)
+}
+
+fn read(path: &Path, must_be_done: bool) -> Result<Vec<Document>> {
     let name = path.display().to_string();
     ensure!(
         !path.is_dir(),

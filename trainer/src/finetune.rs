@@ -1,5 +1,6 @@
 //! The run that adapts a model to someone's own annotations, with no recipe.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -70,16 +71,14 @@ impl Finetuning {
             config.entity_types.iter().all(|it| !self.base.config.entity_types.contains(it));
         // Adam's steps are as long after one document as after many, so a few get lower rates.
         let pace = if is_new { 2.0 } else { (0.5 + documents().count() as f64 / 100.0).min(1.0) };
-        if !is_new && self.base.config.tagger_layers > 0 {
-            self.data.push(Corpus {
-                name: "the samples".to_owned(),
-                documents: data::samples()?,
-                undecided: 0,
-            });
-        }
+        let has_samples = !is_new && self.base.config.tagger_layers > 0;
+        let changed = changed_type_pairs(documents(), &self.base.config);
         let model = relabel::carry_over(self.base, config, SEED)?;
         if !is_new {
             score_undecided(&mut self.data, &model)?;
+        }
+        if has_samples {
+            self.data.push(samples(&model, &changed)?);
         }
 
         let epochs = self.epochs;
@@ -123,6 +122,45 @@ impl Finetuning {
         let source = serde_json::json!({"model_crc32": self.base_crc32});
         Ok(Run { model, source, seed: SEED, stages, folder })
     }
+}
+
+/// The head's and the tail's type of each fact that was rejected, or has a new relation.
+fn changed_type_pairs<'a>(
+    documents: impl Iterator<Item = &'a Document>,
+    old: &ModelConfig,
+) -> BTreeSet<[String; 2]> {
+    let is_change = |fact: &&Fact| {
+        fact.status == Status::Rejected || old.relation_index(&fact.relation.id).is_err()
+    };
+    let changes = |document: &'a Document| {
+        document
+            .facts
+            .iter()
+            .filter(is_change)
+            .map(|fact| types_of([fact.head, fact.tail], document))
+    };
+    documents.flat_map(changes).collect()
+}
+
+fn types_of(pair: [usize; 2], document: &Document) -> [String; 2] {
+    pair.map(|entity| document.entities()[entity].kind.clone())
+}
+
+/// Built-in text with the predictions of `model`. Pairs of the `changed` types are left out, since
+/// holding those would keep a correction from reaching other text.
+fn samples(model: &ModelFile, changed: &BTreeSet<[String; 2]>) -> Result<Corpus> {
+    let mut corpus =
+        Corpus { name: "the samples".to_owned(), documents: data::samples()?, undecided: 0 };
+    score_undecided(std::slice::from_mut(&mut corpus), model)?;
+    for document in &mut corpus.documents {
+        let count = document.entities().len();
+        let pairs = (0..count).flat_map(|head| (0..count).map(move |tail| [head, tail]));
+        let ignored: Vec<_> =
+            pairs.filter(|&pair| changed.contains(&types_of(pair, document))).collect();
+        document.facts.retain(|fact| !ignored.contains(&[fact.head, fact.tail]));
+        document.ignored_pairs = ignored;
+    }
+    Ok(corpus)
 }
 
 /// Gives each document that is not done the predictions of `model`, beside a person's decisions.

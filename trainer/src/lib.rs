@@ -21,7 +21,7 @@ pub mod scoring;
 mod stage;
 mod trial;
 
-pub use data::{Corpus, read_labelled};
+pub use data::{Corpus, read_any, read_labelled};
 pub use evaluate::Evaluation;
 pub use finetune::Finetuning;
 pub use learner::Trainable;

@@ -41,7 +41,7 @@ impl Trial {
     /// On the first documents of `file`, or else on a few built-in paragraphs.
     pub fn new(model: ModelFile, file: Option<&Path>, steps: usize) -> Result<Self> {
         let mut documents = match file {
-            Some(path) => data::read(path, false)?,
+            Some(path) => data::read_any(path)?,
             None => data::samples()?,
         };
         documents.truncate(MAX_DOCUMENTS);

@@ -243,7 +243,8 @@ test("correct, export, fine-tune, and open the new model", async ({ app }, info)
     info.outputPath("mine.ncdre"),
   ];
   writeFileSync(corrections, (await exportAs(app, "jsonl")).content);
-  execFileSync(trainer, ["finetune", corrections, "-o", model], {
+  // From one example, the default epochs leave another text's score too near the threshold.
+  execFileSync(trainer, ["finetune", corrections, "-o", model, "--epochs", "20"], {
     stdio: "pipe",
   });
 

@@ -9,7 +9,7 @@ use clap::Args;
 use ncdre_model::Precision;
 use ncdre_model::backend::Cpu;
 use ncdre_train::scoring::{KnownFacts, Scores, result_file};
-use ncdre_train::{Evaluation, read_labelled};
+use ncdre_train::{Evaluation, read_any, read_labelled};
 
 use super::{read_model, spare_inputs};
 
@@ -52,7 +52,14 @@ pub struct GoldArgs {
 
 pub fn eval(args: &EvalArgs) -> Result<()> {
     let (model, _) = read_model(args.model.as_deref())?;
-    let (mut gold, known) = (read_labelled(&args.gold.gold)?, args.gold.known_facts()?);
+    // A test set whose labels are kept secret can be predicted, though not scored.
+    let documents = args.result.as_ref().map(|_| read_any(&args.gold.gold)).transpose()?;
+    let unlabelled = documents.filter(|all| all.iter().all(|it| !it.done && it.entities.is_some()));
+    let is_scored = unlabelled.is_none();
+    let (mut gold, known) = match unlabelled {
+        Some(documents) => (documents, None),
+        None => (read_labelled(&args.gold.gold)?, args.gold.known_facts()?),
+    };
     if let Some(path) = &args.only {
         let titles: HashSet<_> = read_labelled(path)?.into_iter().map(|it| it.id).collect();
         gold.retain(|document| titles.contains(&document.id));
@@ -68,6 +75,10 @@ pub fn eval(args: &EvalArgs) -> Result<()> {
     let (scores, predicted) = evaluation.run::<Cpu>(model, &gold, &Default::default())?;
     if let Some(path) = &args.result {
         result_file::write(path, &predicted)?;
+    }
+    if !is_scored {
+        eprintln!("{} has no labels, so it is predicted but not scored", args.gold.gold.display());
+        return Ok(());
     }
     args.gold.print(scores)
 }
