@@ -208,9 +208,13 @@ test("a link carries the text, corrected entities and the pair, and a damaged on
   await read(app, text);
   const follow = async () => {
     const before = await shown(app);
+    // The last link's notice may still be showing, so only the clipboard tells that this one is there.
+    await app.evaluate(() => navigator.clipboard.writeText("nothing"));
     await press(app, "Copy link");
     await expect(app.locator("#notice")).toContainText("Link copied");
-    const link = await app.evaluate(() => navigator.clipboard.readText());
+    const clipboard = () => app.evaluate(() => navigator.clipboard.readText());
+    await expect.poll(clipboard).toContain("#");
+    const link = await clipboard();
     await press(app, "A river");
     await expect(app.locator("#text")).toContainText("Tarrow");
     await app.goto(link);
