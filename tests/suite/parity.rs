@@ -7,6 +7,7 @@ use burn::prelude::*;
 use burn::tensor::backend::AutodiffBackend;
 use ncdre_document::Document;
 use ncdre_model::backend::{Cpu, PlainCpu};
+use ncdre_model::bert::Symbol;
 use ncdre_model::ncdre::Graph;
 use ncdre_model::weights::{self, Weights};
 use ncdre_model::{ClueForm, Dropout, Kernels, ModelFile, Passage, Tokenizer, floats};
@@ -18,8 +19,10 @@ const TOLERANCE: f32 = 1e-4;
 
 #[track_caller]
 fn check<B: Backend, const D: usize>(name: &str, ours: Tensor<B, D>, expected: &Weights) {
-    let ours = ours.into_data();
-    assert_eq!(ours.shape, expected[name].shape, "{name}");
+    let shape = &expected[name].shape;
+    let padding = ours.dims().iter().zip(shape.iter()).map(|(a, b)| a - b).max();
+    assert!(padding < Some(8), "{name}");
+    let ours = ours.slice(shape.dims::<D>().map(|size| 0..size)).into_data();
     assert_close(name, ours.as_slice().unwrap(), expected[name].as_slice().unwrap(), TOLERANCE);
 }
 
@@ -41,8 +44,8 @@ fn check_stages<B: Kernels>() {
         for document in parity_documents() {
             let (expected, passage) = (expected(&document), passage(&document, &file));
             let encoding =
-                model.ncdre.encode(&passage.input, &model.embeddings, &mut Dropout::off());
-            let pairs = model.ncdre.classify(&encoding, &passage.pairs(&file.config));
+                model.ncdre.encode(&[&passage.input], &model.embeddings, &mut Dropout::off());
+            let pairs = model.ncdre.classify(&encoding, &[&passage.pairs(&file.config)]);
             let graph = Graph::new(&passage.input);
             let masks = Graph::masks::<B>([&graph].into_iter(), graph.node_count(), &device)
                 .squeeze_dim::<3>(0);
@@ -67,8 +70,8 @@ fn check_gradients<B: Kernels + AutodiffBackend>() {
     .unwrap();
     let document = &parity_documents()[0];
     let passage = passage(document, &file);
-    let encoding = model.ncdre.encode(&passage.input, &model.embeddings, &mut Dropout::off());
-    let logits = model.ncdre.classify(&encoding, &passage.pairs(&file.config)).logits;
+    let encoding = model.ncdre.encode(&[&passage.input], &model.embeddings, &mut Dropout::off());
+    let logits = model.ncdre.classify(&encoding, &[&passage.pairs(&file.config)]).logits;
     let factors = (1..=logits.shape().num_elements()).map(|index| (index as f32).sin()).collect();
     let gradients = (floats(factors, logits.dims(), &device) * logits).sum().backward();
 
@@ -124,13 +127,9 @@ fn the_encoder_matches_transformers_on_real_minilm_weights() {
     let ids: Vec<_> = expected["ids"].iter::<f32>().map(|id| id as usize).collect();
     assert_eq!([&config.frame[..1], &pieces, &config.frame[1..]].concat(), ids);
 
-    let output = bert
-        .forward(
-            &[embeddings.forward(pieces.into_iter(), &device)],
-            &embeddings,
-            &mut Dropout::off(),
-        )
-        .remove(0);
+    let symbols = pieces.iter().map(|&it| Symbol { piece: Some(it), extra: None }).collect();
+    let no_extras = Tensor::zeros([1, config.width], &device);
+    let output = bert.forward(&[symbols], (&embeddings, no_extras), &mut Dropout::off());
     let ours = Tensor::cat(vec![output.cls, output.tokens], 0).into_data().to_vec().unwrap();
     let theirs = expected["hidden"].to_vec::<f32>().unwrap();
     assert_close("hidden", &ours, &theirs[..theirs.len() - config.width], TOLERANCE);

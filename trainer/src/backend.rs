@@ -13,8 +13,8 @@ pub enum BackendChoice {
 }
 
 /// Work that can run on any back end.
-pub trait Job: Send {
-    type Output: Send;
+pub trait Job {
+    type Output;
 
     fn run<B: Trainable>(self, device: &B::Device) -> Result<Self::Output>;
 }
@@ -30,12 +30,10 @@ impl BackendChoice {
     }
 
     pub fn run<J: Job>(self, job: J) -> Result<J::Output> {
-        // Burn gives each thread a stream of its own, and one is enough to feed a GPU.
-        let one_thread = || rayon::ThreadPoolBuilder::new().num_threads(1).build();
         match self {
             Self::Cpu => job.run::<Autodiff<Cpu>>(&Default::default()),
-            Self::Cuda => one_thread()?.install(|| cuda::run(job)),
-            Self::Wgpu => one_thread()?.install(|| wgpu::run(job)),
+            Self::Cuda => cuda::run(job),
+            Self::Wgpu => wgpu::run(job),
         }
     }
 }

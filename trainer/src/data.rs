@@ -15,9 +15,15 @@ pub struct Corpus {
     pub documents: Vec<Document>,
     /// How many others the file has.
     pub undecided: usize,
+    /// Whether its labels lack facts, which the stage's [`Completion`](crate::completion) adds.
+    pub incomplete: bool,
 }
 
 impl Corpus {
+    pub(crate) fn new(name: &str, documents: Vec<Document>) -> Self {
+        Self { name: name.to_owned(), documents, undecided: 0, incomplete: false }
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let (name, mut documents) = (path.display().to_string(), read(path, false)?);
         let count = documents.len();
@@ -27,7 +33,7 @@ impl Corpus {
             !documents.is_empty(),
             "{name} has no labels: no document is marked done, and no fact is confirmed or rejected"
         );
-        Ok(Self { name, undecided: count - documents.len(), documents })
+        Ok(Self { undecided: count - documents.len(), ..Self::new(&name, documents) })
     }
 }
 

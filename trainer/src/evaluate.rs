@@ -15,6 +15,19 @@ pub struct Evaluation<'a> {
     pub known: Option<&'a KnownFacts>,
 }
 
+/// `work` on each item, in order: on all cores, or on this thread alone if it feeds a GPU. Burn
+/// gives each thread a stream and memory of its own there.
+pub(crate) fn each<B: Kernels, T: Sync, U: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<U> + Sync + Send,
+) -> Result<Vec<U>> {
+    if B::TAKES_BATCHES {
+        items.iter().map(work).collect()
+    } else {
+        items.par_iter().map(work).collect()
+    }
+}
+
 impl Evaluation<'_> {
     /// Fails, without running it, if a model could not read `gold` with its entities given.
     pub fn check(config: &ModelConfig, gold: &[Document]) -> Result<()> {
@@ -38,7 +51,7 @@ impl Evaluation<'_> {
                 .with_context(|| format!("the document {:?}", gold.id))
         };
         let (predicted, clues): (Vec<_>, Vec<_>) =
-            gold.par_iter().map(predict).collect::<Result<_>>()?;
+            each::<B, _, _>(gold, predict)?.into_iter().unzip();
         let mut scores = if self.find_entities {
             Scores::from_raw_text(&predicted, gold)
         } else {

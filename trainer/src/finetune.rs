@@ -95,7 +95,7 @@ impl Finetuning {
             ),
             Stage::new(
                 "tagger",
-                Objective::Mentions,
+                Objective::Mentions { dropout: 0.0 },
                 [epochs, 2],
                 [("tagger.bert", 1e-4 * pace), ("tagger", 1e-3 * pace)],
             ),
@@ -109,7 +109,7 @@ impl Finetuning {
         let mut stages = Vec::new();
         for stage in candidates {
             let stage = stage.with_data(self.data.clone(), None);
-            if stage.examples(&model)?.is_empty() {
+            if stage.examples(&model)?.iter().all(Vec::is_empty) {
                 eprintln!(
                     "{}: the data has nothing for this part, which stays as it is",
                     stage.name
@@ -149,8 +149,7 @@ fn types_of(pair: [usize; 2], document: &Document) -> [String; 2] {
 /// Built-in text with the predictions of `model`. Pairs of the `changed` types are left out, since
 /// holding those would keep a correction from reaching other text.
 fn samples(model: &ModelFile, changed: &BTreeSet<[String; 2]>) -> Result<Corpus> {
-    let mut corpus =
-        Corpus { name: "the samples".to_owned(), documents: data::samples()?, undecided: 0 };
+    let mut corpus = Corpus::new("the samples", data::samples()?);
     score_undecided(std::slice::from_mut(&mut corpus), model)?;
     for document in &mut corpus.documents {
         let count = document.entities().len();

@@ -7,19 +7,22 @@ use anyhow::{Result, ensure};
 use burn::prelude::*;
 use burn::tensor::backend::AutodiffBackend;
 use ncdre_model::weights::{self, Weights, flatten};
-use ncdre_model::{Error, Kernels, ModelConfig, TOKENS_PER_BATCH};
-use rayon::prelude::*;
+use ncdre_model::{Error, Kernels, ModelConfig, Updates};
 
 use crate::checkpoint::Checkpoint;
+use crate::evaluate::each;
 use crate::log::Step;
 use crate::objectives::{Example, Objective};
 use crate::optimizer::{self, Tensors, Trained};
-use crate::stage::{Draw, Stage};
+use crate::stage::Stage;
+
+/// With padding. A step of more is taken in parts, which bounds what it needs of a GPU's memory.
+const TOKENS_PER_BATCH: usize = 8192;
 
 /// A back end that the model trains on.
-pub trait Trainable: AutodiffBackend<InnerBackend: Kernels> + Kernels {}
+pub trait Trainable: AutodiffBackend<InnerBackend: Kernels + Updates> + Kernels {}
 
-impl<B: AutodiffBackend<InnerBackend: Kernels> + Kernels> Trainable for B {}
+impl<B: AutodiffBackend<InnerBackend: Kernels + Updates> + Kernels> Trainable for B {}
 
 pub struct Learner<'a, B: AutodiffBackend> {
     objective: Objective,
@@ -42,11 +45,12 @@ impl<'a, B: Trainable> Learner<'a, B> {
         for (name, data) in &state.weights {
             let value = flatten(data.clone(), device);
             if let Some(peak_rate) = stage.rate(name) {
-                let moments = state.moments.each_ref().map(|moments| match moments.get(name) {
-                    Some(data) => flatten(data.clone(), device),
-                    None => value.zeros_like(),
-                });
-                trained.insert(name.clone(), Trained { value, moments, peak_rate });
+                let [mean, square] =
+                    state.moments.each_ref().map(|moments| match moments.get(name) {
+                        Some(data) => flatten(data.clone(), device),
+                        None => value.zeros_like(),
+                    });
+                trained.insert(name.clone(), Trained { state: [value, mean, square], peak_rate });
             } else {
                 frozen.insert(name.clone(), value);
             }
@@ -58,19 +62,19 @@ impl<'a, B: Trainable> Learner<'a, B> {
         self.state.step
     }
 
-    /// Takes the next step of `plan`. On the CPU each of its examples gets a thread.
-    pub fn step(&mut self, plan: &[Vec<Draw>], examples: &[Example]) -> Result<Step> {
+    /// Takes the next of `steps` steps. On the CPU each of its examples gets a thread.
+    pub fn step(&mut self, draws: &[(&Example, u64)], steps: usize) -> Result<Step> {
         let started = Instant::now();
-        let draws: Vec<_> =
-            plan[self.state.step].iter().map(|&(index, seed)| (&examples[index], seed)).collect();
         let longest = draws.iter().map(|(example, _)| example.tokens()).max().unwrap_or(1);
         let batch_size = if B::TAKES_BATCHES { (TOKENS_PER_BATCH / longest).max(1) } else { 1 };
 
         let (mut loss, mut sums) = (0.0, Tensors::new());
-        for at_once in draws.chunks(batch_size * rayon::current_num_threads()) {
-            let batches = at_once.par_chunks(batch_size).map(|batch| self.differentiate(batch));
+        for at_once in
+            draws.chunks(if B::TAKES_BATCHES { batch_size } else { rayon::current_num_threads() })
+        {
+            let batches = Vec::from_iter(at_once.chunks(batch_size));
             // Summed in a fixed order, so that the weights do not depend on the threads' timing.
-            for (batch_loss, gradients) in batches.collect::<Result<Vec<_>>>()? {
+            for (batch_loss, gradients) in each::<B, _, _>(&batches, |it| self.differentiate(it))? {
                 loss += batch_loss / draws.len() as f64;
                 for (name, gradient) in gradients {
                     let sum = match sums.remove(&name) {
@@ -88,19 +92,14 @@ impl<'a, B: Trainable> Learner<'a, B> {
             "the loss is not finite at step {}; the last checkpoint is kept",
             self.state.step + 1
         );
-        optimizer::step(
-            &mut self.trained,
-            &sums,
-            (draws.len(), norm),
-            (self.state.step, plan.len()),
-        );
+        optimizer::step(&mut self.trained, &sums, (draws.len(), norm), (self.state.step, steps));
         self.state.step += 1;
         let (gradient_norm, seconds) = (norm / draws.len() as f64, started.elapsed().as_secs_f64());
         Ok(Step { step: self.state.step, loss, gradient_norm, seconds })
     }
 
     pub fn checkpoint(&mut self) -> &Checkpoint {
-        for (name, Trained { value, moments, .. }) in &self.trained {
+        for (name, Trained { state: [value, moments @ ..], .. }) in &self.trained {
             self.state
                 .weights
                 .entry(name.clone())
@@ -119,7 +118,8 @@ impl<'a, B: Trainable> Learner<'a, B> {
 
     /// Each call makes leaves of its own: threads that shared them would share an autodiff lock.
     fn differentiate(&self, batch: &[(&Example, u64)]) -> Result<(f64, Tensors<B::InnerBackend>)> {
-        let leaf = |trained: &Trained<_>| Tensor::from_inner(trained.value.clone()).require_grad();
+        let leaf =
+            |trained: &Trained<_>| Tensor::from_inner(trained.state[0].clone()).require_grad();
         let leaves: Tensors<B> =
             self.trained.iter().map(|(name, trained)| (name.clone(), leaf(trained))).collect();
         let model = weights::assign(self.config.init::<B>(self.device), |name, _| {

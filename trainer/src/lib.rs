@@ -3,6 +3,7 @@
 //! A [`Recipe`] or a [`Finetuning`] makes a [`Run`], which takes its model through [`Stage`]s.
 
 mod checkpoint;
+mod completion;
 mod data;
 pub mod encoder;
 mod evaluate;
@@ -20,6 +21,7 @@ mod run;
 pub mod scoring;
 mod stage;
 mod trial;
+pub mod variation;
 
 pub use data::{Corpus, read_any, read_labelled};
 pub use evaluate::Evaluation;

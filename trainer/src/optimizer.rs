@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use burn::prelude::*;
+use ncdre_model::{AdamStep, Kernels, Updates};
 use rayon::prelude::*;
 
 const BETA_1: f64 = 0.9;
@@ -17,21 +18,20 @@ const WARM_UP_SHARE: f64 = 0.06;
 /// Flat tensors by parameter name.
 pub type Tensors<B> = BTreeMap<String, Tensor<B, 1>>;
 
-/// A parameter that is being trained. All three tensors are flat.
+/// A parameter that is being trained.
 pub struct Trained<B: Backend> {
-    pub value: Tensor<B, 1>,
-    /// The running means of the gradient and of its square.
-    pub moments: [Tensor<B, 1>; 2],
+    /// Its value, and the running means of its gradient and of that squared. All are flat.
+    pub state: [Tensor<B, 1>; 3],
     pub peak_rate: f64,
 }
 
-pub fn norm<B: Backend>(gradients: &Tensors<B>) -> f64 {
-    let squares = gradients.par_iter().map(|(_, gradient)| gradient.clone().dot(gradient.clone()));
-    Tensor::cat(squares.collect(), 0).sum().into_scalar().elem::<f64>().sqrt()
+pub fn norm<B: Updates>(gradients: &Tensors<B>) -> f64 {
+    let parts = B::square_sums(gradients.values().cloned().collect()).into_data();
+    parts.iter::<f64>().sum::<f64>().sqrt()
 }
 
 /// Takes step number `step`, from 0, of `steps`, along the mean of `count` summed gradients.
-pub fn step<B: Backend>(
+pub fn step<B: Kernels + Updates>(
     parameters: &mut BTreeMap<String, Trained<B>>,
     gradients: &Tensors<B>,
     (count, norm): (usize, f64),
@@ -39,17 +39,23 @@ pub fn step<B: Backend>(
 ) {
     let scale = (1.0 / count as f64).min(MAX_GRADIENT_NORM / norm);
     let [unbias_1, unbias_2] = [BETA_1, BETA_2].map(|beta| 1.0 - beta.powi(step as i32 + 1));
-    parameters.par_iter_mut().for_each(|(name, parameter)| {
+    let update = |(name, parameter): (&String, &mut Trained<B>)| {
         let Some(gradient) = gradients.get(name) else { return };
         let rate = parameter.peak_rate * schedule(step, steps);
-        let Trained { value, moments: [mean, square], .. } = parameter;
-        mean.inplace(|mean| mean * BETA_1 + gradient.clone() * (scale * (1.0 - BETA_1)));
-        let squared = gradient.clone() * gradient.clone() * (scale * scale * (1.0 - BETA_2));
-        square.inplace(|square| square * BETA_2 + squared);
-        let spread = square.clone().sqrt() + EPSILON * unbias_2.sqrt();
-        let change = mean.clone() * (rate * unbias_2.sqrt() / unbias_1) / spread;
-        value.inplace(|value| value * (1.0 - rate * WEIGHT_DECAY) - change);
-    });
+        let [mean, square, value] = [
+            [BETA_1, scale * (1.0 - BETA_1)],
+            [BETA_2, scale * scale * (1.0 - BETA_2)],
+            [1.0 - rate * WEIGHT_DECAY, rate * unbias_2.sqrt() / unbias_1],
+        ]
+        .map(|factors| factors.map(|factor| factor as f32));
+        let epsilon = (EPSILON * unbias_2.sqrt()) as f32;
+        B::adam(&mut parameter.state, gradient.clone(), AdamStep { mean, square, value, epsilon });
+    };
+    if B::TAKES_BATCHES {
+        parameters.iter_mut().for_each(update);
+    } else {
+        parameters.par_iter_mut().for_each(update);
+    }
 }
 
 /// The share of the peak rate: a linear warm-up, then a linear decay to 0.

@@ -21,6 +21,8 @@ use crate::stage::Stage;
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
 /// A large model is saved less often, so that it trains this many times as long as it is written.
 const TRAINING_PER_WRITING: u32 = 20;
+/// A GPU may take less time for an epoch than for scoring and saving it.
+const LEAST_BETWEEN_GPU_EPOCHS: Duration = Duration::from_secs(30);
 
 pub struct Run {
     /// As it starts, with every weight in f32.
@@ -42,19 +44,18 @@ impl Run {
     ) -> Result<ModelFile> {
         let named = |stage: &Stage| format!("stage {:?}", stage.name);
         // All data is checked first, so that a bad file for a late stage costs no training time.
-        let examples: Vec<_> = (self.stages.iter())
-            .map(|stage| self.examples(stage).with_context(|| named(stage)))
-            .collect::<Result<_>>()?;
+        let check = |stage| self.examples_in(stage).with_context(|| named(stage));
+        let counts: Vec<_> = self.stages.iter().map(check).collect::<Result<_>>()?;
         let _lock = self.lock()?;
         let (mut model, mut data_crc32) = (self.model.clone(), Vec::new());
-        for (index, (stage, examples)) in self.stages.iter().zip(examples).enumerate() {
+        for (index, (stage, examples)) in self.stages.iter().zip(counts).enumerate() {
             data_crc32.push(stage.checksum());
             let recipe = json!({"source": self.source, "seed": self.seed, "model": model.config,
                 "stages": self.stages[..=index]});
             // Through text, as a checkpoint has it: that rounds an f32 in its own way.
             let recipe = serde_json::from_str(&recipe.to_string())?;
             let origin = Origin { recipe, data_crc32: data_crc32.clone() };
-            model.weights = (self.train_stage::<B>(index, &examples, origin, &model, device))
+            model.weights = (self.train_stage::<B>(index, examples, origin, &model, device))
                 .with_context(|| named(stage))?;
             finished(&stage.name, &model)?;
         }
@@ -70,9 +71,10 @@ impl Run {
         self.folder.join(format!("{}.checkpoint", stage.name))
     }
 
-    fn examples<'a>(&self, stage: &'a Stage) -> Result<Vec<Example<'a>>> {
-        let examples = stage.examples(&self.model)?;
-        ensure!(!examples.is_empty(), "its data has nothing to learn from");
+    /// How many an epoch has.
+    fn examples_in(&self, stage: &Stage) -> Result<usize> {
+        let examples = stage.examples(&self.model)?.iter().map(Vec::len).sum();
+        ensure!(examples > 0, "its data has nothing to learn from");
         if let Some(held_out) = &stage.held_out {
             Evaluation::check(&self.model.config, held_out).context("its held-out data")?;
         }
@@ -91,8 +93,11 @@ impl Run {
     fn resume(&self, stage: &Stage, origin: Origin, model: &ModelFile) -> Result<Checkpoint> {
         let path = self.checkpoint_path(stage);
         if !path.exists() {
-            let (weights, moments) = (model.weights.clone(), Default::default());
-            return Ok(Checkpoint { step: 0, origin, weights, moments });
+            let mut weights = model.weights.clone();
+            for (name, tensor) in weights.iter_mut().filter(|_| stage.restart) {
+                stage.rate(name).inspect(|_| *tensor = self.model.weights[name].clone());
+            }
+            return Ok(Checkpoint { step: 0, origin, weights, moments: Default::default() });
         }
         let state = Checkpoint::read(&path)?;
         ensure!(
@@ -107,50 +112,78 @@ impl Run {
     fn train_stage<B: Trainable>(
         &self,
         index: usize,
-        examples: &[Example],
+        examples: usize,
         origin: Origin,
         model: &ModelFile,
         device: &B::Device,
     ) -> Result<Weights> {
         let stage = &self.stages[index];
         let state = self.resume(stage, origin, model)?;
-        let plan = stage.plan(examples, self.seed.wrapping_add(index as u64));
-        let mut log = Log::open(&self.folder, &stage.name, state.step, plan.len())?;
+        let in_epoch = examples.div_ceil(stage.documents_per_step);
+        let steps = in_epoch * stage.epochs;
+        let mut log = Log::open(&self.folder, &stage.name, state.step, steps)?;
+        eprintln!("{}: {} of {steps} steps done", stage.name, state.step);
+        if state.step == steps {
+            return Ok(state.weights);
+        }
+        let completed = stage.completed::<B::InnerBackend>(model, device)?;
+        let stage = completed.as_ref().unwrap_or(stage);
+        let (plain, varied) = (stage.examples(model)?, stage.varied(model)?);
         let mut learner = Learner::<B>::new(state, stage, &model.config, device);
-        eprintln!("{}: {} of {} steps done", stage.name, learner.steps_done(), plan.len());
         let style = ProgressStyle::with_template("{wide_bar} step {pos} of {len}, {eta} left")?;
-        let bar = ProgressBar::new(plan.len() as u64).with_style(style);
+        let bar = ProgressBar::new(steps as u64).with_style(style);
         bar.set_position(learner.steps_done() as u64);
         bar.reset_eta();
 
-        let (mut saved, mut interval) = (Instant::now(), CHECKPOINT_INTERVAL);
-        while learner.steps_done() < plan.len() {
-            log.push(learner.step(&plan, examples)?);
-            bar.inc(1);
-            let step = learner.steps_done();
-            let ends_epoch = step.is_multiple_of(plan.len() / stage.epochs);
-            if !ends_epoch && saved.elapsed() < interval {
-                continue;
-            }
-            let (checkpoint, progress) = (learner.checkpoint(), log.progress());
-            if ends_epoch {
-                let current = || ModelFile { weights: checkpoint.weights.clone(), ..model.clone() };
-                if let Some(scores) = held_out::<B>(stage, step == plan.len(), current, device)? {
-                    bar.suspend(|| eprintln!("{}: held out\n{scores}", stage.name));
-                    log.push(Entry::Scores { step, held_out: scores.to_json() });
+        let (mut saved, mut scored, mut interval) =
+            (Instant::now(), Instant::now(), CHECKPOINT_INTERVAL);
+        for epoch in learner.steps_done() / in_epoch..stage.epochs {
+            let seed = self.seed.wrapping_add((index as u64) << 48 | (epoch as u64) << 24);
+            let varied = varied(seed);
+            let plan = stage.steps(with_stand_ins(&plain, &varied), seed);
+            for draws in &plan[learner.steps_done() % in_epoch..] {
+                log.push(learner.step(draws, steps)?);
+                bar.inc(1);
+                let step = learner.steps_done();
+                let is_due = !B::TAKES_BATCHES || scored.elapsed() > LEAST_BETWEEN_GPU_EPOCHS;
+                let ends_epoch = step == steps || (step.is_multiple_of(in_epoch) && is_due);
+                if !ends_epoch && saved.elapsed() < interval {
+                    continue;
                 }
+                let (checkpoint, progress) = (learner.checkpoint(), log.progress());
+                if ends_epoch {
+                    let current =
+                        || ModelFile { weights: checkpoint.weights.clone(), ..model.clone() };
+                    if let Some(scores) = held_out::<B>(stage, step == steps, current, device)? {
+                        bar.suspend(|| eprintln!("{}: held out\n{scores}", stage.name));
+                        log.push(Entry::Scores { step, held_out: scores.to_json() });
+                    }
+                    scored = Instant::now();
+                }
+                // The log goes first: what it has past the checkpoint is dropped on resuming.
+                let started = Instant::now();
+                log.write()?;
+                checkpoint.write(&self.checkpoint_path(stage))?;
+                interval = CHECKPOINT_INTERVAL.max(started.elapsed() * TRAINING_PER_WRITING);
+                saved = Instant::now();
+                bar.suspend(|| eprintln!("{}: {progress}", stage.name));
             }
-            // The log goes first: what it has past the checkpoint is dropped on resuming.
-            let started = Instant::now();
-            log.write()?;
-            checkpoint.write(&self.checkpoint_path(stage))?;
-            interval = CHECKPOINT_INTERVAL.max(started.elapsed() * TRAINING_PER_WRITING);
-            saved = Instant::now();
-            bar.suspend(|| eprintln!("{}: {progress}", stage.name));
         }
         bar.finish_and_clear();
         Ok(learner.into_weights())
     }
+}
+
+/// An epoch keeps its length: only a document's one example is replaced.
+fn with_stand_ins<'a>(
+    plain: &'a [Vec<Example>],
+    varied: &'a [Option<Example>],
+) -> Vec<&'a Example<'a>> {
+    let examples = plain.iter().zip(varied).flat_map(|(plain, varied)| match varied {
+        Some(varied) if plain.len() == 1 => std::slice::from_ref(varied),
+        _ => plain,
+    });
+    examples.collect()
 }
 
 /// Relations are scored after every epoch, and the other parts, from raw text, after the last.

@@ -5,21 +5,21 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use ncdre_document::formats::json;
 use ncdre_document::{Document, OffsetUnit, Prose};
-use ncdre_model::{ModelFile, Tokenizer};
+use ncdre_model::{Extractor, Kernels, ModelFile, Precision, Tokenizer};
+use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::completion::{Completion, Rules};
 use crate::data::Corpus;
 use crate::objectives::{Example, Objective};
+use crate::variation::{Lexicon, Variation};
 
 /// Examples are sorted by length within this many steps, so that a GPU's batch has little padding
 /// and no thread of a CPU waits long for another.
 const STEPS_SORTED_TOGETHER: usize = 32;
 
-/// An example's index, and the seed of what is random in its loss.
-pub type Draw = (usize, u64);
-
 /// As JSON, it is all that decides the weights but the documents.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Stage {
     pub name: String,
     pub objective: Objective,
@@ -27,6 +27,11 @@ pub struct Stage {
     pub documents_per_step: usize,
     /// Peak learning rates by the start of a parameter's name.
     pub rates: BTreeMap<String, f64>,
+    pub(crate) vary: Variation,
+    /// For the corpora that are incomplete.
+    pub(crate) completion: Option<Completion>,
+    /// Whether the parameters that it trains start anew, and not as the stage before left them.
+    pub(crate) restart: bool,
     /// With clean text, which [`Self::with_data`] sees to.
     #[serde(skip)]
     pub(crate) data: Vec<Corpus>,
@@ -44,13 +49,24 @@ impl Stage {
     ) -> Self {
         let rates = rates.into_iter().map(|(prefix, rate)| (prefix.into(), rate)).collect();
         let (name, data, held_out) = (name.to_owned(), Vec::new(), None);
-        Self { name, objective, epochs, documents_per_step, rates, data, held_out }
+        let (vary, completion, restart) = Default::default();
+        Self {
+            name,
+            objective,
+            epochs,
+            documents_per_step,
+            rates,
+            vary,
+            completion,
+            restart,
+            data,
+            held_out,
+        }
     }
 
     pub fn with_data(self, mut data: Vec<Corpus>, held_out: Option<Vec<Document>>) -> Self {
-        for document in data.iter_mut().flat_map(|corpus| &mut corpus.documents) {
-            *document = Prose::of(document).apply(document);
-        }
+        let documents = data.par_iter_mut().flat_map(|corpus| &mut corpus.documents);
+        documents.for_each(|document| *document = Prose::of(document).apply(document));
         Self { data, held_out, ..self }
     }
 
@@ -67,40 +83,91 @@ impl Stage {
         checksum.finalize()
     }
 
-    /// Fails if the stage does not suit `model`.
-    pub(crate) fn examples(&self, model: &ModelFile) -> Result<Vec<Example<'_>>> {
+    /// Those of each document. Fails if the stage does not suit `model`.
+    pub(crate) fn examples(&self, model: &ModelFile) -> Result<Vec<Vec<Example<'_>>>> {
         for (prefix, rate) in &self.rates {
             let exists = model.weights.keys().any(|name| name.starts_with(prefix));
             ensure!(exists, "no parameter's name starts with {prefix:?}");
             ensure!(*rate > 0.0, "the rate for {prefix:?} must be above 0");
         }
         self.objective.check()?;
+        self.vary.check()?;
         let (tokenizer, mut examples) = (Tokenizer::from_json(&model.tokenizer)?, Vec::new());
         for Corpus { name, documents, .. } in &self.data {
-            for document in documents {
-                let found = self.objective.examples(document, &model.config, &tokenizer);
-                examples.extend(found.with_context(|| name.clone())?);
+            let found = (documents.par_iter())
+                .map(|document| self.objective.examples(document, &model.config, &tokenizer));
+            for found in found.collect::<Vec<_>>() {
+                examples.push(found.with_context(|| name.clone())?);
             }
         }
         Ok(examples)
     }
 
-    /// Every step. It depends on the seed alone, so a resumed run takes the same ones.
-    pub(crate) fn plan(&self, examples: &[Example], seed: u64) -> Vec<Vec<Draw>> {
+    /// With the facts that `model` and the rules of the complete corpora add to the others.
+    pub(crate) fn completed<B: Kernels>(
+        &self,
+        model: &ModelFile,
+        device: &B::Device,
+    ) -> Result<Option<Self>> {
+        let Some(completion) = self.completion else { return Ok(None) };
+        let mut complete: Vec<_> =
+            self.data.iter().filter(|it| !it.incomplete).flat_map(|it| &it.documents).collect();
+        // A file may be listed twice, to weigh more.
+        complete.sort_by_key(|document| &document.text);
+        complete.dedup_by_key(|document| &document.text);
+        let mine = |least: f32| Rules::mine(complete.into_iter(), &model.config, least);
+        let rules = completion.rules_above.map(mine).transpose()?.unwrap_or_default();
+        let extractor = Extractor::<B>::new(model.clone(), Precision::F32, device)?;
+        let mut stage = self.clone();
+        for Corpus { name, documents, .. } in stage.data.iter_mut().filter(|it| it.incomplete) {
+            let facts = |documents: &[Document]| {
+                let scores =
+                    documents.iter().flat_map(|it| &it.facts).map(|it| it.score.unwrap_or(1.0));
+                scores.filter(|&score| score > 0.5).count()
+            };
+            let before = facts(documents);
+            *documents = completion.of(documents, &extractor, &rules)?;
+            eprintln!("{}: the {before} facts of {name} are now {}", self.name, facts(documents));
+        }
+        Ok(Some(stage))
+    }
+
+    /// What stands in for each document's example in one epoch, if it has just one and is varied.
+    pub(crate) fn varied(
+        &self,
+        model: &ModelFile,
+    ) -> Result<impl Fn(u64) -> Vec<Option<Example<'static>>>> {
+        let (tokenizer, documents) =
+            (Tokenizer::from_json(&model.tokenizer)?, Vec::from_iter(self.documents()));
+        let lexicon = (self.vary != Variation::default()).then(|| Lexicon::of(&documents));
+        Ok(move |seed: u64| {
+            let mut random = fastrand::Rng::with_seed(!seed);
+            let draws: Vec<_> =
+                documents.iter().map(|document| (document, random.fork())).collect();
+            let vary = |(document, mut random): (&&Document, fastrand::Rng)| {
+                let varied = self.vary.of(document, &documents, lexicon.as_ref()?, &mut random)?;
+                self.objective.only_example(&varied, &model.config, &tokenizer)
+            };
+            draws.into_par_iter().map(vary).collect()
+        })
+    }
+
+    /// One epoch's steps, with a seed for what is random in each example's loss. They depend on
+    /// `seed` alone, so a resumed run takes the same ones.
+    pub(crate) fn steps<'a>(
+        &self,
+        examples: Vec<&'a Example<'a>>,
+        seed: u64,
+    ) -> Vec<Vec<(&'a Example<'a>, u64)>> {
         let mut random = fastrand::Rng::with_seed(seed);
-        let epoch = |_| {
-            let mut draws: Vec<_> =
-                (0..examples.len()).map(|index| (index, random.u64(..))).collect();
-            random.shuffle(&mut draws);
-            for pool in draws.chunks_mut(STEPS_SORTED_TOGETHER * self.documents_per_step) {
-                pool.sort_by_key(|&(index, _)| examples[index].tokens());
-            }
-            let mut steps: Vec<_> =
-                draws.chunks(self.documents_per_step).map(<[_]>::to_vec).collect();
-            random.shuffle(&mut steps);
-            steps
-        };
-        (0..self.epochs).flat_map(epoch).collect()
+        let mut draws: Vec<_> = examples.into_iter().map(|it| (it, random.u64(..))).collect();
+        random.shuffle(&mut draws);
+        for pool in draws.chunks_mut(STEPS_SORTED_TOGETHER * self.documents_per_step) {
+            pool.sort_by_key(|(example, _)| example.tokens());
+        }
+        let mut steps: Vec<_> = draws.chunks(self.documents_per_step).map(<[_]>::to_vec).collect();
+        random.shuffle(&mut steps);
+        steps
     }
 
     /// The rate of the longest prefix that `parameter` has. With none, the parameter is frozen.

@@ -55,7 +55,7 @@ impl Trial {
         // Each back end draws its own dropout.
         let objective =
             Objective::Relations(RelationSettings { dropout: 0.0, ..RelationSettings::usual() });
-        let corpus = Corpus { name: "the documents".to_owned(), documents, undecided: 0 };
+        let corpus = Corpus::new("the documents", documents);
         let stage = Stage::new("trial", objective, [steps, DOCUMENTS_PER_STEP], [("ncdre", 2e-5)]);
         let config = model.config.clone();
         Ok(Self {
@@ -84,14 +84,14 @@ impl Trial {
                 started.elapsed().as_secs_f64() / self.stage.documents().count() as f64;
         }
 
-        let examples = self.stage.examples(&self.model)?;
+        let examples = Vec::from_iter(self.stage.examples(&self.model)?.into_iter().flatten());
         ensure!(!examples.is_empty(), "the documents have no pair of entities");
-        let mut plan = self.stage.plan(&examples, 0);
-        plan.truncate(self.steps);
         let (origin, weights) = (Origin::default(), self.model.weights.clone());
         let state = Checkpoint { step: 0, origin, weights, moments: Default::default() };
         let mut learner = Learner::<B>::new(state, &self.stage, &self.model.config, device);
-        let steps = plan.iter().map(|_| learner.step(&plan, &examples)).collect::<Result<_>>()?;
+        let plan = (0..).flat_map(|epoch| self.stage.steps(Vec::from_iter(&examples), epoch));
+        let steps = plan.take(self.steps).map(|draws| learner.step(&draws, self.steps));
+        let steps = steps.collect::<Result<_>>()?;
         Ok(Outcome { scores, steps, reading_seconds })
     }
 }

@@ -2,8 +2,8 @@
 
 pub type Cpu = burn::backend::Flex;
 
-/// The plain Burn kernels and their gradients, which GPUs run, on the CPU. It is slower than
-/// `Autodiff<Cpu>`, and lets them be checked on a machine with no GPU.
+/// The plain Burn kernels and their gradients, in padded batches as on a GPU. It is slower than
+/// `Autodiff<Cpu>`, and is what the other back ends are checked against.
 #[cfg(feature = "autodiff")]
 pub type PlainCpu = burn::backend::Autodiff<
     Cpu,
@@ -12,12 +12,6 @@ pub type PlainCpu = burn::backend::Autodiff<
 
 #[cfg(feature = "autodiff")]
 impl crate::Kernels for PlainCpu {}
-
-#[cfg(feature = "cuda")]
-impl crate::Kernels for burn::backend::Cuda {}
-
-#[cfg(all(feature = "cuda", feature = "autodiff"))]
-impl crate::Kernels for burn::backend::Autodiff<burn::backend::Cuda> {}
 
 #[cfg(feature = "wgpu")]
 pub use gpu::{Adapter, Gpu};
@@ -29,9 +23,6 @@ mod gpu {
 
     /// Vulkan, Metal or DirectX 12 on a desktop, and WebGPU in a browser.
     pub type Gpu = burn::backend::Wgpu;
-
-    #[cfg(feature = "autodiff")]
-    impl crate::Kernels for burn::backend::Autodiff<Gpu> {}
 
     /// The GPU that wgpu prefers.
     pub struct Adapter(wgpu::AdapterInfo);

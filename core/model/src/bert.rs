@@ -8,9 +8,9 @@ use burn::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::layers::{
-    Attention, Batch, Dropout, FeedForward, Norm, Projection, Start, in_batches, indices, joined,
+    Attention, Dropout, FeedForward, Layout, Norm, Projection, Start, floats, joined,
 };
-use crate::{Kernels, Rounded};
+use crate::{Kernels, Rounded, Sums};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BertConfig {
@@ -51,11 +51,19 @@ struct BertLayer<B: Backend> {
     feed_forward: FeedForward<B>,
 }
 
+/// What is read at one position: the sum of a word piece's embedding and a row of another table.
+#[derive(Clone, Copy, Default)]
+pub struct Symbol {
+    pub piece: Option<usize>,
+    pub extra: Option<usize>,
+}
+
 #[derive(Clone, Debug)]
 pub struct BertOutput<B: Backend> {
-    /// `[tokens, d]`, without `[CLS]` and `[SEP]`.
+    /// `[sequences × padded length, d]`, without `[CLS]` and `[SEP]`.
     pub tokens: Tensor<B, 2>,
-    /// `[1, d]`: `[CLS]`, averaged over the windows.
+    pub layout: Layout,
+    /// `[sequences, d]`: `[CLS]`, averaged over the windows.
     pub cls: Tensor<B, 2>,
 }
 
@@ -97,55 +105,62 @@ impl<B: Kernels> Embeddings<B> {
     }
 
     /// `[pieces, d]`.
-    pub fn forward(
-        &self,
-        pieces: impl ExactSizeIterator<Item = usize>,
-        device: &B::Device,
-    ) -> Tensor<B, 2> {
+    fn forward(&self, symbols: &[Symbol], device: &B::Device) -> Tensor<B, 2> {
+        let pieces = symbols.iter().map(|symbol| symbol.piece);
         match (&self.table, &self.stored) {
-            (Some(table), _) => table.val().select(0, indices(pieces, device)),
+            (Some(table), _) => Sums::means(pieces).of(table.val()),
             (None, stored) => {
-                Tensor::from_data(stored.as_ref().expect("one has it").rows(pieces), device)
+                let stored = stored.as_ref().expect("one has it");
+                floats(stored.rows(pieces), [symbols.len(), stored.columns], device)
             }
         }
     }
 }
 
+impl<B: Kernels> BertOutput<B> {
+    /// One of the sequences alone.
+    pub(crate) fn only(&self, sequence: usize) -> Self {
+        let layout = Layout::new::<B>([self.layout.lengths[sequence]]);
+        let tokens = layout.gather(|_, at| [self.layout.row(sequence, at)]).of(self.tokens.clone());
+        Self { tokens, layout, cls: Sums::copies([sequence]).of(self.cls.clone()) }
+    }
+}
+
 impl<B: Kernels> Bert<B> {
-    /// Encodes each of `embedded`: `[tokens, d]`, with any number of tokens but zero.
+    /// Encodes sequences of any length but zero. `extras` is the symbols' other table.
     pub fn forward(
         &self,
-        embedded: &[Tensor<B, 2>],
-        embeddings: &Embeddings<B>,
+        sequences: &[Vec<Symbol>],
+        (embeddings, extras): (&Embeddings<B>, Tensor<B, 2>),
         dropout: &mut Dropout,
-    ) -> Vec<BertOutput<B>> {
-        let device = self.positions.device();
-        let [cls, sep] =
-            embeddings.frame.map(|piece| embeddings.forward([piece].into_iter(), &device));
-        let windows: Vec<_> =
-            embedded.iter().map(|tokens| self.windows(tokens.dims()[0])).collect();
-        let mut framed = Vec::new();
-        for (tokens, windows) in embedded.iter().zip(&windows) {
-            framed.extend(windows.iter().map(|Window { read, .. }| {
-                let body = tokens.clone().narrow(0, read.start, read.len());
-                Tensor::cat(vec![cls.clone(), body, sep.clone()], 0)
-            }));
-        }
-        let mut hidden = in_batches::<B, _, _>(&framed, |it| self.encode(it, dropout)).into_iter();
-        let stitch = |windows: &Vec<Window>| {
-            let (tokens, summaries) = (windows.iter().zip(hidden.by_ref()))
-                .map(|(Window { read, kept }, hidden)| {
-                    let kept = hidden.clone().narrow(0, 1 + kept.start - read.start, kept.len());
-                    (kept, hidden.narrow(0, 0, 1))
-                })
-                .unzip();
-            let cls = joined(summaries);
-            BertOutput {
-                tokens: joined(tokens),
-                cls: if windows.len() > 1 { cls.mean_dim(0) } else { cls },
-            }
+    ) -> BertOutput<B> {
+        let [cls, sep] = embeddings.frame.map(|it| [Symbol { piece: Some(it), extra: None }]);
+        let windows: Vec<_> = sequences.iter().map(|it| self.windows(it.len())).collect();
+        let framed = sequences.iter().zip(&windows).flat_map(|(symbols, windows)| {
+            windows.iter().map(|it| [&cls[..], &symbols[it.read.clone()], &sep].concat())
+        });
+        let framed: Vec<_> = framed.collect();
+        let mut encode = |windows: &[_]| self.encode(windows, (embeddings, &extras), dropout);
+        let hidden = if B::TAKES_BATCHES {
+            encode(&framed)
+        } else {
+            // The windows of one sequence are equally long, so these lie as a batch's would.
+            joined(framed.chunks(1).map(encode).collect())
         };
-        windows.iter().map(stitch).collect()
+
+        let mut starts = (0..).step_by(hidden.dims()[0] / framed.len());
+        let (mut summaries, mut rows) = (Vec::new(), Vec::new());
+        for windows in &windows {
+            let starts = Vec::from_iter(starts.by_ref().take(windows.len()));
+            let kept = windows.iter().zip(&starts).flat_map(|(Window { read, kept }, start)| {
+                kept.clone().map(move |token| start + 1 + token - read.start)
+            });
+            rows.push(Vec::from_iter(kept));
+            summaries.push(starts);
+        }
+        let layout = Layout::new::<B>(sequences.iter().map(Vec::len));
+        let tokens = layout.gather(|sequence, at| [rows[sequence][at]]).of(hidden.clone());
+        BertOutput { tokens, layout, cls: Sums::means(summaries).of(hidden) }
     }
 
     /// Full windows that cover `tokens` and overlap by at least a quarter, the last one flush with
@@ -172,14 +187,24 @@ impl<B: Kernels> Bert<B> {
             .collect()
     }
 
-    fn encode(&self, windows: &[Tensor<B, 2>], dropout: &mut Dropout) -> Vec<Tensor<B, 2>> {
-        let placed =
-            |it: &Tensor<B, 2>| it.clone() + self.positions.val().narrow(0, 0, it.dims()[0]);
-        let batch = Batch::new(windows.iter().map(placed));
-        let (mask, embedded) = (batch.mask(), self.norm.forward(batch.rows.clone()));
-        batch.split(self.layers.iter().fold(dropout.forward(embedded), |x, layer| {
+    /// `[windows × padded length, d]`.
+    fn encode(
+        &self,
+        windows: &[Vec<Symbol>],
+        (embeddings, extras): (&Embeddings<B>, &Tensor<B, 2>),
+        dropout: &mut Dropout,
+    ) -> Tensor<B, 2> {
+        let (layout, device) = (Layout::new::<B>(windows.iter().map(Vec::len)), extras.device());
+        let symbol = |slot: Option<(usize, usize)>| slot.map(|(window, at)| windows[window][at]);
+        let symbols: Vec<_> = layout.slots().map(|it| symbol(it).unwrap_or_default()).collect();
+        let extras = Sums::means(symbols.iter().map(|symbol| symbol.extra)).of(extras.clone());
+        let positions = layout.gather(|_, at| [at]).of(self.positions.val());
+        let embedded =
+            self.norm.forward_sum(embeddings.forward(&symbols, &device) + extras, positions);
+        let mask = layout.mask(&device);
+        self.layers.iter().fold(dropout.forward(embedded), |x, layer| {
             let attended = layer.attention.forward(x.clone(), x, mask.clone(), dropout);
             layer.feed_forward.forward(attended, dropout)
-        }))
+        })
     }
 }

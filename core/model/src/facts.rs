@@ -26,6 +26,7 @@ pub enum Clues {
 }
 
 /// The numbers of some pairs of one passage, on the host and row-major.
+#[derive(Default)]
 pub(crate) struct Scored {
     pub pairs: Vec<[usize; 2]>,
     pub logits: Vec<f32>,

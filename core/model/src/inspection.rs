@@ -5,7 +5,8 @@ use ncdre_document::{Explanation, Inside, RelationScore, Span};
 use crate::facts::Scored;
 use crate::layers::{joined, to_host};
 use crate::ncdre::{Graph, score};
-use crate::{Dropout, Error, Extractor, Kernels, Passage, Reading, Result};
+use crate::reading::Encoded;
+use crate::{Error, Extractor, Kernels, Passage, Reading, Result};
 
 const PASSAGES_AT_ONCE: usize = 16;
 
@@ -43,7 +44,7 @@ impl<B: Kernels> Extractor<B> {
         };
         let passage = &reading.passages[answer.passage];
         let input = passage.masked(hidden, self.tokenizer.mask()?);
-        let encoding = self.model.ncdre.encode(&input, &self.model.embeddings, &mut Dropout::off());
+        let encoding = Encoded::all(&[&input], &self.model).next().expect("one for each");
         Ok(self.explanation(passage, &self.score(vec![(&encoding, vec![answer.pair])]).await?[0]))
     }
 
@@ -58,7 +59,7 @@ impl<B: Kernels> Extractor<B> {
         let encoding = reading.encoding(answer.passage, &self.model);
         let passage = &reading.passages[answer.passage];
         let graph = Graph::new(&passage.input);
-        let trace = self.model.ncdre.trace(&graph, &encoding);
+        let trace = self.model.ncdre.trace(&graph, &encoding.batch, encoding.index);
         let mut on_host = [Vec::new(), Vec::new()];
         for (values, layers) in on_host.iter_mut().zip([trace.sm_msa, trace.c_msa]) {
             if !layers.is_empty() {

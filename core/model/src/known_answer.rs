@@ -2,11 +2,10 @@
 //!
 //! The input is part of the file format: changing it fails every stored model.
 
-use burn::prelude::*;
-
 use crate::Kernels;
+use crate::layers::all_to_host;
 use crate::ncdre::{Input, Mention, Token};
-use crate::{Dropout, Error, Model, ModelConfig, Result, to_host};
+use crate::{Dropout, Error, Model, ModelConfig, Result};
 
 /// Far above rounding differences between devices, and far below what a failed shader does.
 const TOLERANCE: f32 = 0.01;
@@ -26,11 +25,12 @@ pub(crate) async fn compute<B: Kernels>(
     let input = Input { tokens, sentences: vec![0..8, 8..14], mentions: mentions.into() };
 
     let cased: Vec<_> = pieces.iter().map(|&piece| (piece, piece % 2)).collect();
-    let tags = model.tagger.forward(&[&cased], &model.embeddings).remove(0);
-    let encoding = model.ncdre.encode(&input, &model.embeddings, &mut Dropout::off());
-    let pairs = model.ncdre.classify(&encoding, &[[0, 1], [1, 0]]);
-    let parts = [tags, pairs.logits, pairs.attention].map(|part| part.flatten::<1>(0, 1));
-    to_host(Tensor::cat(parts.into(), 0)).await
+    let (tags, layout) = model.tagger.forward(&[&cased], &model.embeddings, &mut Dropout::off());
+    let encoding = model.ncdre.encode(&[&input], &model.embeddings, &mut Dropout::off());
+    let pairs = model.ncdre.classify(&encoding, &[&[[0, 1], [1, 0]]]);
+    let parts = all_to_host(vec![layout.unpad(tags), pairs.logits, pairs.attention]).await?;
+    let attention = parts[2].chunks(parts[2].len() / 2).flat_map(|row| &row[..input.tokens.len()]);
+    Ok(parts[..2].iter().flatten().chain(attention).copied().collect())
 }
 
 pub(crate) fn compare(answer: &[f32], known: &[f32]) -> Result<()> {

@@ -28,8 +28,10 @@ pub use config::{Ablations, ClueForm, ModelConfig};
 pub use error::{Error, Result};
 pub use facts::{Clues, Options};
 pub use file::{FORMAT_VERSION, ModelFile};
-pub use kernels::{Kernels, Packed};
-pub use layers::{BLOCKED, Dropout, TOKENS_PER_BATCH, floats, indices, to_host};
+#[cfg(feature = "autodiff")]
+pub use kernels::{AdamStep, Updates};
+pub use kernels::{Kernels, Packed, Sums};
+pub use layers::{BLOCKED, Dropout, Layout, TOKENS_PER_BATCH, floats, to_host};
 pub use model::{Model, Precision};
 pub use passage::Passage;
 pub use pipeline::{Extractor, Progress, Stage};

@@ -1,6 +1,7 @@
 //! The whole way from text to facts.
 
 use std::slice;
+use std::sync::Arc;
 
 use burn::prelude::*;
 use ncdre_document::{Document, Prose};
@@ -8,7 +9,7 @@ use ncdre_document::{Document, Prose};
 use crate::facts::{Facts, Scored};
 use crate::layers::{all_to_host, by_length};
 use crate::linker::Names;
-use crate::ncdre::Encoding;
+use crate::reading::Encoded;
 use crate::{
     Error, Kernels, Model, ModelConfig, ModelFile, Options, Passage, Precision, Reading, Result,
     Tokenizer, known_answer,
@@ -215,18 +216,38 @@ impl<B: Kernels> Extractor<B> {
         Ok(())
     }
 
-    /// Some pairs of each encoding, with one read-back for all.
+    /// Some pairs of each passage, with one read-back for all.
     pub(crate) async fn score(
         &self,
-        questions: Vec<(&Encoding<B>, Vec<[usize; 2]>)>,
+        questions: Vec<(&Encoded<B>, Vec<[usize; 2]>)>,
     ) -> Result<Vec<Scored>> {
-        let outputs =
-            questions.iter().map(|(encoding, pairs)| self.model.ncdre.classify(encoding, pairs));
-        let tensors = outputs.flat_map(|output| [output.logits, output.attention]).collect();
-        let mut values = all_to_host(tensors).await?.into_iter();
-        let scored = questions.into_iter().map_while(|(_, pairs)| {
-            Some(Scored { pairs, logits: values.next()?, attention: values.next()? })
-        });
-        Ok(scored.collect())
+        let together = || {
+            questions
+                .chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.batch, &b.batch) && a.index < b.index)
+        };
+        let classify = |questions: &[(&Encoded<B>, Vec<_>)]| {
+            let batch = &questions[0].0.batch;
+            let mut pairs = vec![&[][..]; batch.encoded.layout.lengths.len()];
+            questions.iter().for_each(|(passage, asked)| pairs[passage.index] = asked);
+            let output = self.model.ncdre.classify(batch, &pairs);
+            [output.logits, output.attention]
+        };
+        let values = all_to_host(together().flat_map(classify).collect()).await?;
+
+        let mut scored = Vec::new();
+        for (questions, [logits, attention]) in together().zip(values.as_chunks().0) {
+            let layout = &questions[0].0.batch.encoded.layout;
+            let mut rows =
+                logits.chunks(1 + self.config.relations.len()).zip(attention.chunks(layout.padded));
+            for (passage, pairs) in questions {
+                let mut answer = Scored { pairs: pairs.clone(), ..Scored::default() };
+                for (logits, attention) in rows.by_ref().take(pairs.len()) {
+                    answer.logits.extend(logits);
+                    answer.attention.extend(&attention[..layout.lengths[passage.index]]);
+                }
+                scored.push(answer);
+            }
+        }
+        Ok(scored)
     }
 }

@@ -1,4 +1,5 @@
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use burn::prelude::*;
 use ncdre_document::Document;
@@ -14,8 +15,24 @@ const KEPT_ENCODINGS: usize = 128;
 pub struct Reading<B: Backend> {
     pub(crate) document: Document,
     pub(crate) passages: Vec<Passage>,
-    encodings: HashMap<Input, Encoding<B>>,
+    encodings: HashMap<Input, Encoded<B>>,
     pub(crate) keeps_encodings: bool,
+}
+
+/// One passage of an encoding.
+#[derive(Clone)]
+pub(crate) struct Encoded<B: Backend> {
+    pub batch: Arc<Encoding<B>>,
+    pub index: usize,
+}
+
+impl<B: Kernels> Encoded<B> {
+    /// Each of `inputs`, encoded together.
+    pub fn all(inputs: &[&Input], model: &Model<B>) -> impl Iterator<Item = Self> + use<B> {
+        let encode = || model.ncdre.encode(inputs, &model.embeddings, &mut Dropout::off());
+        let batch = (!inputs.is_empty()).then(|| Arc::new(encode()));
+        (0..inputs.len()).map_while(move |index| Some(Self { batch: batch.clone()?, index }))
+    }
 }
 
 impl<B: Kernels> Reading<B> {
@@ -38,7 +55,7 @@ impl<B: Kernels> Reading<B> {
         self.encodings.retain(|input, _| inputs.contains(input));
     }
 
-    pub(crate) fn encoding(&mut self, passage: usize, model: &Model<B>) -> Encoding<B> {
+    pub(crate) fn encoding(&mut self, passage: usize, model: &Model<B>) -> Encoded<B> {
         Self::encodings(std::slice::from_mut(self), &[[0, passage]], model).remove(0)
     }
 
@@ -47,15 +64,14 @@ impl<B: Kernels> Reading<B> {
         readings: &mut [Self],
         wanted: &[[usize; 2]],
         model: &Model<B>,
-    ) -> Vec<Encoding<B>> {
+    ) -> Vec<Encoded<B>> {
         let input = |&[reading, passage]: &[usize; 2]| &readings[reading].passages[passage].input;
         let kept: Vec<_> =
             wanted.iter().map(|at| readings[at[0]].encodings.get(input(at)).cloned()).collect();
         let missing = wanted.iter().zip(&kept).filter(|(_, kept)| kept.is_none());
         let missing: Vec<_> = missing.map(|(at, _)| input(at)).collect();
-        let mut new =
-            model.ncdre.encode_all(&missing, &model.embeddings, &mut Dropout::off()).into_iter();
-        let complete = |(&[reading, passage], kept): (&[usize; 2], Option<Encoding<B>>)| {
+        let mut new = Encoded::all(&missing, model);
+        let complete = |(&[reading, passage], kept): (&[usize; 2], Option<Encoded<B>>)| {
             kept.unwrap_or_else(|| {
                 let (encoding, reading) =
                     (new.next().expect("one for each"), &mut readings[reading]);

@@ -28,21 +28,24 @@ impl Rounded {
     }
 
     pub fn to_data(&self) -> TensorData {
-        self.rows(0..self.scales.len())
+        let rows = (0..self.scales.len()).map(Some);
+        TensorData::new(self.rows(rows), self.shape())
     }
 
     pub(crate) fn row(&self, index: usize) -> &[i8] {
         &self.steps[index * self.columns..][..self.columns]
     }
 
-    /// The f32 values of some rows.
-    pub(crate) fn rows(&self, indices: impl ExactSizeIterator<Item = usize>) -> TensorData {
-        let shape = [indices.len(), self.columns];
-        let mut values = Vec::with_capacity(shape[0] * shape[1]);
-        for index in indices {
+    /// The f32 values of some rows, and zeros for `None`.
+    pub(crate) fn rows(&self, indices: impl ExactSizeIterator<Item = Option<usize>>) -> Vec<f32> {
+        let mut values = vec![0.0; indices.len() * self.columns];
+        for (values, index) in values.chunks_mut(self.columns).zip(indices) {
+            let Some(index) = index else { continue };
             let scale = self.scales[index];
-            values.extend(self.row(index).iter().map(|&step| f32::from(step) * scale));
+            for (value, &step) in values.iter_mut().zip(self.row(index)) {
+                *value = f32::from(step) * scale;
+            }
         }
-        TensorData::new(values, shape)
+        values
     }
 }

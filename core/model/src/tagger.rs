@@ -5,8 +5,8 @@ use burn::prelude::*;
 use ncdre_document::Span;
 
 use crate::Kernels;
-use crate::bert::{Bert, BertConfig, Embeddings, Window};
-use crate::layers::{Dropout, Projection, Start, all_to_host, by_length, indices};
+use crate::bert::{Bert, BertConfig, Embeddings, Symbol, Window};
+use crate::layers::{Dropout, Layout, Projection, Start, by_length, to_host};
 use crate::{ModelConfig, Result, Words};
 
 /// Those that end names.
@@ -50,21 +50,17 @@ impl<B: Kernels> Tagger<B> {
         }
     }
 
-    /// Logits `[pieces, tags]` for each run of a [`TaggerInput`]'s pieces.
+    /// Logits `[pieces, tags]` for runs of a [`TaggerInput`]'s pieces, and where each run lies.
     pub fn forward(
         &self,
         runs: &[&[(usize, usize)]],
         embeddings: &Embeddings<B>,
-    ) -> Vec<Tensor<B, 2>> {
-        let device = self.casing.device();
-        let embed = |pieces: &&[(usize, usize)]| {
-            let embedded = embeddings.forward(pieces.iter().map(|&(piece, _)| piece), &device);
-            let casings = indices(pieces.iter().map(|&(_, casing)| casing), &device);
-            embedded + self.casing.val().select(0, casings)
-        };
-        let embedded: Vec<_> = runs.iter().map(embed).collect();
-        let encoded = self.bert.forward(&embedded, embeddings, &mut Dropout::off());
-        encoded.into_iter().map(|encoded| self.tags.forward(encoded.tokens)).collect()
+        dropout: &mut Dropout,
+    ) -> (Tensor<B, 2>, Layout) {
+        let symbol = |&(piece, casing): &_| Symbol { piece: Some(piece), extra: Some(casing) };
+        let symbols: Vec<_> = runs.iter().map(|run| run.iter().map(symbol).collect()).collect();
+        let encoded = self.bert.forward(&symbols, (embeddings, self.casing.val()), dropout);
+        (self.tags.forward(encoded.tokens), encoded.layout)
     }
 
     /// The mentions in each text, in order and disjoint. Reports `(done, total)` after each batch.
@@ -85,9 +81,12 @@ impl<B: Kernels> Tagger<B> {
         for (index, batch) in batches.iter().enumerate() {
             let runs: Vec<_> =
                 batch.iter().map(|(text, it)| &inputs[*text].pieces[it.read.clone()]).collect();
-            let logits = all_to_host(self.forward(&runs, embeddings)).await?;
-            for ((text, Window { read, kept }), logits) in batch.iter().zip(logits) {
-                let (firsts, tags) = (&inputs[*text].first_pieces, logits.len() / read.len());
+            let (logits, layout) = self.forward(&runs, embeddings, &mut Dropout::off());
+            let ([_, tags], logits) = (logits.dims(), to_host(logits).await?);
+            for ((text, Window { read, kept }), logits) in
+                batch.iter().zip(logits.chunks(layout.padded * tags))
+            {
+                let firsts = &inputs[*text].first_pieces;
                 let [from, to] =
                     [kept.start, kept.end].map(|end| firsts.partition_point(|&it| it < end));
                 for (word, first) in word_logits[*text][from..to].iter_mut().zip(&firsts[from..to])

@@ -30,10 +30,9 @@ pub fn example<'a>(document: &'a Document, config: &ModelConfig) -> Result<Optio
     Ok((!signs.is_empty()).then_some(Example { names, signs }))
 }
 
-impl Example<'_> {
-    pub fn loss<B: Kernels>(&self, model: &Model<B>, device: &B::Device) -> Tensor<B, 1> {
-        let odds = model.linker.forward(&Vec::from_iter(self.names.each_candidate()), device);
-        let signs = floats(self.signs.clone(), odds.dims(), device);
-        -log_sigmoid(odds * signs).sum() / TYPICAL_CANDIDATES
-    }
+pub fn loss<B: Kernels>(batch: &[&Example], model: &Model<B>, device: &B::Device) -> Tensor<B, 1> {
+    let candidates: Vec<_> = batch.iter().flat_map(|it| it.names.each_candidate()).collect();
+    let odds = model.linker.forward(&candidates, device);
+    let signs = floats(batch.iter().flat_map(|it| it.signs.clone()).collect(), odds.dims(), device);
+    -log_sigmoid(odds * signs).sum() / TYPICAL_CANDIDATES
 }

@@ -5,7 +5,9 @@ use burn::prelude::*;
 use burn::tensor::activation::log_softmax;
 use ncdre_document::Document;
 use ncdre_model::tagger::TaggerInput;
-use ncdre_model::{Kernels, Model, ModelConfig, Tokenizer, indices};
+use ncdre_model::{Dropout, Kernels, Model, ModelConfig, Tokenizer, floats};
+
+use super::total;
 
 /// A fixed divisor, about one document's words, gives every word the same weight.
 const TYPICAL_WORDS: f32 = 200.0;
@@ -41,18 +43,22 @@ pub fn examples(
     Ok(examples)
 }
 
-pub fn losses<B: Kernels>(
+pub fn loss<B: Kernels>(
     batch: &[&Example],
     model: &Model<B>,
-    device: &B::Device,
-) -> Vec<Tensor<B, 1>> {
+    dropout: &mut Dropout,
+) -> Tensor<B, 1> {
     let runs: Vec<_> = batch.iter().map(|example| &example.pieces[..]).collect();
-    let loss = |(example, logits): (&&Example, Tensor<B, 2>)| {
-        let by_word = logits.select(0, indices(example.first_pieces.iter().copied(), device));
-        let tags = indices(example.tags.iter().copied(), device).unsqueeze_dim(1);
-        -log_softmax(by_word, 1).gather(1, tags).sum() / TYPICAL_WORDS
-    };
-    batch.iter().zip(model.tagger.forward(&runs, &model.embeddings)).map(loss).collect()
+    let (logits, layout) = model.tagger.forward(&runs, &model.embeddings, dropout);
+    let [rows, tags] = logits.dims();
+    let mut wanted = vec![0.0; rows * tags];
+    for (run, example) in batch.iter().enumerate() {
+        for (&piece, tag) in example.first_pieces.iter().zip(&example.tags) {
+            wanted[layout.row(run, piece) * tags + tag] = 1.0;
+        }
+    }
+    let wanted = floats(wanted, [rows, tags], &logits.device());
+    -total(log_softmax(logits, 1) * wanted) / TYPICAL_WORDS
 }
 
 impl Example {

@@ -1,15 +1,16 @@
 //! What each part of the model learns from one labelled document.
 
 mod entities;
+mod heatmap;
 mod mentions;
 mod relations;
 mod threshold;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use burn::prelude::*;
 use ncdre_document::Document;
 use ncdre_model::tagger::TypedSpan;
-use ncdre_model::{Kernels, Model, ModelConfig, Tokenizer};
+use ncdre_model::{Dropout, Kernels, Model, ModelConfig, Tokenizer};
 use serde::{Deserialize, Serialize};
 
 pub use relations::Settings as RelationSettings;
@@ -18,7 +19,10 @@ pub use relations::Settings as RelationSettings;
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Objective {
     Relations(RelationSettings),
-    Mentions,
+    Mentions {
+        #[serde(default)]
+        dropout: f32,
+    },
     Entities,
 }
 
@@ -44,7 +48,7 @@ impl Objective {
                 }
                 // Until a document is done, its mentions may be only the model's own guesses.
                 _ if !document.done => Vec::new(),
-                Self::Mentions => {
+                Self::Mentions { .. } => {
                     let examples = mentions::examples(document, config, tokenizer)?;
                     examples.into_iter().map(Example::Mentions).collect()
                 }
@@ -56,8 +60,34 @@ impl Objective {
         build().with_context(|| format!("the document {:?}", document.id))
     }
 
+    /// If `document` gives just one, and that does not borrow from it.
+    pub(crate) fn only_example(
+        self,
+        document: &Document,
+        config: &ModelConfig,
+        tokenizer: &Tokenizer,
+    ) -> Option<Example<'static>> {
+        match <[_; 1]>::try_from(self.examples(document, config, tokenizer).ok()?).ok()? {
+            [Example::Relations(example)] => Some(Example::Relations(example)),
+            [Example::Mentions(example)] => Some(Example::Mentions(example)),
+            [Example::Entities(_)] => None,
+        }
+    }
+
     pub(crate) fn check(self) -> Result<()> {
-        if let Self::Relations(settings) = self { settings.check() } else { Ok(()) }
+        let dropout = match self {
+            Self::Relations(settings) => {
+                ensure!(settings.negative_pairs != Some(0), "negative_pairs must be above 0");
+                [settings.dropout, settings.encoder_dropout]
+            }
+            Self::Mentions { dropout } => [dropout; 2],
+            Self::Entities => [0.0; 2],
+        };
+        ensure!(
+            dropout.iter().all(|it| (0.0..1.0).contains(it)),
+            "dropout must be from 0 to below 1"
+        );
+        Ok(())
     }
 
     /// The sum over a batch of this objective's examples. Each has the seed of what is random in it.
@@ -67,20 +97,21 @@ impl Objective {
         model: &Model<B>,
         device: &B::Device,
     ) -> Tensor<B, 1> {
-        let (mut pairs, mut words, mut losses) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut pairs, mut words, mut names) = (Vec::new(), Vec::new(), Vec::new());
         for &(example, seed) in batch {
             match example {
                 Example::Relations(example) => pairs.push((example, seed)),
                 Example::Mentions(example) => words.push(example),
-                Example::Entities(example) => losses.push(example.loss(model, device)),
+                Example::Entities(example) => names.push(example),
             }
         }
         match self {
-            Self::Relations(settings) => losses = settings.losses(&pairs, model, device),
-            Self::Mentions => losses = mentions::losses(&words, model, device),
-            Self::Entities => {}
+            Self::Relations(settings) => settings.loss(&pairs, model, device),
+            Self::Mentions { dropout } => {
+                mentions::loss(&words, model, &mut Dropout::new([dropout; 2], batch[0].1))
+            }
+            Self::Entities => entities::loss(&names, model, device),
         }
-        losses.into_iter().reduce(Tensor::add).expect("a batch has an example")
     }
 }
 
@@ -93,6 +124,11 @@ impl Example<'_> {
             Self::Entities(_) => 1,
         }
     }
+}
+
+/// Rows first, which gives a GPU many sums to work on.
+fn total<B: Backend>(values: Tensor<B, 2>) -> Tensor<B, 1> {
+    values.sum_dim(1).sum()
 }
 
 /// The true mentions, as a perfect tagger would give them.

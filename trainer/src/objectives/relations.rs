@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 use burn::prelude::*;
-use burn::tensor::activation::log_softmax;
 use ncdre_document::{Document, Span, Status};
-use ncdre_model::{BLOCKED, Dropout, Kernels, Model, ModelConfig, Passage, Tokenizer, floats};
+use ncdre_model::{Dropout, Kernels, Model, ModelConfig, Passage, Tokenizer, floats};
 use serde::{Deserialize, Serialize};
 
+use super::heatmap::{self, Target};
 use super::threshold::{Classes, Loss, drift};
 use crate::labels::is_true;
 
@@ -89,56 +89,46 @@ impl Settings {
         }
     }
 
-    pub fn check(self) -> Result<()> {
-        let is_share = |rate| (0.0..1.0).contains(&rate);
-        ensure!(
-            is_share(self.dropout) && is_share(self.encoder_dropout),
-            "dropout must be from 0 to below 1"
-        );
-        ensure!(self.negative_pairs != Some(0), "negative_pairs must be above 0");
-        Ok(())
-    }
-
-    pub fn losses<B: Kernels>(
+    pub fn loss<B: Kernels>(
         self,
         batch: &[(&Example, u64)],
         model: &Model<B>,
         device: &B::Device,
-    ) -> Vec<Tensor<B, 1>> {
+    ) -> Tensor<B, 1> {
         let mut random = fastrand::Rng::with_seed(0);
         let mut sample = |&(example, seed): &(&Example, u64)| {
             random.seed(seed);
             example.sample_pairs(self.negative_pairs, &mut random)
         };
-        let samples: Vec<_> = batch.iter().map(&mut sample).collect();
+        let (pairs, weights): (Vec<_>, Vec<_>) = batch.iter().map(&mut sample).unzip();
         let dropout = &mut Dropout::new([self.encoder_dropout, self.dropout], random.u64(..));
         let inputs: Vec<_> = batch.iter().map(|(example, _)| &example.passage.input).collect();
-        let encodings = model.ncdre.encode_all(&inputs, &model.embeddings, dropout);
+        let encoding = model.ncdre.encode(&inputs, &model.embeddings, dropout);
+        let output =
+            model.ncdre.classify(&encoding, &Vec::from_iter(pairs.iter().map(Vec::as_slice)));
 
-        let mut losses = Vec::new();
-        for (((example, _), (pairs, weights)), encoding) in batch.iter().zip(samples).zip(encodings)
-        {
-            let output = model.ncdre.classify(&encoding, &pairs);
-            let classes = || example.labelled.values().map(|it| &it.classes);
-            let by_pair = self.loss.of(output.logits.clone(), classes());
-            let mut loss =
-                (by_pair * floats(weights, [pairs.len(), 1], device)).sum() / TYPICAL_PAIRS;
-            if self.holds_undecided {
-                loss = loss + drift(output.logits, classes()) / TYPICAL_PAIRS;
-            }
-            if self.evidence_weight > 0.0
-                && let Some(evidence) = example.evidence_loss(output.attention)
-            {
-                loss = loss + evidence * self.evidence_weight;
-            }
-            if self.clue_weight > 0.0
-                && let Some(clues) = example.clue_loss(output.attention_scores)
-            {
-                loss = loss + clues * self.clue_weight;
-            }
-            losses.push(loss);
+        let (mut classes, mut evidence, mut clues) = (Vec::new(), Vec::new(), Vec::new());
+        for ((example, _), pairs) in batch.iter().zip(&pairs) {
+            let (first, labels) = (classes.len(), || example.labelled.values());
+            evidence.extend(Target::each(&example.passage, first, labels().map(|it| &it.evidence)));
+            clues.extend(Target::each(&example.passage, first, labels().map(|it| &it.clue_tokens)));
+            classes.extend(labels().map(|it| Some(&it.classes)));
+            classes.resize(first + pairs.len(), None);
         }
-        losses
+        let weights = floats(weights.concat(), [classes.len(), 1], device);
+        let mut loss =
+            (self.loss.of(output.logits.clone(), &classes) * weights).sum() / TYPICAL_PAIRS;
+        if self.holds_undecided {
+            loss = loss + drift(output.logits, &classes) / TYPICAL_PAIRS;
+        }
+        if self.evidence_weight > 0.0 && !evidence.is_empty() {
+            loss =
+                loss + heatmap::evidence_loss(output.attention, &evidence) * self.evidence_weight;
+        }
+        if self.clue_weight > 0.0 && !clues.is_empty() {
+            loss = loss + heatmap::clue_loss(output.attention_scores, &clues) * self.clue_weight;
+        }
+        loss
     }
 }
 
@@ -209,54 +199,5 @@ impl Example {
             pairs.push((self.unrelated[0], 1.0));
         }
         pairs.into_iter().unzip()
-    }
-
-    /// DREEAM's loss: a pair's attention, summed by sentence, against its evidence.
-    fn evidence_loss<B: Backend>(&self, attention: Tensor<B, 2>) -> Option<Tensor<B, 1>> {
-        let sentences = &self.passage.input.sentences;
-        let mut membership = vec![0.0; sentences.len() * self.tokens()];
-        for (row, tokens) in membership.chunks_mut(self.tokens()).zip(sentences) {
-            row[tokens.clone()].fill(1.0);
-        }
-        let membership = floats(membership, [sentences.len(), self.tokens()], &attention.device());
-        self.divergence(
-            attention,
-            |labels| &labels.evidence,
-            |rows| (rows.matmul(membership.transpose()) + 1e-12).log(),
-        )
-    }
-
-    /// A pair's attention, renormalised over the tokens outside mentions, against its clue words.
-    fn clue_loss<B: Backend>(&self, scores: Tensor<B, 2>) -> Option<Tensor<B, 1>> {
-        let mut mask = vec![0.0; self.tokens()];
-        for word in self.passage.words.iter().filter(|word| word.in_mention) {
-            mask[word.tokens.clone()].fill(BLOCKED);
-        }
-        let mask = floats(mask, [1, self.tokens()], &scores.device());
-        self.divergence(scores, |labels| &labels.clue_tokens, |rows| log_softmax(rows + mask, 1))
-    }
-
-    /// KL from an even spread over a pair's `targets` to the model's, averaged over the pairs
-    /// that have any. `log_shares` turns the labelled pairs' rows of `by_pair` into the model's.
-    fn divergence<B: Backend>(
-        &self,
-        by_pair: Tensor<B, 2>,
-        targets: fn(&Labels) -> &BTreeSet<usize>,
-        log_shares: impl FnOnce(Tensor<B, 2>) -> Tensor<B, 2>,
-    ) -> Option<Tensor<B, 1>> {
-        let targets: Vec<_> = self.labelled.values().map(targets).collect();
-        let marked = targets.iter().filter(|targets| !targets.is_empty()).count();
-        if marked == 0 {
-            return None;
-        }
-        let log_shares = log_shares(by_pair.narrow(0, 0, targets.len()));
-        let [rows, columns] = log_shares.dims();
-        let (mut shares, mut entropy) = (vec![0.0; rows * columns], 0.0);
-        for (row, targets) in shares.chunks_mut(columns).zip(targets) {
-            targets.iter().for_each(|&column| row[column] = 1.0 / targets.len() as f32);
-            entropy += (targets.len().max(1) as f32).ln();
-        }
-        let shares = floats(shares, [rows, columns], &log_shares.device());
-        Some((-(log_shares * shares).sum() - entropy) / marked as f32)
     }
 }

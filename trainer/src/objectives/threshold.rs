@@ -27,15 +27,11 @@ pub struct Classes {
 }
 
 impl Loss {
-    /// `[pairs, 1]`. `labelled` is for the first rows of `logits`, and the other rows are unrelated.
-    pub fn of<'a, B: Backend>(
-        self,
-        logits: Tensor<B, 2>,
-        labelled: impl Iterator<Item = &'a Classes>,
-    ) -> Tensor<B, 2> {
+    /// `[pairs, 1]`. `labels` has those of each row of `logits`, or `None` for an unrelated pair.
+    pub fn of<B: Backend>(self, logits: Tensor<B, 2>, labels: &[Option<&Classes>]) -> Tensor<B, 2> {
         let ([pairs, classes], device) = (logits.dims(), logits.device());
         let [mut positive, mut hidden] = [(); 2].map(|()| vec![0.0; pairs * classes]);
-        for (row, labels) in (0..).step_by(classes).zip(labelled) {
+        for (row, labels) in labelled(labels, classes) {
             labels.positive.iter().for_each(|class| positive[row + class] = 1.0);
             labels.undecided.keys().for_each(|class| hidden[row + class] = BLOCKED);
         }
@@ -58,18 +54,23 @@ impl Loss {
 }
 
 /// Binary cross-entropy against the scores that undecided classes had, which is least if they stay.
-pub fn drift<'a, B: Backend>(
-    logits: Tensor<B, 2>,
-    labelled: impl Iterator<Item = &'a Classes>,
-) -> Tensor<B, 1> {
+pub fn drift<B: Backend>(logits: Tensor<B, 2>, labels: &[Option<&Classes>]) -> Tensor<B, 1> {
     let ([pairs, classes], device) = (logits.dims(), logits.device());
     let [mut above, mut below] = [(); 2].map(|()| vec![0.0; pairs * classes]);
-    for (row, labels) in (0..).step_by(classes).zip(labelled) {
+    for (row, labels) in labelled(labels, classes) {
         for (class, score) in &labels.undecided {
             (above[row + class], below[row + class]) = (*score, 1.0 - score);
         }
     }
     let [above, below] = [above, below].map(|shares| floats(shares, [pairs, classes], &device));
     let margins = logits.clone() - logits.narrow(1, THRESHOLD_CLASS, 1);
-    -(log_sigmoid(margins.clone()) * above + log_sigmoid(-margins) * below).sum()
+    -super::total(log_sigmoid(margins.clone()) * above + log_sigmoid(-margins) * below)
+}
+
+/// Where each row that has labels starts, and those.
+fn labelled<'a>(
+    labels: &[Option<&'a Classes>],
+    classes: usize,
+) -> impl Iterator<Item = (usize, &'a Classes)> {
+    (0..).step_by(classes).zip(labels).filter_map(|(row, labels)| Some((row, (*labels)?)))
 }

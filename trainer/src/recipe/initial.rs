@@ -29,7 +29,8 @@ pub fn model(recipe: &Recipe, uses: &Labels, data: &Path) -> Result<ModelFile> {
         bilinear_block: recipe.bilinear_block,
         clue_form: recipe.clue_form,
         ablations: recipe.ablations,
-        tagger_layers: recipe.trained_tagger_layers(),
+        // An untrained tagger would find nonsense, so the model gets none.
+        tagger_layers: if recipe.trains_tagger() { recipe.tagger_layers } else { 0 },
         entity_types: type_words.keys().cloned().collect(),
         relations,
         type_pairs: None,

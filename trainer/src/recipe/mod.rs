@@ -10,11 +10,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use ncdre_document::Document;
 use ncdre_model::{Ablations, ClueForm};
+use rayon::prelude::*;
 use serde::Deserialize;
 
+use crate::completion::Completion;
 use crate::labels::Labels;
 use crate::objectives::Objective;
 use crate::scoring::KnownFacts;
+use crate::variation::Variation;
 use crate::{Run, Stage, files};
 use source::{Source, locate};
 pub use variant::Variant;
@@ -81,6 +84,11 @@ struct StageRecipe {
     epochs: usize,
     documents_per_step: usize,
     rates: BTreeMap<String, f64>,
+    #[serde(default)]
+    vary: Variation,
+    completion: Option<Completion>,
+    #[serde(default)]
+    restart: bool,
 }
 
 pub struct TestSet {
@@ -118,8 +126,8 @@ impl Recipe {
 
     /// Reads the documents from `data`, and then the encoder.
     pub fn run(&self, data: &Path, folder: PathBuf) -> Result<Run> {
-        let stages: Vec<_> =
-            self.stages.iter().map(|stage| stage.read(data)).collect::<Result<_>>()?;
+        let stages: Vec<_> = self.stages.par_iter().map(|stage| stage.read(data)).collect();
+        let stages: Vec<_> = stages.into_iter().collect::<Result<_>>()?;
         let labels = Labels::of(stages.iter().flat_map(Stage::documents));
         let model = initial::model(self, &labels, data)?;
         let source = serde_json::json!({"encoder": self.encoder, "markers": self.entity_types});
@@ -143,32 +151,51 @@ impl Recipe {
             let is_plain = Path::new(name).file_name().is_some_and(|file| file == name.as_str());
             ensure!(is_plain, "the name {name:?} cannot be that of a file");
         }
-        for StageRecipe { name, epochs, documents_per_step, rates, .. } in &self.stages {
-            ensure!(*epochs.min(documents_per_step) > 0, "the stage {name:?} has no steps");
-            ensure!(!rates.is_empty(), "the stage {name:?} has no learning rate");
+        for stage in &self.stages {
+            stage.check().with_context(|| format!("the stage {:?}", stage.name))?;
         }
-        let tags = self.stages.iter().any(|stage| matches!(stage.objective, Objective::Mentions));
         ensure!(
-            !tags || self.tagger_layers > 0,
+            !self.trains_tagger() || self.tagger_layers > 0,
             "a stage for mentions needs tagger_layers of 1 or more"
         );
         ensure!(self.known_facts.is_none() || self.test.is_some(), "known_facts needs a test");
         Ok(())
     }
 
-    /// An untrained tagger would find nonsense, so the model gets none.
-    fn trained_tagger_layers(&self) -> usize {
-        let tags = self.stages.iter().any(|stage| matches!(stage.objective, Objective::Mentions));
-        if tags { self.tagger_layers } else { 0 }
+    fn trains_tagger(&self) -> bool {
+        self.stages.iter().any(|stage| matches!(stage.objective, Objective::Mentions { .. }))
     }
 }
 
 impl StageRecipe {
+    fn check(&self) -> Result<()> {
+        ensure!(self.epochs.min(self.documents_per_step) > 0, "it has no steps");
+        ensure!(!self.rates.is_empty(), "it has no learning rate");
+        let completes = self.completion.is_some();
+        ensure!(
+            completes == self.data.iter().any(|source| source.incomplete),
+            "it needs both a completion and an incomplete source, or neither"
+        );
+        ensure!(
+            !completes || matches!(self.objective, Objective::Relations(_)),
+            "only a stage for relations has a completion"
+        );
+        ensure!(
+            self.vary == Variation::default() || !matches!(self.objective, Objective::Entities),
+            "a stage for entities cannot vary its documents"
+        );
+        Ok(())
+    }
+
     fn read(&self, folder: &Path) -> Result<Stage> {
         let data = self.data.iter().map(|source| source.corpus(folder)).collect::<Result<_>>()?;
         let held_out = self.held_out.as_ref().map(|source| source.gold(folder)).transpose()?;
+        let Self { mut objective, vary, completion, restart, .. } = *self;
+        if let Objective::Relations(settings) = &mut objective {
+            settings.holds_undecided = completion.is_some();
+        }
         let length = [self.epochs, self.documents_per_step];
-        Ok(Stage::new(&self.name, self.objective, length, self.rates.clone())
-            .with_data(data, held_out))
+        let stage = Stage::new(&self.name, objective, length, self.rates.clone());
+        Ok(Stage { vary, completion, restart, ..stage }.with_data(data, held_out))
     }
 }

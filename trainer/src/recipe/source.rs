@@ -21,6 +21,9 @@ pub struct Source {
     pub take: Option<usize>,
     /// A DocRED-HWE file that gives clue words for some of the facts.
     clues: Option<PathBuf>,
+    /// Whether the stage's `completion` applies to it.
+    #[serde(default)]
+    pub incomplete: bool,
 }
 
 /// The file `name` in `folder`, or its gzipped form if only that is there.
@@ -34,7 +37,8 @@ impl Source {
     /// To learn from.
     pub fn corpus(&self, folder: &Path) -> Result<Corpus> {
         let corpus = Corpus::read(&locate(folder, &self.file))?;
-        Ok(Corpus { documents: self.select(corpus.documents, folder)?, ..corpus })
+        let documents = self.select(corpus.documents, folder)?;
+        Ok(Corpus { documents, incomplete: self.incomplete, ..corpus })
     }
 
     /// To score against.

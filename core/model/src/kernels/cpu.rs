@@ -4,7 +4,7 @@ use burn::prelude::*;
 use rayon::prelude::*;
 
 use super::vector::{self, vectorised};
-use super::{Kernels, Packed, attention};
+use super::{Kernels, Packed, Sums, attention};
 use crate::backend::Cpu;
 use crate::layers::floats;
 
@@ -15,6 +15,23 @@ const NORM_ROWS: usize = 32;
 
 impl Kernels for Cpu {
     const TAKES_BATCHES: bool = false;
+
+    fn combine(x: Matrix, sums: &Sums) -> Matrix {
+        let ([_, width], x) = (x.dims(), Values::of(x));
+        edit(
+            matrix(vec![0.0; sums.count() * width], width),
+            #[inline(always)]
+            |output| {
+                for (sum, terms) in output.chunks_mut(width).zip(sums.each()) {
+                    for &(row, weight) in terms {
+                        for (sum, value) in sum.iter_mut().zip(&x[row * width..][..width]) {
+                            *sum += weight * value;
+                        }
+                    }
+                }
+            },
+        )
+    }
 
     fn project_int8(
         x: Matrix,

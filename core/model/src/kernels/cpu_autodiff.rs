@@ -1,25 +1,22 @@
-//! The gradients of the CPU's kernels. Each kernel is one node of Burn's autodiff graph.
-
-use std::fmt;
-use std::sync::Arc;
+//! The gradients of the CPU's kernels.
 
 use burn::backend::Autodiff;
-use burn::backend::autodiff::checkpoint::base::Checkpointer;
-use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
-use burn::backend::autodiff::grads::Gradients;
-use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
 use burn::prelude::*;
-use burn::tensor::TensorPrimitive;
 
-use super::Kernels;
+use super::autodiff::{self, differentiable};
 use super::cpu::{Matrix, Values, edit, matrix};
 use super::vector::{self, dot, sum};
+use super::{Kernels, Sums};
 use crate::backend::Cpu;
 
 type Tracked<const D: usize> = Tensor<Autodiff<Cpu>, D>;
 
 impl Kernels for Autodiff<Cpu> {
     const TAKES_BATCHES: bool = false;
+
+    fn combine(x: Tracked<2>, sums: &Sums) -> Tracked<2> {
+        autodiff::combine(x, sums)
+    }
 
     fn project(x: Tracked<2>, weight: Tracked<2>, bias: Option<Tracked<1>>) -> Tracked<2> {
         // Burn would give the weight's gradient transposed, and then copy it.
@@ -206,47 +203,4 @@ fn outer_backward(a: &[f32], b: &[f32], width: usize, gradients: &[f32]) -> [Mat
         },
     );
     [matrix(d_a, width), matrix(d_b, width)]
-}
-
-/// Runs `forward`, which gives the output and the map from its gradient to those of the inputs.
-fn differentiable<const N: usize, F: Fn(Matrix) -> [Matrix; N] + Send + Sync + 'static>(
-    inputs: [Tracked<2>; N],
-    forward: impl FnOnce([Matrix; N]) -> (Matrix, F),
-) -> Tracked<2> {
-    let nodes = inputs.each_ref().map(|input| input.clone().into_primitive().tensor().node);
-    // `inputs` must outlive the new node's registration, or Burn may free their part of the graph.
-    let (output, backward) = forward(inputs.clone().map(Tensor::inner));
-    let output = output.into_primitive().tensor();
-    let output = match Kernel.prepare::<NoCheckpointing>(nodes).compute_bound().stateful() {
-        OpsKind::Tracked(node) => node.finish(Pullback(Arc::new(backward)), output),
-        OpsKind::UnTracked(node) => node.finish(output),
-    };
-    Tensor::from_primitive(TensorPrimitive::Float(output))
-}
-
-#[derive(Debug)]
-struct Kernel;
-
-#[derive(Clone)]
-struct Pullback<const N: usize>(Arc<dyn Fn(Matrix) -> [Matrix; N] + Send + Sync>);
-
-impl<const N: usize> fmt::Debug for Pullback<N> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("Pullback")
-    }
-}
-
-impl<const N: usize> Backward<Cpu, N> for Kernel {
-    type State = Pullback<N>;
-
-    fn backward(self, ops: Ops<Pullback<N>, N>, gradients: &mut Gradients, _: &mut Checkpointer) {
-        let gradient = TensorPrimitive::Float(gradients.consume::<Cpu>(&ops.node));
-        for (parent, gradient) in
-            ops.parents.iter().zip(ops.state.0(Tensor::from_primitive(gradient)))
-        {
-            if let Some(parent) = parent {
-                gradients.register::<Cpu>(parent.id, gradient.into_primitive().tensor());
-            }
-        }
-    }
 }

@@ -1,16 +1,20 @@
 //! The operations that take nearly all of the model's time.
 //!
-//! Each is defined here in plain Burn, which is what GPUs train with. The CPU replaces them with
-//! fused loops, because Burn's make a scalar call for every `exp` and `erf`, and a pass for every
-//! step. For inference, wgpu replaces them with a shader each.
+//! Each is defined here in plain Burn. The CPU replaces them with fused loops, because Burn's make a
+//! scalar call for every `exp` and `erf`, and a pass for every step. GPUs replace them with shaders.
 
 mod attention;
+#[cfg(feature = "autodiff")]
+mod autodiff;
 mod cpu;
 #[cfg(feature = "autodiff")]
 mod cpu_autodiff;
-#[cfg(feature = "wgpu")]
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
 mod gpu;
 mod int8;
+mod sums;
+#[cfg(feature = "autodiff")]
+mod updates;
 mod vector;
 
 use burn::prelude::*;
@@ -18,6 +22,9 @@ use burn::tensor::{TensorPrimitive, activation};
 
 use crate::backend::Cpu;
 pub use int8::Packed;
+pub use sums::Sums;
+#[cfg(feature = "autodiff")]
+pub use updates::{AdamStep, Updates};
 
 /// A back end that the model runs on. An empty `impl` is a correct one.
 pub trait Kernels: Backend {
@@ -27,9 +34,22 @@ pub trait Kernels: Backend {
     /// How many pairs are classified together. It bounds the memory of their outer products.
     const PAIRS_AT_ONCE: usize = 256;
 
-    /// The matrix product.
-    fn multiply(a: Tensor<Self, 2>, b: Tensor<Self, 2>) -> Tensor<Self, 2> {
-        a.matmul(b)
+    /// The product of `sums` with `x`.
+    fn combine(x: Tensor<Self, 2>, sums: &Sums) -> Tensor<Self, 2> {
+        sums.plain(x)
+    }
+
+    /// `a b`, or `a bᵀ` if `transposed`, within each of the sequences that both consist of.
+    fn multiply(
+        sides: [Tensor<Self, 2>; 2],
+        sequences: usize,
+        transposed: bool,
+    ) -> Tensor<Self, 2> {
+        let [a, b] = sides.map(|side| {
+            let [rows, width] = side.dims();
+            side.reshape([sequences, rows / sequences, width])
+        });
+        a.matmul(if transposed { b.transpose() } else { b }).flatten(0, 1)
     }
 
     /// `x Wᵀ + b`, for `x` `[rows, inputs]` and `W` `[outputs, inputs]`.
@@ -119,7 +139,7 @@ pub trait Kernels: Backend {
     /// `softmax(Q Kᵀ / √(d / heads) + mask) V` for each head, side by side, within each sequence.
     /// `Q` is `[sequences × n, d]`, and `K` and `V` are `[sequences × m, d]`. `mask` is a constant
     /// `[sequences, heads, n, m]`, and with none there is one sequence. Only a back end that takes
-    /// batches gets several, or a mask whose middle dimensions are 1.
+    /// batches gets several, or a mask whose middle dimensions are both 1.
     fn attend(
         [query, key, value]: [Tensor<Self, 2>; 3],
         mask: Option<Tensor<Self, 4>>,

@@ -60,7 +60,7 @@ impl<B: Kernels> Attention<B> {
             let [query, key] = [(&query, n), (&key, m)].map(|(all, rows)| {
                 all.clone().slice(s![..rows, head * narrow..(head + 1) * narrow])
             });
-            let scores = B::multiply(query / (narrow as f32).sqrt(), key.transpose());
+            let scores = B::multiply([query / (narrow as f32).sqrt(), key], 1, true);
             B::share_out(mask.iter().fold(scores, |scores, mask| {
                 let [_, heads, rows, _] = mask.dims();
                 let own = mask.clone().slice(s![.., head % heads, ..n.min(rows), ..m]);

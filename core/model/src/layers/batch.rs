@@ -3,25 +3,19 @@
 use burn::prelude::*;
 
 use super::{BLOCKED, floats};
-use crate::Kernels;
+use crate::{Kernels, Sums};
 
-/// Lengths are rounded up to a multiple of this, so that few shapes, and so few shaders, occur.
-const BUCKET: usize = 32;
+/// Lengths are rounded up to a multiple of this, so that Burn's own shaders meet few alignments.
+const BUCKET: usize = 8;
 /// With padding. This bounds what a batch needs of a GPU's memory, whatever the corpus.
 pub const TOKENS_PER_BATCH: usize = 4096;
 
-pub(crate) struct Batch<B: Backend> {
-    /// `[sequences × padded length, d]`. All but attention works a row at a time.
-    pub rows: Tensor<B, 2>,
-    lengths: Vec<usize>,
-}
-
-/// Gives `work` all of `items` at once if the back end takes batches, and else one at a time.
-pub(crate) fn in_batches<B: Kernels, T, U>(
-    items: &[T],
-    work: impl FnMut(&[T]) -> Vec<U>,
-) -> Vec<U> {
-    items.chunks(if B::TAKES_BATCHES { items.len().max(1) } else { 1 }).flat_map(work).collect()
+/// Where some sequences lie among the rows of a matrix. All but attention works a row at a time.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub lengths: Vec<usize>,
+    /// How many rows each sequence has, with its padding.
+    pub padded: usize,
 }
 
 /// `items` in batches of like length if the back end takes batches, and else one by one, in order.
@@ -42,43 +36,63 @@ pub(crate) fn by_length<B: Kernels, T>(
     batches
 }
 
-impl<B: Kernels> Batch<B> {
-    /// From at least one `[length, d]`.
-    pub fn new(sequences: impl IntoIterator<Item = Tensor<B, 2>>) -> Self {
-        let sequences: Vec<_> = sequences.into_iter().collect();
-        let lengths: Vec<_> = sequences.iter().map(|rows| rows.dims()[0]).collect();
-        let longest = lengths.iter().copied().max().unwrap_or(0);
-        let padded = if B::TAKES_BATCHES { longest.next_multiple_of(BUCKET) } else { longest };
-        let parts = sequences.into_iter().flat_map(|rows| {
-            let [length, width] = rows.dims();
-            let padding =
-                (length < padded).then(|| Tensor::zeros([padded - length, width], &rows.device()));
-            [Some(rows), padding].into_iter().flatten()
-        });
-        Self { rows: joined(parts.collect()), lengths }
-    }
-
-    pub fn padded_length(&self) -> usize {
-        self.rows.dims()[0] / self.lengths.len()
-    }
-
-    /// Hides the padding from attention: `[sequences, 1, 1, padded length]`.
-    pub fn mask(&self) -> Option<Tensor<B, 4>> {
-        let padded = self.padded_length();
-        let of = |&length| (0..padded).map(move |at| if at < length { 0.0 } else { BLOCKED });
-        let shape = [self.lengths.len(), 1, 1, padded];
-        (self.lengths != [padded])
-            .then(|| floats(self.lengths.iter().flat_map(of).collect(), shape, &self.rows.device()))
-    }
-
-    /// The sequences of `rows`, which are laid out as this batch's, without their padding.
-    pub fn split(&self, rows: Tensor<B, 2>) -> Vec<Tensor<B, 2>> {
-        let padded = self.padded_length();
-        if self.lengths == [padded] {
-            return vec![rows];
+impl Layout {
+    /// Only a back end that takes batches may be given several `lengths`.
+    pub(crate) fn new<B: Kernels>(lengths: impl IntoIterator<Item = usize>) -> Self {
+        let mut layout = Self::tight(lengths);
+        if B::TAKES_BATCHES {
+            layout.padded = layout.padded.next_multiple_of(BUCKET);
         }
-        let sequence = |(index, &length)| rows.clone().narrow(0, index * padded, length);
-        self.lengths.iter().enumerate().map(sequence).collect()
+        layout
+    }
+
+    /// Padded only to the longest.
+    pub(crate) fn tight(lengths: impl IntoIterator<Item = usize>) -> Self {
+        let lengths = Vec::from_iter(lengths);
+        Self { padded: lengths.iter().copied().max().unwrap_or(0), lengths }
+    }
+
+    pub fn row(&self, sequence: usize, at: usize) -> usize {
+        sequence * self.padded + at
+    }
+
+    /// For each row its sequence and its place there, or `None` if it is padding.
+    pub(crate) fn slots(&self) -> impl Iterator<Item = Option<(usize, usize)>> {
+        self.lengths.iter().enumerate().flat_map(|(sequence, &length)| {
+            (0..self.padded).map(move |at| (at < length).then_some((sequence, at)))
+        })
+    }
+
+    /// Makes each row that is not padding the mean of the rows that `sources` gives for its slot.
+    pub(crate) fn gather<I: IntoIterator<Item = usize>>(
+        &self,
+        sources: impl Fn(usize, usize) -> I,
+    ) -> Sums {
+        let rows = |slot: Option<_>| slot.map(|(sequence, at)| sources(sequence, at));
+        Sums::means(self.slots().map(|slot| rows(slot).into_iter().flatten()))
+    }
+
+    /// From rows that follow each other with no padding.
+    pub(crate) fn pad<B: Kernels>(&self, rows: Tensor<B, 2>) -> Tensor<B, 2> {
+        let mut numbers = 0..;
+        let sources = self.slots().map(|slot| slot.and_then(|_| numbers.next()));
+        if self.is_padded() { Sums::means(sources).of(rows) } else { rows }
+    }
+
+    pub(crate) fn unpad<B: Kernels>(&self, rows: Tensor<B, 2>) -> Tensor<B, 2> {
+        let sources = self.slots().flatten().map(|(sequence, at)| self.row(sequence, at));
+        if self.is_padded() { Sums::copies(sources).of(rows) } else { rows }
+    }
+
+    /// Hides the padding from attention: `[sequences, 1, 1, padded]`.
+    pub(crate) fn mask<B: Backend>(&self, device: &B::Device) -> Option<Tensor<B, 4>> {
+        let values = self.slots().map(|slot| if slot.is_some() { 0.0 } else { BLOCKED });
+        let shape = [self.lengths.len(), 1, 1, self.padded];
+        (self.lengths != [self.padded]).then(|| floats(values.collect(), shape, device))
+    }
+
+    fn is_padded(&self) -> bool {
+        self.lengths.iter().any(|&length| length < self.padded)
     }
 }
 

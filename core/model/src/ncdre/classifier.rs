@@ -5,9 +5,8 @@
 
 use burn::prelude::*;
 
-use crate::Kernels;
-use crate::ModelConfig;
 use crate::layers::Projection;
+use crate::{Kernels, ModelConfig, Sums};
 
 /// The class `TH`. Relation `r` is class `r + 1`.
 pub const THRESHOLD_CLASS: usize = 0;
@@ -52,15 +51,16 @@ impl<B: Kernels> Classifier<B> {
     }
 
     /// What each entity brings to `z_s` as a head and to `z_o` as a tail, whatever the pair:
-    /// `[entities, d]` each. `document` is `[1, d]`.
+    /// `[entities, d]` each. `documents` has a row for each passage, which `owners` gives its entities.
     pub fn entity_terms(
         &self,
         entities: Tensor<B, 2>,
-        document: Tensor<B, 2>,
+        documents: Tensor<B, 2>,
+        owners: &Sums,
     ) -> [Tensor<B, 2>; 2] {
         [&self.head, &self.tail].map(|side| {
             side.forward_part(entities.clone(), ENTITY)
-                + side.forward_part(document.clone(), DOCUMENT)
+                + owners.of(side.forward_part(documents.clone(), DOCUMENT))
         })
     }
 

@@ -6,9 +6,9 @@
 
 use burn::prelude::*;
 
-use crate::Kernels;
+use crate::bert::BertOutput;
 use crate::layers::Projection;
-use crate::{ClueForm, ModelConfig};
+use crate::{ClueForm, Kernels, ModelConfig, Sums};
 
 #[derive(Module, Debug)]
 pub(super) struct ClueAttention<B: Backend> {
@@ -23,20 +23,39 @@ impl<B: Kernels> ClueAttention<B> {
         Self { query: normalised.then(|| Projection::without_bias(width, width, device)) }
     }
 
-    /// The part that needs only one entity: `[entities, tokens]`.
-    pub fn affinities(&self, entities: Tensor<B, 2>, tokens: Tensor<B, 2>) -> Tensor<B, 2> {
-        let scale = (tokens.dims()[1] as f32).sqrt().recip();
+    /// The part that needs only one entity: `[entities, tokens]`, with as many entities for each passage.
+    pub fn affinities(&self, entities: Tensor<B, 2>, encoded: &BertOutput<B>) -> Tensor<B, 2> {
+        let ([rows, width], passages) = (entities.dims(), encoded.layout.lengths.len());
+        let against_tokens = |x| B::multiply([x, encoded.tokens.clone()], passages, true);
         match &self.query {
-            Some(query) => B::multiply(query.forward(entities) * scale, tokens.transpose()),
-            None => B::share_out(B::multiply(entities, tokens.transpose())),
+            Some(query) => against_tokens(query.forward(entities) * (width as f32).sqrt().recip()),
+            None => {
+                let owners = (0..rows).map(|row| row / (rows / passages));
+                B::share_out(without_padding(against_tokens(entities), owners, encoded))
+            }
         }
     }
 
     /// From the heads' and the tails' affinities, the scores whose softmax is `a_{s,o}`.
-    pub fn scores(&self, [heads, tails]: [Tensor<B, 2>; 2]) -> Tensor<B, 2> {
-        match self.query {
-            Some(_) => heads + tails,
-            None => heads * tails,
-        }
+    pub fn scores(
+        &self,
+        [heads, tails]: [Tensor<B, 2>; 2],
+        owners: impl Iterator<Item = usize>,
+        encoded: &BertOutput<B>,
+    ) -> Tensor<B, 2> {
+        let scores = if self.query.is_some() { heads + tails } else { heads * tails };
+        without_padding(scores, owners, encoded)
+    }
+}
+
+/// `owners` has the passage of each row of `scores`.
+fn without_padding<B: Kernels>(
+    scores: Tensor<B, 2>,
+    owners: impl Iterator<Item = usize>,
+    encoded: &BertOutput<B>,
+) -> Tensor<B, 2> {
+    match encoded.layout.mask(&scores.device()) {
+        Some(mask) => scores + Sums::copies(owners).of(mask.flatten(0, 2)),
+        None => scores,
     }
 }

@@ -8,7 +8,7 @@ use super::graph::{EDGE_KINDS, Graph, NODE_KINDS};
 use crate::Kernels;
 use crate::ModelConfig;
 use crate::bert::BertOutput;
-use crate::layers::{Attention, Batch, Dropout, FeedForward, Projection, Start, indices};
+use crate::layers::{Attention, Dropout, FeedForward, Layout, Projection, Start};
 
 #[derive(Module, Debug)]
 pub(super) struct Decoder<B: Backend> {
@@ -63,47 +63,39 @@ impl<B: Kernels> Decoder<B> {
             .collect()
     }
 
-    /// `[nodes, d]` for each passage. Give a `trace` only with a single one.
+    /// The nodes of each passage's graph. Give a `trace` only with a single one.
     pub fn forward(
         &self,
-        passages: &[(&Graph, &BertOutput<B>)],
+        graphs: &[Graph],
+        encoded: &BertOutput<B>,
         dropout: &mut Dropout,
         mut trace: Option<&mut Trace<B>>,
-    ) -> Vec<Tensor<B, 2>> {
-        let device = self.node_kinds.device();
-        let batch = Batch::new(passages.iter().map(|(graph, encoded)| {
-            let kinds = self.node_kinds.val().select(0, indices(graph.kinds(), &device));
-            graph.features(encoded) + kinds
-        }));
-        let tokens = Batch::new(passages.iter().map(|(_, encoded)| encoded.tokens.clone()));
+    ) -> (Tensor<B, 2>, Layout) {
+        let (device, tokens) = (encoded.tokens.device(), &encoded.tokens);
+        let layout = Layout::new::<B>(graphs.iter().map(Graph::node_count));
+        let kinds = layout.gather(|graph, node| [graphs[graph].kind(node)]);
         let edges = if self.structured_masks {
-            let graphs = passages.iter().map(|&(graph, _)| graph);
-            Some(Graph::masks(graphs, batch.padded_length(), &device))
+            Some(Graph::masks(graphs.iter(), layout.padded, &device))
         } else {
-            batch.mask()
+            layout.mask(&device)
         };
-        let padding = tokens.mask();
+        let padding = encoded.layout.mask(&device);
+        let traced = [layout.lengths[0], encoded.layout.lengths[0]];
 
-        let mut nodes = batch.rows.clone();
+        let mut nodes = Graph::features(graphs, &layout, encoded) + kinds.of(self.node_kinds.val());
         for DecoderLayer { sm_msa, c_msa, feed_forward } in &self.layers {
             if let Some(trace) = &mut trace {
-                let count = passages[0].0.node_count();
-                trace.sm_msa.push(sm_msa.weights([&nodes, &nodes], edges.clone(), [count; 2]));
+                trace.sm_msa.push(sm_msa.weights([&nodes, &nodes], edges.clone(), [traced[0]; 2]));
             }
             nodes = sm_msa.forward(nodes.clone(), nodes, edges.clone(), dropout);
             if let Some(c_msa) = c_msa {
                 if let Some(trace) = &mut trace {
-                    let counts = [passages[0].0.node_count(), passages[0].1.tokens.dims()[0]];
-                    trace.c_msa.push(c_msa.weights(
-                        [&nodes, &tokens.rows],
-                        padding.clone(),
-                        counts,
-                    ));
+                    trace.c_msa.push(c_msa.weights([&nodes, tokens], padding.clone(), traced));
                 }
-                nodes = c_msa.forward(nodes, tokens.rows.clone(), padding.clone(), dropout);
+                nodes = c_msa.forward(nodes, tokens.clone(), padding.clone(), dropout);
             }
             nodes = feed_forward.forward(nodes, dropout);
         }
-        batch.split(nodes)
+        (nodes, layout)
     }
 }

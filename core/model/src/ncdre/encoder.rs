@@ -6,8 +6,8 @@ use burn::prelude::*;
 use super::{Input, NORM_EPSILON, Token};
 use crate::Kernels;
 use crate::ModelConfig;
-use crate::bert::{Bert, BertOutput, Embeddings};
-use crate::layers::{Dropout, Norm, Start, indices};
+use crate::bert::{Bert, BertOutput, Embeddings, Symbol};
+use crate::layers::{Dropout, Norm, Start};
 
 #[derive(Module, Debug)]
 pub(super) struct Encoder<B: Backend> {
@@ -33,28 +33,16 @@ impl<B: Kernels> Encoder<B> {
         inputs: &[&Input],
         embeddings: &Embeddings<B>,
         dropout: &mut Dropout,
-    ) -> Vec<BertOutput<B>> {
-        let embedded: Vec<_> = inputs.iter().map(|it| self.embed(&it.tokens, embeddings)).collect();
-        let normalise = |BertOutput { tokens, cls }| BertOutput {
-            tokens: self.norm.forward(tokens),
-            cls: self.norm.forward(cls),
+    ) -> BertOutput<B> {
+        let symbol = |token: &Token| match *token {
+            Token::Piece(piece) => Symbol { piece: Some(piece), extra: None },
+            Token::Open(kind) => Symbol { piece: None, extra: Some(2 * kind) },
+            Token::Close(kind) => Symbol { piece: None, extra: Some(2 * kind + 1) },
         };
-        self.bert.forward(&embedded, embeddings, dropout).into_iter().map(normalise).collect()
-    }
-
-    fn embed(&self, tokens: &[Token], embeddings: &Embeddings<B>) -> Tensor<B, 2> {
-        let markers = self.markers.val();
-        let [marker_rows, _] = markers.dims();
-        // Look tokens up in one table: the markers, then a row for each token's piece.
-        let (rows, pieces): (Vec<_>, Vec<_>) = (tokens.iter().enumerate())
-            .map(|(position, token)| match *token {
-                Token::Piece(piece) => (marker_rows + position, piece),
-                Token::Open(kind) => (2 * kind, 0),
-                Token::Close(kind) => (2 * kind + 1, 0),
-            })
-            .unzip();
-        let rows = indices(rows, &markers.device());
-        let pieces = embeddings.forward(pieces.into_iter(), &markers.device());
-        Tensor::cat(vec![markers, pieces], 0).select(0, rows)
+        let symbols: Vec<_> =
+            inputs.iter().map(|it| it.tokens.iter().map(symbol).collect()).collect();
+        let BertOutput { tokens, layout, cls } =
+            self.bert.forward(&symbols, (embeddings, self.markers.val()), dropout);
+        BertOutput { tokens: self.norm.forward(tokens), layout, cls: self.norm.forward(cls) }
     }
 }

@@ -8,7 +8,7 @@ use ncdre_document::SubGraph;
 use super::{Input, Mention};
 use crate::Kernels;
 use crate::bert::BertOutput;
-use crate::layers::{BLOCKED, floats};
+use crate::layers::{BLOCKED, Layout, floats};
 
 /// Each kind of edge has one head in SM-MSA.
 pub const EDGE_KINDS: usize = 6;
@@ -80,30 +80,33 @@ impl Graph {
         graphs.into()
     }
 
-    /// `X`: `[nodes, d]`. A mention is its opening marker, a sentence the mean of its tokens, and
-    /// the document `[CLS]`.
-    pub(super) fn features<B: Kernels>(&self, encoded: &BertOutput<B>) -> Tensor<B, 2> {
-        let sources = Tensor::cat(vec![encoded.tokens.clone(), encoded.cls.clone()], 0);
-        let [count, _] = sources.dims();
-        let mut means = vec![0.0; self.nodes.len() * count];
-        for (row, node) in means.chunks_mut(count).zip(&self.nodes) {
-            let range = match node {
+    /// `X` for each of `graphs`, in the rows of `layout`. A mention is its opening marker, a
+    /// sentence the mean of its tokens, and the document `[CLS]`.
+    pub(super) fn features<B: Kernels>(
+        graphs: &[Self],
+        layout: &Layout,
+        encoded: &BertOutput<B>,
+    ) -> Tensor<B, 2> {
+        let tokens = layout.gather(|graph, node| {
+            let tokens = match &graphs[graph].nodes[node] {
                 Node::Mention(mention) => mention.marker..mention.marker + 1,
                 Node::Sentence { tokens, .. } => tokens.clone(),
-                Node::Document => count - 1..count,
+                Node::Document => 0..0,
             };
-            let share = 1.0 / range.len() as f32;
-            row[range].fill(share);
-        }
-        B::multiply(floats(means, [self.nodes.len(), count], &sources.device()), sources)
+            tokens.map(move |token| encoded.layout.row(graph, token))
+        });
+        let documents = layout.gather(|graph, node| {
+            matches!(graphs[graph].nodes[node], Node::Document).then_some(graph)
+        });
+        tokens.of(encoded.tokens.clone()) + documents.of(encoded.cls.clone())
     }
 
-    pub(super) fn kinds(&self) -> impl Iterator<Item = usize> {
-        self.nodes.iter().map(|node| match node {
+    pub(super) fn kind(&self, node: usize) -> usize {
+        match self.nodes[node] {
             Node::Mention(_) => 0,
             Node::Sentence { .. } => 1,
             Node::Document => 2,
-        })
+        }
     }
 }
 

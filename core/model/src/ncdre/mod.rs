@@ -16,10 +16,9 @@ pub use decoder::Trace;
 pub use graph::{EDGE_KINDS, Graph};
 pub use input::{Input, Mention, Token};
 
-use crate::Kernels;
-use crate::ModelConfig;
 use crate::bert::{BertOutput, Embeddings};
-use crate::layers::{Dropout, Projection, in_batches, indices};
+use crate::layers::{Dropout, Layout, Projection};
+use crate::{Kernels, ModelConfig, Sums};
 use classifier::Classifier;
 use clue_attention::ClueAttention;
 use decoder::Decoder;
@@ -36,7 +35,8 @@ pub struct NcDre<B: Backend> {
     classifier: Classifier<B>,
 }
 
-/// One reading of a passage, from which any pair of its entities can be scored.
+/// One reading of some passages, from which any pair of a passage's entities can be scored. Each
+/// tensor has the same number of rows for each passage.
 #[derive(Clone, Debug)]
 pub struct Encoding<B: Backend> {
     /// `H`, and `[CLS]`.
@@ -54,9 +54,9 @@ pub struct Encoding<B: Backend> {
 pub struct PairOutput<B: Backend> {
     /// `[pairs, 1 + relations]`; column [`THRESHOLD_CLASS`] is the pair's own threshold.
     pub logits: Tensor<B, 2>,
-    /// `[pairs, tokens]`. Their softmax is `attention`.
+    /// `[pairs, padded tokens]`. Their softmax is `attention`.
     pub attention_scores: Tensor<B, 2>,
-    /// `a_{s,o}`: `[pairs, tokens]`. This is the heatmap.
+    /// `a_{s,o}`: `[pairs, padded tokens]`. This is the heatmap.
     pub attention: Tensor<B, 2>,
 }
 
@@ -79,59 +79,62 @@ impl<B: Kernels> NcDre<B> {
             .collect()
     }
 
-    /// Eqs. 1 to 3. `input` has at least one mention.
+    /// Eqs. 1 to 3. Each input has a mention, and only a back end that takes batches gets several.
     pub fn encode(
-        &self,
-        input: &Input,
-        embeddings: &Embeddings<B>,
-        dropout: &mut Dropout,
-    ) -> Encoding<B> {
-        self.encode_all(&[input], embeddings, dropout).remove(0)
-    }
-
-    /// [`Self::encode`] for several inputs, which a GPU takes as one padded batch.
-    pub fn encode_all(
         &self,
         inputs: &[&Input],
         embeddings: &Embeddings<B>,
         dropout: &mut Dropout,
-    ) -> Vec<Encoding<B>> {
-        if inputs.is_empty() {
-            return Vec::new();
-        }
+    ) -> Encoding<B> {
         let encoded = self.encoder.forward(inputs, embeddings, &mut dropout.for_encoder());
         let graphs: Vec<_> = inputs.iter().map(|input| Graph::new(input)).collect();
-        let passages: Vec<_> = graphs.iter().zip(&encoded).collect();
-        let nodes = in_batches::<B, _, _>(&passages, |it| self.decoder.forward(it, dropout, None));
-        let pool = |((input, encoded), nodes): ((&&Input, BertOutput<B>), Tensor<B, 2>)| {
-            let entities = pooling::log_sum_exp(nodes.clone(), &input.mentions_by_entity());
-            let affinities =
-                self.clue_attention.affinities(entities.clone(), encoded.tokens.clone());
-            let terms =
-                self.classifier.entity_terms(entities.clone(), nodes.clone().slice(s![-1..]));
-            Encoding { encoded, nodes, entities, affinities, terms }
-        };
-        inputs.iter().zip(encoded).zip(nodes).map(pool).collect()
+        let (nodes, by_node) = self.decoder.forward(&graphs, &encoded, dropout, None);
+
+        let mentions: Vec<_> = inputs.iter().map(|input| input.mentions_by_entity()).collect();
+        let by_entity = Layout::tight(mentions.iter().map(Vec::len));
+        let members = by_entity.slots().map(|slot| match slot {
+            Some((at, entity)) => {
+                mentions[at][entity].iter().map(|&it| by_node.row(at, it)).collect()
+            }
+            None => vec![0],
+        });
+        let entities = pooling::log_sum_exp(nodes.clone(), &Vec::from_iter(members));
+        let affinities = self.clue_attention.affinities(entities.clone(), &encoded);
+        let documents =
+            graphs.iter().enumerate().map(|(at, it)| by_node.row(at, it.node_count() - 1));
+        let documents = Sums::copies(documents).of(nodes.clone());
+        let owners = by_entity.gather(|passage, _| [passage]);
+        let terms = self.classifier.entity_terms(entities.clone(), documents, &owners);
+        Encoding { encoded, nodes, entities, affinities, terms }
     }
 
-    /// Runs the I-Decoder again, which is quick, to see its attention.
-    pub fn trace(&self, graph: &Graph, encoding: &Encoding<B>) -> Trace<B> {
-        let mut trace = Trace::default();
-        self.decoder.forward(&[(graph, &encoding.encoded)], &mut Dropout::off(), Some(&mut trace));
+    /// Runs the I-Decoder again on one of the passages, which is quick, to see its attention.
+    pub fn trace(&self, graph: &Graph, encoding: &Encoding<B>, passage: usize) -> Trace<B> {
+        let (mut trace, encoded) = (Trace::default(), encoding.encoded.only(passage));
+        let graphs = std::slice::from_ref(graph);
+        self.decoder.forward(graphs, &encoded, &mut Dropout::off(), Some(&mut trace));
         trace
     }
 
-    /// Eqs. 4 and 5, for `[head, tail]` pairs of the encoded input's entities.
-    pub fn classify(&self, encoding: &Encoding<B>, pairs: &[[usize; 2]]) -> PairOutput<B> {
-        let device = encoding.nodes.device();
-        let sides = [0, 1].map(|side| indices::<B>(pairs.iter().map(|pair| pair[side]), &device));
-        let by_side = |rows: [&Tensor<B, 2>; 2]| {
-            [0, 1].map(|at| rows[at].clone().select(0, sides[at].clone()))
-        };
+    /// Eqs. 4 and 5, for some `[head, tail]` pairs of each passage. The output has a row for each.
+    pub fn classify(&self, encoding: &Encoding<B>, pairs: &[&[[usize; 2]]]) -> PairOutput<B> {
+        let (encoded, by_pair) =
+            (&encoding.encoded, Layout::tight(pairs.iter().map(|it| it.len())));
+        let entities = encoding.entities.dims()[0] / pairs.len();
+        let each_pair = || by_pair.slots().flatten();
+        let sides = [0, 1].map(|side| {
+            Sums::copies(
+                each_pair().map(|(passage, at)| passage * entities + pairs[passage][at][side]),
+            )
+        });
+        let by_side = |rows: [&Tensor<B, 2>; 2]| [0, 1].map(|at| sides[at].of(rows[at].clone()));
 
-        let attention_scores = self.clue_attention.scores(by_side([&encoding.affinities; 2]));
+        let owners = each_pair().map(|(passage, _)| passage);
+        let attention_scores =
+            self.clue_attention.scores(by_side([&encoding.affinities; 2]), owners, encoded);
         let attention = B::share_out(attention_scores.clone());
-        let clues = B::multiply(attention.clone(), encoding.encoded.tokens.clone());
+        let sides = [by_pair.pad(attention.clone()), encoded.tokens.clone()];
+        let clues = by_pair.unpad(B::multiply(sides, pairs.len(), false));
         let logits = self.classifier.forward(by_side(encoding.terms.each_ref()), clues);
         PairOutput { logits, attention_scores, attention }
     }

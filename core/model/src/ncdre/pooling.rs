@@ -2,19 +2,15 @@
 
 use burn::prelude::*;
 
-use crate::layers::{BLOCKED, floats, indices};
+use crate::{Kernels, Sums};
 
-/// Pools the rows of `nodes` that each list in `members` names: `[entities, d]`.
-pub(super) fn log_sum_exp<B: Backend>(nodes: Tensor<B, 2>, members: &[Vec<usize>]) -> Tensor<B, 2> {
-    let ([_, width], device) = (nodes.dims(), nodes.device());
-    let (entities, most) = (members.len(), members.iter().map(Vec::len).max().unwrap_or(0));
-    let (rows, padding): (Vec<_>, Vec<_>) = (members.iter())
-        .flat_map(|rows| {
-            (0..most).map(|slot| rows.get(slot).map_or((0, BLOCKED), |&row| (row, 0.0)))
-        })
-        .unzip();
-    let mentions = nodes.select(0, indices(rows, &device)).reshape([entities, most, width])
-        + floats(padding, [entities, most, 1], &device);
-    let peak = mentions.clone().detach().max_dim(1);
-    ((mentions - peak.clone()).exp().sum_dim(1).log() + peak).reshape([entities, width])
+/// Pools the rows of `nodes` that each list in `members` names: `[entities, d]`. No list is empty.
+pub(super) fn log_sum_exp<B: Kernels>(nodes: Tensor<B, 2>, members: &[Vec<usize>]) -> Tensor<B, 2> {
+    // Relative to an entity's first mention, its sum is at least 1 and nothing overflows.
+    let from_first =
+        members.iter().flat_map(|rows| rows.iter().map(|&row| [(row, 1.0), (rows[0], -1.0)]));
+    let terms = Sums::new(from_first).of(nodes.clone()).exp();
+    let mut next = (0..).map(|term| (term, 1.0));
+    let sums = members.iter().map(|rows| Vec::from_iter(next.by_ref().take(rows.len())));
+    Sums::new(sums).of(terms).log() + Sums::copies(members.iter().map(|rows| rows[0])).of(nodes)
 }
