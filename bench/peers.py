@@ -30,6 +30,7 @@ class RelationPass(nn.Module):
         self.tokenizer.no_truncation()
         self.entity_types: list[str] = header["entity_types"]
         self.relations: list[str] = [relation["id"] for relation in header["relations"]]
+        self.temperature: float = header["temperature"]
         bert = header["encoder"]
         self.config = Config(
             vocabulary=bert["vocabulary"],
@@ -121,7 +122,8 @@ class RelationPass(nn.Module):
 
         def score(fact: dict[str, Any]) -> float:
             row = rows[fact["head"], fact["tail"]]
-            return 1 / (1 + math.exp(row[0] - row[1 + self.relations.index(fact["relation"])]))
+            margin = row[1 + self.relations.index(fact["relation"])] - row[0]
+            return 1 / (1 + math.exp(-margin / self.temperature))
 
         return max(abs(score(fact) - float(fact["score"])) for fact in facts)
 

@@ -8,8 +8,8 @@ use crate::args::{BackendChoice, EngineArgs};
 use crate::model;
 pub use gpu::describe;
 
-/// While one waits for the GPU, the other tokenises.
-const GPU_THREADS: usize = 2;
+/// While one waits for the GPU, the others tokenise. Each has a batch's memory there.
+const MAX_GPU_THREADS: usize = 8;
 
 /// Work that can run on any back end.
 pub trait Job {
@@ -21,7 +21,9 @@ pub fn run(args: &EngineArgs, job: impl Job) -> Result<()> {
     let reason = match args.backend {
         BackendChoice::Cpu => String::new(),
         choice => match gpu::load(args)? {
-            Ok(extractor) => return job.run(extractor, GPU_THREADS),
+            Ok(extractor) => {
+                return job.run(extractor, rayon::current_num_threads().min(MAX_GPU_THREADS));
+            }
             Err(reason) if choice == BackendChoice::Auto => format!(" ({reason})"),
             Err(reason) => bail!("cannot run on wgpu: {reason}"),
         },

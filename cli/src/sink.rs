@@ -48,9 +48,8 @@ impl Sink {
             }
             Some(format) => {
                 let mut output = output()?;
-                if format == Format::Csv && output.staging.is_some() {
-                    // Without a byte-order mark, Excel garbles every accent.
-                    output.write("\u{feff}")?;
+                if output.staging.is_some() {
+                    output.write(format.file_mark())?;
                 }
                 Self::File { output, writer: Writer::new(format), count: 0 }
             }

@@ -116,6 +116,8 @@ fn eval_writes_what_score_reads_and_ranks_the_clues() {
     let maps =
         ["clue_map", "nearest_words_map"].map(|key| scores.as_object_mut().unwrap().remove(key));
     assert_eq!(maps, [Some(json!(1.0)), Some(json!(0.5))]);
+    // A result file has no scores to calibrate.
+    assert!(scores.as_object_mut().unwrap().remove("ece").is_some());
     assert_eq!(
         folder.trainer(&["score", "result.json", "--gold", "gold.json", "--json"]).json(),
         [scores]

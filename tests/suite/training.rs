@@ -42,8 +42,8 @@ documents_per_step = 2
 rates = { linker = 1e-2 }
 "#;
 
-const TRAIN: [&str; 2] = ["train", "recipe.toml"];
-const MODEL: &str = "runs/toy/toy.ncdre";
+pub const TRAIN: [&str; 2] = ["train", "recipe.toml"];
+pub const MODEL: &str = "runs/toy/toy.ncdre";
 
 /// "A B v in C. B sang.", where the verb `v` alone tells the relation.
 pub fn documents(seed: u64, count: usize) -> Value {
@@ -62,7 +62,7 @@ pub fn documents(seed: u64, count: usize) -> Value {
     (0..count).map(document).collect()
 }
 
-fn project(change: impl Fn(&str) -> String) -> Folder {
+pub fn project(change: impl Fn(&str) -> String) -> Folder {
     let folder = Folder::new();
     folder.write(
         "recipe.toml",
@@ -83,7 +83,7 @@ fn losses(folder: &Folder) -> Vec<f32> {
 }
 
 /// Only the first stage, with its labels from the data, and a test.
-fn relations_only(recipe: &str) -> String {
+pub fn relations_only(recipe: &str) -> String {
     let lines = recipe[..recipe.find("[[stage]]\nname = \"tagger\"").unwrap()].lines();
     let lines =
         lines.filter(|line| !line.starts_with("relations =") && !line.starts_with("entity_types"));
@@ -247,6 +247,35 @@ fn wgpu_trains_as_the_cpu_does() {
         .map(|rest| rest.split([',', ' ']).next().unwrap().parse().unwrap())
         .collect();
     assert!(differences.len() == 2 && differences.iter().all(|&it| it < 1e-3), "{report}");
+}
+
+#[test]
+fn a_completion_restores_the_facts_that_a_corpus_lacks() {
+    let second = r#"
+        [[stage]]
+        name = "completed"
+        objective = { kind = "relations", dropout = 0 }
+        data = [{ file = "train.json", take = 10 }, { file = "lacking.json", incomplete = true }]
+        completion = { rules_above = 0.7 }
+        restart = true
+        vary = { renamed = 0.5, joined = 0.1 }
+        epochs = 16
+        documents_per_step = 3
+        rates = { ncdre = 3e-3 }"#;
+    let folder = project(|recipe| relations_only(recipe) + second);
+    let mut lacking = documents(3, 60);
+    for document in &mut lacking.as_array_mut().unwrap()[5..] {
+        document["labels"] = json!([]);
+    }
+    folder.write("lacking.json", lacking.to_string());
+    let ran = folder.trainer(&TRAIN);
+    assert!(ran.stderr.contains("the 5 facts of ./lacking.json are now 60"), "{}", ran.stderr);
+    let scores: Value = serde_json::from_slice(&folder.read("runs/toy/scores.json")).unwrap();
+    assert!(number(&scores["f1"]) > 0.9, "{scores}");
+
+    let folder =
+        project(|recipe| relations_only(recipe) + &second.replace(", incomplete = true", ""));
+    folder.trainer(&TRAIN).failed_with("both a completion and an incomplete source");
 }
 
 #[test]

@@ -6,6 +6,7 @@ use ncdre_model::{Clues, Extractor, Kernels, ModelConfig, ModelFile, Options, Pr
 use pollster::block_on;
 use rayon::prelude::*;
 
+use crate::faithfulness::{self, Falls};
 use crate::scoring::{ClueRanking, KnownFacts, Scores};
 
 pub struct Evaluation<'a> {
@@ -13,6 +14,8 @@ pub struct Evaluation<'a> {
     pub find_entities: bool,
     pub precision: Precision,
     pub known: Option<&'a KnownFacts>,
+    /// Whether to measure how much facts rest on their clue words, which takes seven times as long.
+    pub masks_clues: bool,
 }
 
 /// `work` on each item, in order: on all cores, or on this thread alone if it feeds a GPU. Burn
@@ -29,6 +32,10 @@ pub(crate) fn each<B: Kernels, T: Sync, U: Send>(
 }
 
 impl Evaluation<'_> {
+    pub fn new(precision: Precision) -> Self {
+        Self { find_entities: false, precision, known: None, masks_clues: false }
+    }
+
     /// Fails, without running it, if a model could not read `gold` with its entities given.
     pub fn check(config: &ModelConfig, gold: &[Document]) -> Result<()> {
         gold.iter().try_for_each(|document| {
@@ -50,8 +57,8 @@ impl Evaluation<'_> {
             block_on(self.predict(&extractor, gold))
                 .with_context(|| format!("the document {:?}", gold.id))
         };
-        let (predicted, clues): (Vec<_>, Vec<_>) =
-            each::<B, _, _>(gold, predict)?.into_iter().unzip();
+        let (predicted, clues, falls): (Vec<_>, Vec<_>, Vec<_>) =
+            each::<B, _, _>(gold, predict)?.into_iter().collect();
         let mut scores = if self.find_entities {
             Scores::from_raw_text(&predicted, gold)
         } else {
@@ -59,6 +66,7 @@ impl Evaluation<'_> {
             Scores::of_facts(&facts, gold, self.known)
         };
         scores.clues = clues.into_iter().flatten().collect();
+        scores.falls = falls.concat();
         Ok((scores, predicted))
     }
 
@@ -66,7 +74,7 @@ impl Evaluation<'_> {
         &self,
         extractor: &Extractor<B>,
         gold: &Document,
-    ) -> ncdre_model::Result<(Document, Vec<ClueRanking>)> {
+    ) -> ncdre_model::Result<(Document, Vec<ClueRanking>, Vec<Falls>)> {
         let input = if self.find_entities { gold.raw() } else { gold.clone() };
         let options = Options { clues: Clues::Top(0), ..Options::default() };
         let mut reading = extractor.extract(input, options, |_| ()).await?;
@@ -78,6 +86,10 @@ impl Evaluation<'_> {
                 rankings.extend(ClueRanking::of(gold, fact, &explanation.words));
             }
         }
-        Ok((reading.into_document(), rankings))
+        let falls = match self.masks_clues {
+            true => faithfulness::measure(extractor, &mut reading).await?,
+            false => Vec::new(),
+        };
+        Ok((reading.into_document(), rankings, falls))
     }
 }

@@ -10,7 +10,7 @@ use ncdre_model::{Clues, Extractor, ModelConfig, ModelFile, Options, Precision};
 use rayon::prelude::*;
 
 use crate::data::{self, Corpus, as_gold};
-use crate::labels::{self, Labels};
+use crate::labels::{self, Labels, types_of};
 use crate::objectives::{Objective, RelationSettings};
 use crate::{Run, Stage, relabel};
 
@@ -71,14 +71,18 @@ impl Finetuning {
             config.entity_types.iter().all(|it| !self.base.config.entity_types.contains(it));
         // Adam's steps are as long after one document as after many, so a few get lower rates.
         let pace = if is_new { 2.0 } else { (0.5 + documents().count() as f64 / 100.0).min(1.0) };
-        let has_samples = !is_new && self.base.config.tagger_layers > 0;
+        let has_samples = self.base.config.tagger_layers > 0;
         let changed = changed_type_pairs(documents(), &self.base.config);
         let model = relabel::carry_over(self.base, config, SEED)?;
         if !is_new {
-            score_undecided(&mut self.data, &model)?;
-        }
-        if has_samples {
-            self.data.push(samples(&model, &changed)?);
+            // Training holds logits, so their scores must be the plain ones.
+            let mut plain = model.clone();
+            plain.config.temperature = 1.0;
+            let extractor = Extractor::new(plain, Precision::F32, &Default::default())?;
+            self.data.iter_mut().try_for_each(|corpus| score_undecided(corpus, &extractor))?;
+            if has_samples {
+                self.data.push(samples(&extractor, &changed)?);
+            }
         }
 
         let epochs = self.epochs;
@@ -142,15 +146,11 @@ fn changed_type_pairs<'a>(
     documents.flat_map(changes).collect()
 }
 
-fn types_of(pair: [usize; 2], document: &Document) -> [String; 2] {
-    pair.map(|entity| document.entities()[entity].kind.clone())
-}
-
-/// Built-in text with the predictions of `model`. Pairs of the `changed` types are left out, since
+/// Built-in text with the model's predictions. Pairs of the `changed` types are left out, since
 /// holding those would keep a correction from reaching other text.
-fn samples(model: &ModelFile, changed: &BTreeSet<[String; 2]>) -> Result<Corpus> {
+fn samples(extractor: &Extractor<Cpu>, changed: &BTreeSet<[String; 2]>) -> Result<Corpus> {
     let mut corpus = Corpus::new("the samples", data::samples()?);
-    score_undecided(std::slice::from_mut(&mut corpus), model)?;
+    score_undecided(&mut corpus, extractor)?;
     for document in &mut corpus.documents {
         let count = document.entities().len();
         let pairs = (0..count).flat_map(|head| (0..count).map(move |tail| [head, tail]));
@@ -162,10 +162,9 @@ fn samples(model: &ModelFile, changed: &BTreeSet<[String; 2]>) -> Result<Corpus>
     Ok(corpus)
 }
 
-/// Gives each document that is not done the predictions of `model`, beside a person's decisions.
+/// Gives each document that is not done the model's predictions, beside a person's decisions.
 /// Training holds those where they are. Without that, a dozen rejections halve the model's recall.
-fn score_undecided(data: &mut [Corpus], model: &ModelFile) -> Result<()> {
-    let extractor = Extractor::<Cpu>::new(model.clone(), Precision::F32, &Default::default())?;
+fn score_undecided(corpus: &mut Corpus, extractor: &Extractor<Cpu>) -> Result<()> {
     let options =
         Options { threshold: LOWEST_HELD_SCORE, clues: Clues::Top(0), ..Options::default() };
     let score = |document: &mut Document| -> Result<()> {
@@ -181,13 +180,8 @@ fn score_undecided(data: &mut [Corpus], model: &ModelFile) -> Result<()> {
         document.facts.extend(decided);
         Ok(())
     };
-    data.iter_mut().try_for_each(|Corpus { name, documents, .. }| {
-        documents
-            .par_iter_mut()
-            .filter(|it| !it.done)
-            .try_for_each(score)
-            .with_context(|| name.clone())
-    })
+    let undecided = corpus.documents.par_iter_mut().filter(|it| !it.done);
+    undecided.try_for_each(score).with_context(|| corpus.name.clone())
 }
 
 /// New labels are added to the old. If the data has none of the old, it is of another field, and
@@ -198,6 +192,7 @@ fn relabelled(old: &ModelConfig, used: &Labels) -> Result<ModelConfig> {
     let mut config = old.clone();
     if !shares_labels && used.relations().next().is_some() {
         (config.entity_types, config.relations, config.type_pairs) = Default::default();
+        config.temperature = 1.0;
     }
     for kind in &used.entity_types {
         if !config.entity_types.contains(kind) {

@@ -20,6 +20,10 @@ pub fn is_true(fact: &Fact, document: &Document) -> bool {
     fact.status == Status::Confirmed || (document.done && fact.status == Status::Predicted)
 }
 
+pub fn types_of(pair: [usize; 2], document: &Document) -> [String; 2] {
+    pair.map(|entity| document.entities()[entity].kind.clone())
+}
+
 impl Labels {
     pub fn of<'a>(documents: impl IntoIterator<Item = &'a Document>) -> Self {
         let mut labels = Self::default();
@@ -29,9 +33,7 @@ impl Labels {
             for fact in document.facts.iter().filter(|fact| is_true(fact, document)) {
                 let Relation { id, label } = fact.relation.clone();
                 labels.relations.entry(id).or_insert(label);
-                labels
-                    .type_pairs
-                    .insert([fact.head, fact.tail].map(|at| entities[at].kind.clone()));
+                labels.type_pairs.insert(types_of([fact.head, fact.tail], document));
             }
         }
         labels

@@ -2,11 +2,13 @@
 //!
 //! A [`Recipe`] or a [`Finetuning`] makes a [`Run`], which takes its model through [`Stage`]s.
 
+mod calibrate;
 mod checkpoint;
 mod completion;
 mod data;
 pub mod encoder;
 mod evaluate;
+mod faithfulness;
 pub mod files;
 mod finetune;
 mod labels;
@@ -14,7 +16,7 @@ mod learner;
 mod log;
 mod objectives;
 mod optimizer;
-mod plot;
+pub mod plot;
 mod recipe;
 mod relabel;
 mod run;
@@ -23,6 +25,7 @@ mod stage;
 mod trial;
 pub mod variation;
 
+pub use calibrate::calibrate;
 pub use data::{Corpus, read_any, read_labelled};
 pub use evaluate::Evaluation;
 pub use finetune::Finetuning;

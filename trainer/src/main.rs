@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 use ncdre_train::BUILT_IN_RECIPES;
 
-use commands::{check, finetune, measure, train};
+use commands::{calibrate, check, finetune, measure, train};
 
 // Page faults in the system allocator cost up to a fifth of a backward pass.
 #[global_allocator]
@@ -34,6 +34,8 @@ enum Command {
     Finetune(finetune::FinetuneArgs),
     /// Train a model from a recipe. Started again, it goes on from its last checkpoint.
     Train(train::TrainArgs),
+    /// Fit a model's threshold and scores to labelled documents that it has not seen.
+    Calibrate(calibrate::CalibrateArgs),
     /// Predict the facts of a labelled file on the CPU, and score them.
     Eval(measure::EvalArgs),
     /// Score predictions in the form of DocRED's result.json.
@@ -87,6 +89,7 @@ fn execute(command: Command) -> Result<()> {
     match command {
         Command::Finetune(args) => args.backend.run(args),
         Command::Train(args) => args.backend.run(args),
+        Command::Calibrate(args) => calibrate::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Eval(args) => measure::eval(&args),
         Command::Score { result, gold } => measure::score(&result, &gold),

@@ -1,7 +1,9 @@
-//! Training curves as SVG.
+//! Training curves and calibration, as SVG.
 
 use anyhow::Result;
 use plotters::prelude::*;
+
+use crate::scoring::calibration::Bin;
 
 const PANEL: (u32, u32) = (720, 280);
 const INK: RGBColor = RGBColor(0, 114, 178);
@@ -9,7 +11,11 @@ const INK: RGBColor = RGBColor(0, 114, 178);
 const MAX_POINTS: usize = 100;
 
 /// A panel for each named curve that has any `(step, value)`.
-pub fn curves(title: &str, curves: &[(&str, Vec<(f64, f64)>)], steps: usize) -> Result<String> {
+pub(crate) fn curves(
+    title: &str,
+    curves: &[(&str, Vec<(f64, f64)>)],
+    steps: usize,
+) -> Result<String> {
     let curves: Vec<_> = curves.iter().filter(|(_, points)| !points.is_empty()).collect();
     let mut svg = String::new();
     {
@@ -33,6 +39,34 @@ pub fn curves(title: &str, curves: &[(&str, Vec<(f64, f64)>)], steps: usize) -> 
             chart
                 .draw_series(LineSeries::new(points, INK.filled().stroke_width(2)).point_size(2))?;
         }
+        sheet.present()?;
+    }
+    Ok(svg)
+}
+
+/// Precision against score. A point's area shows how many facts it stands for.
+pub fn calibration(bins: &[Bin]) -> Result<String> {
+    let mut svg = String::new();
+    {
+        let sheet = SVGBackend::with_string(&mut svg, (420, 420)).into_drawing_area();
+        sheet.fill(&WHITE)?;
+        let lowest = bins.iter().fold(0.5, |lowest, bin| bin.precision.min(lowest));
+        let mut chart = ChartBuilder::on(&sheet)
+            .margin(24)
+            .x_label_area_size(40)
+            .y_label_area_size(52)
+            .build_cartesian_2d(0.5..1.0, (10.0 * lowest).floor() / 10.0..1.0)?;
+        (chart.configure_mesh().max_light_lines(0).x_labels(6).y_labels(8))
+            .x_desc("score")
+            .y_desc("precision")
+            .label_style(("sans-serif", 16))
+            .draw()?;
+        chart.draw_series(LineSeries::new([(0.5, 0.5), (1.0, 1.0)], BLACK))?;
+        let facts: usize = bins.iter().map(|bin| bin.facts).sum();
+        chart.draw_series(bins.iter().map(|bin| {
+            let radius = 20.0 * (bin.facts as f64 / facts as f64).sqrt();
+            Circle::new((bin.mean_score, bin.precision), radius.max(1.0), INK.filled())
+        }))?;
         sheet.present()?;
     }
     Ok(svg)

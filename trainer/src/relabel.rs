@@ -7,6 +7,7 @@ use ncdre_model::ncdre::THRESHOLD_CLASS;
 use ncdre_model::weights::{self, Weights};
 use ncdre_model::{Extractor, ModelConfig, ModelFile, Precision, Tokenizer};
 
+pub const CLASS_BIASES: &str = "ncdre.classifier.bilinear.bias";
 const MARKERS: &str = "ncdre.encoder.markers";
 /// About the log odds against a pair's having any relation. A threshold that starts there saves the
 /// first few hundred steps.
@@ -21,7 +22,7 @@ pub fn new_weights(config: &ModelConfig, seed: u64) -> Result<Weights> {
     Cpu::seed(&device, seed);
     let mut weights = weights::collect(&config.init::<Cpu>(&device));
     let threshold = (UNRELATED_ODDS + (config.relations.len() as f32).ln()).round();
-    values(&mut weights, "ncdre.classifier.bilinear.bias")?[THRESHOLD_CLASS] = threshold;
+    values(&mut weights, CLASS_BIASES)?[THRESHOLD_CLASS] = threshold;
     values(&mut weights, "linker.output.bias")?[0] = LINK_BIAS;
     Ok(weights)
 }

@@ -197,8 +197,7 @@ fn held_out<B: Trainable>(
     let Some(gold) = stage.held_out.as_ref().filter(|_| is_last || on_relations) else {
         return Ok(None);
     };
-    let evaluation =
-        Evaluation { find_entities: !on_relations, precision: Precision::F32, known: None };
+    let evaluation = Evaluation { find_entities: !on_relations, ..Evaluation::new(Precision::F32) };
     let (mut scores, _) = evaluation.run::<B::InnerBackend>(model(), gold, device)?;
     scores.by_relation.clear();
     Ok(Some(scores))

@@ -104,11 +104,9 @@ impl DocumentWriter {
             entity_types: offered.entity_types.into_iter().collect(),
             relations: offered.relations.into_iter().map(|it| (it.id, it.label)).collect(),
         };
-        // Without a byte-order mark, Excel garbles every accent.
-        let mark = if format == Format::Csv { "\u{feff}" } else { "" };
         let file = File {
             name: format!("{stem}.{ending}"),
-            contents: format!("{mark}{}", writer.opening()),
+            contents: format!("{}{}", format.file_mark(), writer.opening()),
         };
         let files = if format == Format::Brat { Vec::new() } else { vec![file] };
         Ok(Self { format, writer, stem, files, taken: HashSet::new() })

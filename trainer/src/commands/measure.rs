@@ -9,7 +9,7 @@ use clap::Args;
 use ncdre_model::Precision;
 use ncdre_model::backend::Cpu;
 use ncdre_train::scoring::{KnownFacts, Scores, result_file};
-use ncdre_train::{Evaluation, read_any, read_labelled};
+use ncdre_train::{Evaluation, files, plot, read_any, read_labelled, variation};
 
 use super::{read_model, spare_inputs};
 
@@ -32,6 +32,18 @@ pub struct EvalArgs {
     /// Also write the predictions, as DocRED's result.json
     #[arg(long, value_name = "PATH")]
     result: Option<PathBuf>,
+    /// First give every person and organisation another name from the file
+    #[arg(long, conflicts_with_all = ["train", "result"])]
+    renamed: bool,
+    /// Read each sentence as a document of its own
+    #[arg(long, conflicts_with_all = ["train", "result", "find_entities"])]
+    by_sentence: bool,
+    /// Also measure how far a fact's score falls when its clue words are masked
+    #[arg(long)]
+    faithfulness: bool,
+    /// Also plot precision against score, as SVG
+    #[arg(long, value_name = "PATH", conflicts_with = "find_entities")]
+    plot: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -65,13 +77,23 @@ pub fn eval(args: &EvalArgs) -> Result<()> {
         gold.retain(|document| titles.contains(&document.id));
         ensure!(!gold.is_empty(), "{} shares no title with the gold file", path.display());
     }
-    if let Some(path) = &args.result {
+    if args.renamed {
+        gold = variation::renamed(&gold);
+    }
+    if args.by_sentence {
+        gold = gold.iter().flat_map(variation::sentences).collect();
+    }
+    for path in args.result.iter().chain(&args.plot) {
         let others = [&args.model, &args.gold.train, &args.only].into_iter().flatten();
         spare_inputs(path, others.chain([&args.gold.gold]))?;
     }
     let precision = if args.exact { Precision::F32 } else { Precision::Int8 };
-    let evaluation =
-        Evaluation { find_entities: args.find_entities, precision, known: known.as_ref() };
+    let evaluation = Evaluation {
+        find_entities: args.find_entities,
+        precision,
+        known: known.as_ref(),
+        masks_clues: args.faithfulness,
+    };
     let (scores, predicted) = evaluation.run::<Cpu>(model, &gold, &Default::default())?;
     if let Some(path) = &args.result {
         result_file::write(path, &predicted)?;
@@ -79,6 +101,9 @@ pub fn eval(args: &EvalArgs) -> Result<()> {
     if !is_scored {
         eprintln!("{} has no labels, so it is predicted but not scored", args.gold.gold.display());
         return Ok(());
+    }
+    if let Some(path) = &args.plot {
+        files::write_atomically(path, plot::calibration(&scores.calibration)?.as_bytes())?;
     }
     args.gold.print(scores)
 }

@@ -1,5 +1,6 @@
 //! One file for each command that does more than print.
 
+pub mod calibrate;
 pub mod check;
 pub mod finetune;
 pub mod measure;

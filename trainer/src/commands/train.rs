@@ -95,7 +95,7 @@ impl TrainArgs {
         let stored = write(&recipe.name, &model)?;
         let Some(TestSet { gold, known }) = test else { return Ok(None) };
         let precision = if B::TAKES_BATCHES { Precision::F32 } else { Precision::Int8 };
-        let evaluation = Evaluation { find_entities: false, precision, known: known.as_ref() };
+        let evaluation = Evaluation { known: known.as_ref(), ..Evaluation::new(precision) };
         let (mut scores, _) = evaluation.run::<B::InnerBackend>(stored, gold, device)?;
         ncdre_train::files::write_atomically(
             &run.folder.join("scores.json"),

@@ -5,7 +5,6 @@ use ncdre_document::{Document, Fact, WeightedWord};
 /// The average precision of two orders of the words outside mentions.
 pub struct ClueRanking {
     pub(super) heatmap: f64,
-    /// By distance to the head's nearest mention plus distance to the tail's: a baseline.
     pub(super) nearest: f64,
 }
 
@@ -15,12 +14,7 @@ impl ClueRanking {
         let spans: Vec<_> = words.iter().map(|word| word.span).collect();
         let is_clue =
             |at: usize| fact.clues.iter().any(|clue| clue.span.overlapping(&spans).contains(&at));
-        let distance = |at: usize, entity: usize| {
-            let mentions =
-                document.entities()[entity].mentions.iter().map(|span| span.overlapping(&spans));
-            mentions.flatten().map(|word| word.abs_diff(at)).min().unwrap_or(0)
-        };
-        let mut order: Vec<_> = (0..words.len()).filter(|&at| !words[at].in_mention).collect();
+        let mut order = nearest_words(document, fact, words);
         let precision = |order: &[usize]| {
             let ranks =
                 (1..).zip(order).filter(|&(_, &at)| is_clue(at)).map(|(rank, _)| f64::from(rank));
@@ -29,9 +23,22 @@ impl ClueRanking {
             (!precisions.is_empty())
                 .then(|| precisions.iter().sum::<f64>() / precisions.len() as f64)
         };
-        order.sort_by_cached_key(|&at| distance(at, fact.head) + distance(at, fact.tail));
         let nearest = precision(&order)?;
         order.sort_by(|&a, &b| words[b].weight.total_cmp(&words[a].weight).then(a.cmp(&b)));
         Some(Self { heatmap: precision(&order)?, nearest })
     }
+}
+
+/// A baseline: the `words` outside mentions, by their distance to the head's nearest mention plus
+/// their distance to the tail's.
+pub fn nearest_words(document: &Document, fact: &Fact, words: &[WeightedWord]) -> Vec<usize> {
+    let spans: Vec<_> = words.iter().map(|word| word.span).collect();
+    let distance = |at: usize, entity: usize| {
+        let mentions =
+            document.entities()[entity].mentions.iter().map(|span| span.overlapping(&spans));
+        mentions.flatten().map(|word| word.abs_diff(at)).min().unwrap_or(0)
+    };
+    let mut order: Vec<_> = (0..words.len()).filter(|&at| !words[at].in_mention).collect();
+    order.sort_by_cached_key(|&at| distance(at, fact.head) + distance(at, fact.tail));
+    order
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use ncdre_document::{Document, Fact};
 
-use super::{Counts, KnownFacts, Scores};
+use super::{Counts, KnownFacts, Scores, calibration};
 
 /// Head, tail and relation.
 type Key<'a> = (usize, usize, &'a str);
@@ -56,6 +56,9 @@ impl Scores {
             };
             seen_in_training += ours.intersection(&theirs).filter(is_known).count();
         }
+        let verdicts =
+            predicted.iter().zip(gold).flat_map(|(it, gold)| calibration::verdicts(it, gold));
+        scores.calibration = calibration::bins(&Vec::from_iter(verdicts));
         let unseen = Counts {
             right: all.right - seen_in_training,
             predicted: all.predicted - seen_in_training,
@@ -64,7 +67,7 @@ impl Scores {
         let rows = [
             (("facts", ""), all, true),
             (
-                ("without not_include", "filtered_"),
+                ("pairs not ignored", "filtered_"),
                 filtered,
                 gold.iter().any(|it| !it.ignored_pairs.is_empty()),
             ),

@@ -1,5 +1,6 @@
 //! Scores against labelled documents. `docs/scoring.md` defines each.
 
+pub mod calibration;
 mod clues;
 pub mod comparison;
 mod facts;
@@ -13,7 +14,9 @@ use std::hash::Hash;
 
 use serde_json::{Map, Value, json};
 
+use crate::faithfulness::Falls;
 pub use clues::ClueRanking;
+pub(crate) use clues::nearest_words;
 pub use known::KnownFacts;
 
 #[derive(Default)]
@@ -22,6 +25,8 @@ pub struct Scores {
     pub by_relation: BTreeMap<String, Counts>,
     /// One for each fact that has clue words.
     pub clues: Vec<ClueRanking>,
+    pub calibration: Vec<calibration::Bin>,
+    pub(crate) falls: Vec<Falls>,
 }
 
 /// A row's name, and what its keys in JSON start with.
@@ -77,6 +82,12 @@ impl Scores {
                 ("nearest_words_map".to_owned(), json!(nearest)),
             ]);
         }
+        entries
+            .extend(calibration::error(&self.calibration).map(|it| ("ece".to_owned(), json!(it))));
+        let falls = ["clue_fall", "random_fall", "nearest_fall"]
+            .into_iter()
+            .zip(self.mean_falls().into_iter().flatten());
+        entries.extend(falls.map(|(key, fall)| (key.to_owned(), json!(fall))));
         if !self.by_relation.is_empty() {
             let relations = self
                 .by_relation
@@ -85,6 +96,12 @@ impl Scores {
             entries.insert("by_relation".to_owned(), relations.collect());
         }
         entries.into()
+    }
+
+    fn mean_falls(&self) -> Option<Falls> {
+        let mean =
+            |at: usize| self.falls.iter().map(|it| it[at]).sum::<f64>() / self.falls.len() as f64;
+        (!self.falls.is_empty()).then(|| std::array::from_fn(mean))
     }
 
     /// The heatmap's, and the nearest words'.
@@ -116,6 +133,17 @@ impl fmt::Display for Scores {
                 out,
                 "\nclue MAP {heatmap:.3} on {} facts; the nearest words have {nearest:.3}",
                 self.clues.len()
+            )?;
+        }
+        if let Some(error) = calibration::error(&self.calibration) {
+            write!(out, "\nexpected calibration error {error:.3}")?;
+        }
+        if let Some([clues, random, nearest]) = self.mean_falls() {
+            write!(
+                out,
+                "\non {} facts, masking five words lowers the score by {clues:.4} for the clues, \
+                 {random:.4} for random ones and {nearest:.4} for the nearest",
+                self.falls.len()
             )?;
         }
         Ok(())

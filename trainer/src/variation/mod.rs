@@ -10,7 +10,7 @@ use fastrand::Rng;
 use ncdre_document::Document;
 use serde::{Deserialize, Serialize};
 
-pub use edit::cropped;
+use edit::cropped;
 pub use names::Lexicon;
 
 /// The most sentences of a crop, and of another document that is put in front.
@@ -76,4 +76,15 @@ impl Variation {
         }
         (varied != *document).then_some(varied)
     }
+}
+
+/// With every person and organisation renamed, the same way each time.
+pub fn renamed(documents: &[Document]) -> Vec<Document> {
+    let (lexicon, mut random) = (Lexicon::of(&Vec::from_iter(documents)), Rng::with_seed(0));
+    documents.iter().map(|document| lexicon.rename(document, &mut random)).collect()
+}
+
+/// Each as a document of its own.
+pub fn sentences(document: &Document) -> impl Iterator<Item = Document> {
+    (0..document.sentences.len()).map(|sentence| cropped(document, sentence..sentence + 1))
 }

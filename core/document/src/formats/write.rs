@@ -37,6 +37,13 @@ pub struct Writer {
     written: usize,
 }
 
+impl Format {
+    /// What a saved file starts with. Without a byte-order mark, Excel garbles every accent.
+    pub fn file_mark(self) -> &'static str {
+        if self == Self::Csv { "\u{feff}" } else { "" }
+    }
+}
+
 impl Writer {
     pub fn new(format: Format) -> Self {
         Self { format, labels: Labels::default(), written: 0 }

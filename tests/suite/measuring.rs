@@ -1,0 +1,58 @@
+//! `ncdre-train calibrate`, and what `eval` says of scores and clue words.
+
+use ncdre_model::ModelFile;
+use ncdre_train::scoring::calibration;
+use serde_json::Value;
+
+use crate::support::*;
+use crate::training::{MODEL, TRAIN, documents, project, relations_only};
+
+fn trained() -> Folder {
+    let folder = project(relations_only);
+    folder.trainer(&TRAIN).succeeded();
+    folder
+}
+
+#[test]
+fn the_calibration_error_weighs_each_bin_by_its_facts() {
+    let verdicts =
+        [(0.61, true), (0.63, false), (1.0, true), (0.98, true), (0.96, false), (0.98, true)];
+    let expected = (2.0 * (0.62 - 0.5) + 4.0 * (0.98 - 0.75)) / 6.0;
+    assert!((calibration::error(&calibration::bins(&verdicts)).unwrap() - expected).abs() < 1e-9);
+}
+
+#[test]
+fn calibrating_brings_scores_to_the_share_of_facts_that_are_right() {
+    let (folder, mut noisy) = (trained(), documents(2, 200));
+    for document in noisy.as_array_mut().unwrap().iter_mut().step_by(4) {
+        document["labels"] = Value::Array(Vec::new());
+    }
+    folder.write("noisy.json", noisy.to_string());
+    folder.trainer(&["calibrate", "noisy.json", "--model", MODEL, "-o", "new.ncdre"]).succeeded();
+    let [before, after] = [MODEL, "new.ncdre"].map(|model| {
+        let arguments =
+            ["eval", "--model", model, "--gold", "noisy.json", "--json", "--plot", "a.svg"];
+        folder.trainer(&arguments).json().remove(0)
+    });
+    assert!(number(&before["ece"]) > 0.15 && number(&after["ece"]) < 0.05, "{before} {after}");
+    assert!(number(&after["f1"]) >= number(&before["f1"]));
+    assert!(ModelFile::from_bytes(&folder.read("new.ncdre")).unwrap().config.temperature > 1.0);
+    assert!(String::from_utf8(folder.read("a.svg")).unwrap().contains("<circle"));
+
+    let few = ["calibrate", "noisy.json", "--model", MODEL, "--skip", "150", "-o", "few.ncdre"];
+    folder.trainer(&few).failed_with("calibrating needs 100 facts, and there are 38");
+}
+
+#[test]
+fn the_bundled_model_loses_more_without_its_clue_words_than_without_others() {
+    let folder = Folder::new();
+    let samples = fixture_text("../../trainer/src/samples.txt");
+    let line = |text| format!("{}\n", serde_json::json!({"text": text}));
+    folder.write("raw.jsonl", samples.lines().map(line).collect::<String>());
+    let mut read = folder.extract(&["raw.jsonl"]);
+    read.iter_mut().for_each(|document| document["done"] = true.into());
+    folder.write("gold.jsonl", read.iter().map(|it| format!("{it}\n")).collect::<String>());
+    let scores =
+        &folder.trainer(&["eval", "--gold", "gold.jsonl", "--faithfulness", "--json"]).json()[0];
+    assert!(number(&scores["clue_fall"]) > 2.0 * number(&scores["random_fall"]).abs(), "{scores}");
+}

@@ -1,0 +1,32 @@
+//! `ncdre-train calibrate`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use ncdre_train::{calibrate, read_labelled};
+
+use super::{read_model, spare_inputs, write_model};
+
+#[derive(Args)]
+pub struct CalibrateArgs {
+    /// Labelled documents that the model was not trained on
+    file: PathBuf,
+    /// Leave out the first N of them
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    skip: usize,
+    /// [default: the bundled model]
+    #[arg(long, value_name = "PATH")]
+    model: Option<PathBuf>,
+    /// Where the new model goes
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+}
+
+pub fn run(args: &CalibrateArgs) -> Result<()> {
+    spare_inputs(&args.output, args.model.iter().chain([&args.file]))?;
+    let gold = read_labelled(&args.file)?;
+    let (model, _) = read_model(args.model.as_deref())?;
+    let model = calibrate(model, gold.get(args.skip..).unwrap_or_default())?;
+    write_model(&model, &args.output).map(drop)
+}
