@@ -47,6 +47,15 @@ fn products_of_any_shape_are_within_the_rounding_of_their_inputs() {
 }
 
 #[test]
+fn the_largest_weights_and_inputs_overflow_nothing() {
+    let weights = [[1.0; 64], [-1.0; 64]];
+    let packed = Packed::new(&Rounded::new(weights.as_flattened(), 64), 0..64);
+    let mut x = [1.0; 64];
+    x[63] = 0.0;
+    assert_close("products", &packed.project(&x, None, false), &[63.0, -63.0], 1e-3);
+}
+
+#[test]
 fn the_bundled_model_gives_nearly_the_same_scores_in_int8() {
     let text = "Marit Velde is a Norwegian composer. Velde was born in Bergen in 1931.";
     let scores = |more: &[&str]| {

@@ -1,6 +1,8 @@
 //! Products with weights that stay int8. Each row of the input is rounded to its own range, so a
 //! row's result does not depend on the rows beside it.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 #[cfg(not(target_arch = "wasm32"))]
 mod rten;
 #[cfg(target_arch = "x86_64")]
@@ -39,6 +41,8 @@ trait Product: Send + Sync {
 fn fastest_product(matrix: &Rounded, columns: Range<usize>) -> Box<dyn Product> {
     #[cfg(target_arch = "x86_64")]
     if let Some(panels) = vnni::Panels::new(matrix, columns.clone()) {
+        return Box::new(panels);
+    } else if let Some(panels) = avx2::Panels::new(matrix, columns.clone()) {
         return Box::new(panels);
     }
     #[cfg(not(target_arch = "wasm32"))]

@@ -1,4 +1,4 @@
-//! The integer product by `rten-gemm`, which picks AVX2 or Arm's dot products.
+//! The integer product by `rten-gemm`, for Arm, and for what our own kernels do not take.
 
 use std::ops::Range;
 
