@@ -30,7 +30,7 @@ class RelationPass(nn.Module):
         self.tokenizer.no_truncation()
         self.entity_types: list[str] = header["entity_types"]
         self.relations: list[str] = [relation["id"] for relation in header["relations"]]
-        self.temperature: float = header["temperature"]
+        self.calibration: dict[str, float] = header["calibration"]
         bert = header["encoder"]
         self.config = Config(
             vocabulary=bert["vocabulary"],
@@ -123,7 +123,8 @@ class RelationPass(nn.Module):
         def score(fact: dict[str, Any]) -> float:
             row = rows[fact["head"], fact["tail"]]
             margin = row[1 + self.relations.index(fact["relation"])] - row[0]
-            return 1 / (1 + math.exp(-margin / self.temperature))
+            softened = margin * abs(margin) / (abs(margin) + self.calibration["knee"])
+            return 1 / (1 + math.exp(-softened / self.calibration["temperature"]))
 
         return max(abs(score(fact) - float(fact["score"])) for fact in facts)
 

@@ -8,8 +8,8 @@ use crate::args::{BackendChoice, EngineArgs};
 use crate::model;
 pub use gpu::describe;
 
-/// While one waits for the GPU, the others tokenise. Each has a batch's memory there.
-const MAX_GPU_THREADS: usize = 8;
+/// While one waits for the GPU, the other tokenises. Each has a batch's memory there.
+const MAX_GPU_THREADS: usize = 2;
 
 /// Work that can run on any back end.
 pub trait Job {

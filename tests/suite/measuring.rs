@@ -1,6 +1,6 @@
 //! `ncdre-train calibrate`, and what `eval` says of scores and clue words.
 
-use ncdre_model::ModelFile;
+use ncdre_model::Calibration;
 use ncdre_train::scoring::calibration;
 use serde_json::Value;
 
@@ -22,6 +22,13 @@ fn the_calibration_error_weighs_each_bin_by_its_facts() {
 }
 
 #[test]
+fn a_calibration_keeps_the_order_and_the_sign_of_margins() {
+    let calibration = Calibration { temperature: 0.5, knee: 3.0 };
+    assert_eq!([-3.0, 0.0, 1.0, 3.0].map(|it| calibration.log_odds(it)), [-3.0, 0.0, 0.5, 3.0]);
+    assert_eq!([-2.0, 0.0, 0.25].map(|it| Calibration::default().log_odds(it)), [-2.0, 0.0, 0.25]);
+}
+
+#[test]
 fn calibrating_brings_scores_to_the_share_of_facts_that_are_right() {
     let (folder, mut noisy) = (trained(), documents(2, 200));
     for document in noisy.as_array_mut().unwrap().iter_mut().step_by(4) {
@@ -36,7 +43,6 @@ fn calibrating_brings_scores_to_the_share_of_facts_that_are_right() {
     });
     assert!(number(&before["ece"]) > 0.15 && number(&after["ece"]) < 0.05, "{before} {after}");
     assert!(number(&after["f1"]) >= number(&before["f1"]));
-    assert!(ModelFile::from_bytes(&folder.read("new.ncdre")).unwrap().config.temperature > 1.0);
     assert!(String::from_utf8(folder.read("a.svg")).unwrap().contains("<circle"));
 
     let few = ["calibrate", "noisy.json", "--model", MODEL, "--skip", "150", "-o", "few.ncdre"];

@@ -65,7 +65,7 @@ pub fn tiny_model(clue_form: ClueForm) -> ModelFile {
         clue_form,
         ablations: Default::default(),
         type_pairs: None,
-        temperature: 1.0,
+        calibration: Default::default(),
         tagger_layers: 1,
         entity_types: ["LOC", "ORG", "PER"].map(String::from).into(),
         relations: ["R0", "R1", "R2"].map(|id| Relation { id: id.into(), label: id.into() }).into(),

@@ -1,10 +1,10 @@
-//! Fits a model's threshold and temperature to labelled documents that it was not trained on.
+//! Fits a model's threshold and calibration to labelled documents that it was not trained on.
 
 use anyhow::{Context, Result, ensure};
 use ncdre_document::Document;
 use ncdre_model::backend::Cpu;
 use ncdre_model::ncdre::THRESHOLD_CLASS;
-use ncdre_model::{Clues, Extractor, ModelFile, Options, Precision};
+use ncdre_model::{Calibration, Clues, Extractor, ModelFile, Options, Precision};
 
 use crate::evaluate::each;
 use crate::relabel::CLASS_BIASES;
@@ -16,14 +16,17 @@ const LEAST_FACTS: usize = 100;
 const MAX_SHIFT: f64 = 4.0;
 /// A fact this near to the threshold counts partly, so that no single one decides where that goes.
 const SOFTNESS: f64 = 0.5;
+/// F1 is flat round its best, so this little of it buys a good deal of precision.
+const SPARE_F1: f64 = 0.003;
+const KNEES: [f32; 5] = [0.0, 1.0, 2.0, 3.0, 4.0];
 /// At this temperature no score rounds to 1, so each gives its logits back.
 const WIDE: f64 = 8.0;
 
 /// A fact's logit above the threshold's, and whether the fact is right.
 type Margin = (f64, bool);
 
-/// Moves the threshold to the best F1. The temperature then makes the scores of the reported facts
-/// likeliest, as chances that they are right. It changes no fact and no order.
+/// Moves the threshold to the highest with about the best F1. The calibration then makes the scores
+/// of the reported facts likeliest, as chances that they are right.
 pub fn calibrate(mut model: ModelFile, gold: &[Document]) -> Result<ModelFile> {
     let facts: usize = gold.iter().map(|document| document.facts.len()).sum();
     ensure!(facts >= LEAST_FACTS, "calibrating needs {LEAST_FACTS} facts, and there are {facts}");
@@ -34,27 +37,31 @@ pub fn calibrate(mut model: ModelFile, gold: &[Document]) -> Result<ModelFile> {
         let shares = margins.iter().map(|&(it, right)| (sigmoid((it - shift) / SOFTNESS), right));
         let (reported, right) =
             shares.fold((0.0, 0.0), |sums, it| (sums.0 + it.0, sums.1 + it.0 * f64::from(it.1)));
-        right / (reported + facts as f64)
+        2.0 * right / (reported + facts as f64)
     };
-    let shift = best_of(-MAX_SHIFT, MAX_SHIFT, soft_f1);
-    let likelihood = |temperature: f64| {
+    let shifts = || steps(-MAX_SHIFT, MAX_SHIFT);
+    let enough = shifts().map(soft_f1).fold(0.0, f64::max) - SPARE_F1;
+    let shift = shifts().filter(|&shift| soft_f1(shift) >= enough).fold(-MAX_SHIFT, f64::max);
+
+    let likelihood = |calibration: Calibration| -> f64 {
         let reported = margins.iter().filter(|&&(margin, _)| margin > shift);
         let signed = reported.map(|&(it, right)| if right { it - shift } else { shift - it });
-        signed.map(|margin| sigmoid(margin / temperature).ln()).sum()
+        signed.map(|margin| sigmoid(calibration.log_odds(margin as f32).into()).ln()).sum()
     };
-    model.config.temperature = best_of(0.5, WIDE, likelihood) as f32;
+    let candidates = steps(0.25, WIDE)
+        .flat_map(|it| KNEES.map(|knee| Calibration { temperature: it as f32, knee }));
+    let best = candidates.map(|it| (likelihood(it), it)).max_by(|a, b| a.0.total_cmp(&b.0));
+    model.config.calibration = best.expect("there are candidates").1;
     let biases = model.weights.get_mut(CLASS_BIASES).context("the model has no classifier")?;
     biases.as_mut_slice::<f32>()?[THRESHOLD_CLASS] += shift as f32;
-    eprintln!(
-        "the threshold moves by {shift:.2}, and the temperature is {:.2}",
-        model.config.temperature
-    );
+    let Calibration { temperature, knee } = model.config.calibration;
+    eprintln!("the threshold moves by {shift:.2}; temperature {temperature:.2}, knee {knee}");
     Ok(model)
 }
 
 fn margins(model: &ModelFile, gold: &[Document]) -> Result<Vec<Margin>> {
     let mut model = model.clone();
-    model.config.temperature = WIDE as f32;
+    model.config.calibration = Calibration { temperature: WIDE as f32, knee: 0.0 };
     let extractor = Extractor::<Cpu>::new(model, Precision::Int8, &Default::default())?;
     let threshold = sigmoid(-(MAX_SHIFT + 6.0 * SOFTNESS) / WIDE) as f32;
     let options = Options { threshold, clues: Clues::Top(0), ..Options::default() };
@@ -67,11 +74,8 @@ fn margins(model: &ModelFile, gold: &[Document]) -> Result<Vec<Margin>> {
     Ok(judged.into_iter().flatten().map(margin).collect())
 }
 
-/// In steps of 0.05.
-fn best_of(least: f64, most: f64, merit: impl Fn(f64) -> f64) -> f64 {
-    let values = (0..).map(|step| least + f64::from(step) / 20.0).take_while(|&it| it <= most);
-    let best = values.map(|value| (merit(value), value)).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.map_or(least, |(_, value)| value)
+fn steps(least: f64, most: f64) -> impl Iterator<Item = f64> {
+    (0..).map(move |step| least + f64::from(step) / 20.0).take_while(move |&it| it <= most)
 }
 
 fn sigmoid(x: f64) -> f64 {

@@ -77,7 +77,7 @@ impl Finetuning {
         if !is_new {
             // Training holds logits, so their scores must be the plain ones.
             let mut plain = model.clone();
-            plain.config.temperature = 1.0;
+            plain.config.calibration = Default::default();
             let extractor = Extractor::new(plain, Precision::F32, &Default::default())?;
             self.data.iter_mut().try_for_each(|corpus| score_undecided(corpus, &extractor))?;
             if has_samples {
@@ -192,7 +192,7 @@ fn relabelled(old: &ModelConfig, used: &Labels) -> Result<ModelConfig> {
     let mut config = old.clone();
     if !shares_labels && used.relations().next().is_some() {
         (config.entity_types, config.relations, config.type_pairs) = Default::default();
-        config.temperature = 1.0;
+        config.calibration = Default::default();
     }
     for kind in &used.entity_types {
         if !config.entity_types.contains(kind) {

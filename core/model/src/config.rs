@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bert::BertConfig;
 use crate::ncdre::EDGE_KINDS;
-use crate::{Error, Result};
+use crate::{Calibration, Error, Result};
 
 /// A model's shape and labels.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,13 +23,8 @@ pub struct ModelConfig {
     pub relations: Vec<Relation>,
     /// The head's and the tail's type, as indices, of the pairs that can be related. `None` is all.
     pub type_pairs: Option<BTreeSet<[usize; 2]>>,
-    /// Logits are divided by it before they become scores. Training does not use it.
-    #[serde(default = "one")]
-    pub temperature: f32,
-}
-
-fn one() -> f32 {
-    1.0
+    #[serde(default)]
+    pub calibration: Calibration,
 }
 
 /// The parts of the I-Decoder that the paper's Table 5 takes away.
@@ -71,7 +66,8 @@ impl ModelConfig {
             (self.tagger_layers <= self.encoder.layers, "the tagger is deeper than the encoder"),
             (!self.entity_types.is_empty(), "there are no entity types"),
             (!self.relations.is_empty(), "there are no relations"),
-            (self.temperature > 0.0, "the temperature must be above 0"),
+            (self.calibration.temperature > 0.0, "the temperature must be above 0"),
+            (self.calibration.knee >= 0.0, "the knee must not be negative"),
             (paired.all(|&kind| kind < self.entity_types.len()), "a pair has an unknown type"),
         ];
         rules.iter().find(|(holds, _)| !holds).map_or(Ok(()), |&(_, rule)| Err(Error::Config(rule)))

@@ -5,6 +5,7 @@
 
 pub mod backend;
 pub mod bert;
+mod calibration;
 mod config;
 mod error;
 mod facts;
@@ -24,6 +25,7 @@ pub mod tagger;
 mod tokenizer;
 pub mod weights;
 
+pub use calibration::Calibration;
 pub use config::{Ablations, ClueForm, ModelConfig};
 pub use error::{Error, Result};
 pub use facts::{Clues, Options};

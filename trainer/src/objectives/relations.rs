@@ -30,6 +30,9 @@ pub struct Settings {
     pub evidence_weight: f32,
     #[serde(default)]
     pub clue_weight: f32,
+    /// Added to the weight of a pair that has a rejected fact and no true one.
+    #[serde(default)]
+    pub rejection_weight: f32,
     /// Whether what nobody decided is held at its predicted scores, instead of being left out.
     #[serde(skip_deserializing)]
     pub holds_undecided: bool,
@@ -47,6 +50,7 @@ pub struct Example {
 #[derive(Default)]
 struct Labels {
     classes: Classes,
+    has_rejection: bool,
     evidence: BTreeSet<usize>,
     clue_tokens: BTreeSet<usize>,
 }
@@ -85,6 +89,7 @@ impl Settings {
             loss: Loss::AdaptiveThreshold,
             evidence_weight: 0.05,
             clue_weight: 0.0,
+            rejection_weight: 0.0,
             holds_undecided: false,
         }
     }
@@ -98,7 +103,7 @@ impl Settings {
         let mut random = fastrand::Rng::with_seed(0);
         let mut sample = |&(example, seed): &(&Example, u64)| {
             random.seed(seed);
-            example.sample_pairs(self.negative_pairs, &mut random)
+            example.sample_pairs(self, &mut random)
         };
         let (pairs, weights): (Vec<_>, Vec<_>) = batch.iter().map(&mut sample).unzip();
         let dropout = &mut Dropout::new([self.encoder_dropout, self.dropout], random.u64(..));
@@ -152,6 +157,7 @@ impl Example {
             decided.extend((covers_all || fact.status != Status::Predicted).then_some(pair));
             let Ok(relation) = config.relation_index(&fact.relation.id) else { continue };
             if !is_true(fact, document) {
+                labels.has_rejection |= fact.status == Status::Rejected;
                 let is_open = fact.status == Status::Predicted
                     && !labels.classes.positive.contains(&(1 + relation));
                 labels
@@ -186,15 +192,19 @@ impl Example {
     /// the unbiased `1/p`, which favours recall.
     fn sample_pairs(
         &self,
-        about: Option<usize>,
+        settings: Settings,
         random: &mut fastrand::Rng,
     ) -> (Vec<[usize; 2]>, Vec<f32>) {
         let all = self.labelled.len() + self.unrelated.len();
-        let share = about.map_or(1.0, |about| (about as f32 / all as f32).min(1.0));
+        let share =
+            settings.negative_pairs.map_or(1.0, |about| (about as f32 / all as f32).min(1.0));
         let sampled = self.unrelated.iter().filter(|_| random.f32() < share);
         let sampled = sampled.map(|&pair| (pair, share.sqrt().recip()));
-        let mut pairs: Vec<_> =
-            self.labelled.keys().map(|&pair| (pair, 1.0)).chain(sampled).collect();
+        let labelled = self.labelled.iter().map(|(&pair, labels)| {
+            let is_rejected = labels.has_rejection && labels.classes.positive.is_empty();
+            (pair, if is_rejected { 1.0 + settings.rejection_weight } else { 1.0 })
+        });
+        let mut pairs: Vec<_> = labelled.chain(sampled).collect();
         if pairs.is_empty() {
             pairs.push((self.unrelated[0], 1.0));
         }

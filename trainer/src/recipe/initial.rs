@@ -34,7 +34,7 @@ pub fn model(recipe: &Recipe, uses: &Labels, data: &Path) -> Result<ModelFile> {
         entity_types: type_words.keys().cloned().collect(),
         relations,
         type_pairs: None,
-        temperature: 1.0,
+        calibration: Default::default(),
     };
     config.type_pairs = match &recipe.type_pairs {
         Some(TypePairs::Keyword(All::All)) => None,
