@@ -15,9 +15,9 @@ const LEAST_FACTS: usize = 100;
 /// The farthest that the threshold moves, in logits.
 const MAX_SHIFT: f64 = 4.0;
 /// A fact this near to the threshold counts partly, so that no single one decides where that goes.
-const SOFTNESS: f64 = 0.5;
+const SOFTNESS: f64 = 0.1;
 /// F1 is flat round its best, so this little of it buys a good deal of precision.
-const SPARE_F1: f64 = 0.003;
+const SPARE_F1: f64 = 0.002;
 const KNEES: [f32; 5] = [0.0, 1.0, 2.0, 3.0, 4.0];
 /// At this temperature no score rounds to 1, so each gives its logits back.
 const WIDE: f64 = 8.0;

@@ -111,8 +111,8 @@ function Measured({ rawText, entitiesGiven }: Accuracy) {
       </div>
       <p class="note">
         On Re-DocRED’s 500 test articles from Wikipedia. From pasted text, a fact is right only if
-        every mention of both entities is. The model ignores negation, and a wrong fact can score
-        1.00.
+        every mention of both entities is. The model misses some denials, and a wrong fact can score
+        high.
       </p>
     </>
   );
