@@ -165,7 +165,7 @@ fn raw_texts_in_one_batch_give_what_each_gives_alone() {
     let texts = [
         BORN,
         "",
-        "Marit Velde joined the Bank of Norway in 1998. Velde lives in Bergen.",
+        "Marit Velde joined the Bank of Norway in 1998. Velde died in Bergen.",
         "It rained.",
     ];
     let documents = texts.map(|text| Document::new("", text).unwrap());

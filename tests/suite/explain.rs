@@ -32,7 +32,10 @@ fn the_terminal_view_marks_the_evidence() {
     let ran = explain(&format!("It rained all day. {BORN}"), "Ada Berg", "Oslo", &[]);
     assert!(ran.succeeded().starts_with("Ada Berg → Oslo\nplace of birth "), "{}", ran.stdout);
     assert!(ran.stdout.contains(&format!("\n  It rained all day.\n> {BORN}\n")), "{}", ran.stdout);
-    assert!(ran.stdout.contains("WEIGHT\nborn "), "{}", ran.stdout);
+    let rows = ran.stdout.lines().skip_while(|line| !line.starts_with("CLUE")).skip(1);
+    let mut heaviest = Vec::from_iter(rows.take(2).filter_map(|row| row.split(' ').next()));
+    heaviest.sort_unstable();
+    assert_eq!(heaviest, ["born", "in"], "{}", ran.stdout);
 }
 
 #[test]

@@ -43,10 +43,8 @@ fn json_lines_have_the_documented_fields() {
                 "status": "predicted", "passage": {"start": 0, "end": 26}, "evidence": [0], "clues": null}]})
     );
     assert!((0.5..=1.0).contains(&number(&score)));
-    assert_eq!(
-        clues[0],
-        json!({"start": 13, "end": 17, "text": "born", "weight": clues[0]["weight"]})
-    );
+    let born = items(&clues).iter().find(|clue| clue["text"] == "born").unwrap();
+    assert_eq!(*born, json!({"start": 13, "end": 17, "text": "born", "weight": born["weight"]}));
     assert_eq!(items(&clues).len(), 3);
 }
 

@@ -57,15 +57,22 @@ fn the_largest_weights_and_inputs_overflow_nothing() {
 
 #[test]
 fn the_bundled_model_gives_nearly_the_same_scores_in_int8() {
-    let text = "Marit Velde is a Norwegian composer. Velde was born in Bergen in 1931.";
+    let folder = Folder::new();
+    folder.write("raw.jsonl", sample_lines());
+    folder.write(
+        "read.jsonl",
+        folder.ncdre(&["extract", "raw.jsonl", "--format", "jsonl"]).succeeded(),
+    );
     let scores = |more: &[&str]| {
-        let document = Folder::new()
-            .extract(&[&["--text", text, "--threshold", "0"], more].concat())
-            .remove(0);
-        let scores = items(&document["relations"]).iter().map(|fact| number(&fact["score"]));
-        let by_fact: std::collections::BTreeMap<_, _> =
-            facts(&document).into_iter().zip(scores).collect();
-        Vec::from_iter(by_fact.into_values())
+        let arguments = [&["read.jsonl", "--threshold", "0", "--clues", "0"], more].concat();
+        let mut all = Vec::new();
+        for document in folder.extract(&arguments) {
+            let scores = items(&document["relations"]).iter().map(|fact| number(&fact["score"]));
+            let by_fact: std::collections::BTreeMap<_, _> =
+                facts(&document).into_iter().zip(scores).collect();
+            all.extend(by_fact.into_values());
+        }
+        all
     };
     let (rounded, exact) = (scores(&[]), scores(&["--exact"]));
     assert_ne!(rounded, exact);

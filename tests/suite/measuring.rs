@@ -52,13 +52,17 @@ fn calibrating_brings_scores_to_the_share_of_facts_that_are_right() {
 #[test]
 fn the_bundled_model_loses_more_without_its_clue_words_than_without_others() {
     let folder = Folder::new();
-    let samples = fixture_text("../../trainer/src/samples.txt");
-    let line = |text| format!("{}\n", serde_json::json!({"text": text}));
-    folder.write("raw.jsonl", samples.lines().map(line).collect::<String>());
+    folder.write("raw.jsonl", sample_lines());
     let mut read = folder.extract(&["raw.jsonl"]);
     read.iter_mut().for_each(|document| document["done"] = true.into());
     folder.write("gold.jsonl", read.iter().map(|it| format!("{it}\n")).collect::<String>());
     let scores =
         &folder.trainer(&["eval", "--gold", "gold.jsonl", "--faithfulness", "--json"]).json()[0];
     assert!(number(&scores["clue_fall"]) > 2.0 * number(&scores["random_fall"]).abs(), "{scores}");
+}
+
+#[test]
+fn the_bundled_model_finds_a_statement_and_not_its_denial() {
+    let count = |text| items(&Folder::new().extract(&["--text", text])[0]["relations"]).len();
+    assert_eq!([BORN, "Ada Berg was not born in Oslo."].map(count), [1, 0]);
 }

@@ -95,7 +95,7 @@ fn predictions_that_do_not_fit_the_gold_file_are_refused() {
 fn eval_writes_what_score_reads_and_ranks_the_clues() {
     let gold = json!([{"title": "", "sents": [["Ada", "Berg", "was", "born", "in", "Oslo", "."]],
         "vertexSet": [[{"sent_id": 0, "pos": [0, 2], "type": "PER"}], [{"sent_id": 0, "pos": [5, 6], "type": "LOC"}]],
-        "labels": [{"h": 0, "t": 1, "r": "P19", "keywords": [{"sent_id": 0, "pos": [3, 4]}]}, {"h": 1, "t": 0, "r": "P19"}]}]);
+        "labels": [{"h": 0, "t": 1, "r": "P19", "keywords": [{"sent_id": 0, "pos": [3, 4]}, {"sent_id": 0, "pos": [4, 5]}]}, {"h": 1, "t": 0, "r": "P19"}]}]);
     let (folder, model) = (Folder::new(), fixture("../../models/bundled.ncdre"));
     let eval = |result| {
         folder.trainer(&[
@@ -112,10 +112,10 @@ fn eval_writes_what_score_reads_and_ranks_the_clues() {
     folder.write("gold.json", gold.to_string());
     let mut scores = eval("result.json").json().remove(0);
     assert_eq!((&scores["p"], &scores["r"]), (&json!(1.0), &json!(0.5)));
-    // "was", "born" and "in" are equally near, so the baseline has the clue second.
+    // "was", "born" and "in" are equally near, so the baseline has the clues second and third.
     let maps =
         ["clue_map", "nearest_words_map"].map(|key| scores.as_object_mut().unwrap().remove(key));
-    assert_eq!(maps, [Some(json!(1.0)), Some(json!(0.5))]);
+    assert_eq!(maps, [Some(json!(1.0)), Some(json!((1.0 / 2.0 + 2.0 / 3.0) / 2.0))]);
     // A result file has no scores to calibrate.
     assert!(scores.as_object_mut().unwrap().remove("ece").is_some());
     assert_eq!(

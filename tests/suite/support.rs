@@ -20,6 +20,12 @@ pub fn fixture_text(name: &str) -> String {
     std::fs::read_to_string(fixture(name)).unwrap()
 }
 
+/// The trainer's built-in paragraphs, as JSON Lines of raw text.
+pub fn sample_lines() -> String {
+    let samples = fixture_text("../../trainer/src/samples.txt");
+    samples.lines().map(|text| format!("{}\n", serde_json::json!({"text": text}))).collect()
+}
+
 pub fn fixture_tensors(name: &str) -> Weights {
     let bytes = std::fs::read(fixture(name)).unwrap();
     let tensors = safetensors::SafeTensors::deserialize(&bytes).unwrap().tensors();
