@@ -224,7 +224,9 @@ test("too many documents and a file that is no model are refused, and the page g
 
 test("correct, export, fine-tune, and open the new model", async ({ app }, info) => {
   const trainer = findProgram("NCDRE_TRAIN_BIN", "ncdre-train");
-  await openFile(app, "notes.jsonl", lines(...RAW));
+  // One correction reaches only text that is much like its own.
+  const alike = { id: "two", text: "Eva Berg was born in Oslo." };
+  await openFile(app, "notes.jsonl", lines(...RAW.with(1, alike)));
   await factRow(app, "was born in Oslo").locator(".fact").click();
   await press(app, "Relabel");
   await pick(app, "hails from");
@@ -254,17 +256,13 @@ test("correct, export, fine-tune, and open the new model", async ({ app }, info)
   await expect(app.locator("#about")).toContainText("mine.ncdre knows 97 relations");
 
   // The second document was never opened, and has the new relation from the new model alone.
-  expect((await exported(app)).flatMap(factsIn)).toContain(
-    "Jonas Weber hails_from Vienna predicted",
-  );
+  expect((await exported(app)).flatMap(factsIn)).toContain("Eva Berg hails_from Oslo predicted");
   expect(await decisions()).toEqual(before);
 
   await saved(app);
   await app.reload();
   await settled(app);
-  expect((await exported(app)).flatMap(factsIn)).toContain(
-    "Jonas Weber hails_from Vienna predicted",
-  );
+  expect((await exported(app)).flatMap(factsIn)).toContain("Eva Berg hails_from Oslo predicted");
   await keys(app, "p", "p");
   await expect(factRow(app, "Ada Berg hails from Oslo").locator(".number")).toHaveText(
     /^(0\.[5-9]\d|1\.00)$/,
