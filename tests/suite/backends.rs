@@ -2,7 +2,6 @@
 
 use ncdre_document::Document;
 use ncdre_model::backend::{Cpu, PlainCpu};
-use ncdre_model::ncdre::score;
 use ncdre_model::{Extractor, ModelFile, Options, Precision};
 use pollster::block_on;
 use serde_json::{Value, json};
@@ -38,10 +37,13 @@ fn wgpu_matches_pytorch_and_the_cpu_on_the_tiny_model() {
     let arguments = ["in.jsonl", "--model", "tiny.ncdre", "--threshold", "0", "--clues", "all"];
     let (gpu, cpu) = (on_wgpu(&folder, &arguments), folder.extract(&arguments));
     for (position, name) in ["short", "long"].into_iter().enumerate() {
-        let logits =
-            fixture_tensors(&format!("parity/{name}.safetensors"))["logits"].to_vec().unwrap();
-        let pytorch: Vec<_> =
-            logits.chunks(4).flat_map(|row| [0, 1, 2].map(|at| score(row, at))).collect();
+        let logits = fixture_tensors(&format!("parity/{name}.safetensors"))["logits"]
+            .to_vec::<f32>()
+            .unwrap();
+        let pytorch: Vec<_> = logits
+            .chunks(4)
+            .flat_map(|row| [1, 2, 3].map(|at| 1.0 / (1.0 + f32::exp(row[0] - row[at]))))
+            .collect();
         let [scores, weights] = numbers(&gpu[position]);
         assert_close("scores", &scores, &pytorch, 1e-4);
         assert_close("weights", &weights, &numbers(&cpu[position])[1], 1e-4);

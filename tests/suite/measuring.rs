@@ -24,7 +24,7 @@ fn the_calibration_error_weighs_each_bin_by_its_facts() {
 #[test]
 fn a_calibration_keeps_the_order_and_the_sign_of_margins() {
     let calibration = Calibration { temperature: 0.5, knee: 3.0 };
-    assert_eq!([-3.0, 0.0, 1.0, 3.0].map(|it| calibration.log_odds(it)), [-3.0, 0.0, 0.5, 3.0]);
+    assert_eq!([-3.0, 0.0, 1.0, 3.0].map(|it| calibration.log_odds(it)), [-6.0, 0.0, 0.5, 3.0]);
     assert_eq!([-2.0, 0.0, 0.25].map(|it| Calibration::default().log_odds(it)), [-2.0, 0.0, 0.25]);
 }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use ncdre_document::{Clue, Document, Fact, Status, WeightedWord};
 
-use crate::ncdre::{best_score, score};
 use crate::{ModelConfig, Passage};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,12 +53,12 @@ impl Facts {
         let logits = scored.logits.chunks(1 + config.relations.len());
         let attention = scored.attention.chunks(passage.input.tokens.len());
         for (pair, (logits, attention)) in scored.pairs.iter().zip(logits.zip(attention)) {
-            if best_score(logits) <= options.threshold {
+            if config.calibration.best_score(logits) <= options.threshold {
                 continue;
             }
             let [head, tail] = pair.map(|entity| passage.entities[entity]);
             for (class, relation) in config.relations.iter().enumerate() {
-                let (key, score) = ([head, tail, class], score(logits, class));
+                let (key, score) = ([head, tail, class], config.calibration.score(logits, class));
                 let is_best = || self.0.get(&key).is_none_or(|known| known.score < Some(score));
                 if score > options.threshold && is_best() {
                     let fact = Fact {

@@ -4,7 +4,7 @@ use ncdre_document::{Explanation, Inside, RelationScore, Span};
 
 use crate::facts::Scored;
 use crate::layers::{joined, to_host};
-use crate::ncdre::{Graph, score};
+use crate::ncdre::Graph;
 use crate::reading::Encoded;
 use crate::{Error, Extractor, Kernels, Passage, Reading, Result};
 
@@ -105,7 +105,10 @@ impl<B: Kernels> Extractor<B> {
                 encodings.iter().zip(shared).map(|(encoding, it)| (encoding, vec![it.1]));
             for (&(passage, _), scored) in shared.iter().zip(self.score(questions.collect()).await?)
             {
-                let top = wanted.clone().map(|it| score(&scored.logits, it)).fold(0.0, f32::max);
+                let top = wanted
+                    .clone()
+                    .map(|it| self.config.calibration.score(&scored.logits, it))
+                    .fold(0.0, f32::max);
                 if best.as_ref().is_none_or(|best| top > best.0) {
                     best = Some((top, passage, scored));
                 }
@@ -125,7 +128,7 @@ impl<B: Kernels> Extractor<B> {
         let mut scores: Vec<_> = (relations.cloned().enumerate())
             .map(|(class, relation)| RelationScore {
                 relation,
-                score: score(&scored.logits, class),
+                score: self.config.calibration.score(&scored.logits, class),
             })
             .collect();
         scores.sort_by(|a, b| b.score.total_cmp(&a.score));

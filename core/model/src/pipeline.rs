@@ -242,7 +242,7 @@ impl<B: Kernels> Extractor<B> {
             for (passage, pairs) in questions {
                 let mut answer = Scored { pairs: pairs.clone(), ..Scored::default() };
                 for (logits, attention) in rows.by_ref().take(pairs.len()) {
-                    answer.logits.extend(self.config.calibration.of_pair(logits));
+                    answer.logits.extend(logits);
                     answer.attention.extend(&attention[..layout.lengths[passage.index]]);
                 }
                 scored.push(answer);

@@ -11,17 +11,6 @@ use crate::{Kernels, ModelConfig, Sums};
 /// The class `TH`. Relation `r` is class `r + 1`.
 pub const THRESHOLD_CLASS: usize = 0;
 
-/// A relation's score from one pair's logits: in 0..1, with 0.5 at the pair's own threshold.
-pub fn score(logits: &[f32], relation: usize) -> f32 {
-    1.0 / (1.0 + (logits[THRESHOLD_CLASS] - logits[relation + 1]).exp())
-}
-
-/// The highest of a pair's scores.
-pub fn best_score(logits: &[f32]) -> f32 {
-    let best = logits[1..].iter().copied().fold(f32::MIN, f32::max);
-    score(&[logits[THRESHOLD_CLASS], best], 0)
-}
-
 /// The parts of `[h_e; c_{s,o}; h_doc]`.
 const ENTITY: usize = 0;
 const CLUE: usize = 1;

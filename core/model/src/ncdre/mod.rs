@@ -11,7 +11,7 @@ mod pooling;
 
 use burn::prelude::*;
 
-pub use classifier::{THRESHOLD_CLASS, best_score, score};
+pub use classifier::THRESHOLD_CLASS;
 pub use decoder::Trace;
 pub use graph::{EDGE_KINDS, Graph};
 pub use input::{Input, Mention, Token};
