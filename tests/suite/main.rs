@@ -1,6 +1,7 @@
 //! One test program, so that Burn is linked once. `cargo xtask test` builds the commands first.
 
 mod backends;
+mod bf16;
 mod corpora;
 mod encoders;
 mod explain;

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use burn::prelude::*;
 
 use crate::bert::Embeddings;
+use crate::layers::Projection;
 use crate::linker::Linker;
 use crate::ncdre::NcDre;
 use crate::tagger::Tagger;
@@ -55,11 +56,18 @@ impl<B: Kernels> Model<B> {
         };
         model.embeddings.keep_rounded(stored);
         if precision == Precision::Int8 {
-            let projections =
-                model.tagger.bert.projections().into_iter().chain(model.ncdre.projections());
-            projections.for_each(|projection| projection.pack(stored));
+            model.projections().for_each(|projection| projection.pack(stored));
         }
         weights.extend(rounded.into_iter().map(|(name, matrix)| (name, matrix.to_data())));
         weights::load(model, weights, device)
+    }
+
+    /// Lets the large products of training round their factors, where the back end gains by it.
+    pub fn round_to_bf16(&mut self) {
+        self.projections().for_each(Projection::round_to_bf16);
+    }
+
+    fn projections(&mut self) -> impl Iterator<Item = &mut Projection<B>> {
+        self.tagger.bert.projections().into_iter().chain(self.ncdre.projections())
     }
 }

@@ -61,9 +61,7 @@ fn weigh(scores: &mut [f32], mask: Option<&[f32]>, columns: usize) {
     vectorised(
         #[inline(always)]
         || {
-            for (score, added) in scores.iter_mut().zip(mask.unwrap_or_default()) {
-                *score += added;
-            }
+            vector::add(scores, mask.unwrap_or_default());
             for scores in scores.chunks_mut(columns) {
                 vector::softmax(scores);
             }

@@ -98,9 +98,7 @@ impl Kernels for Cpu {
             vectorised(
                 #[inline(always)]
                 || {
-                    for (value, added) in rows.iter_mut().zip(residual) {
-                        *value += added;
-                    }
+                    vector::add(rows, residual);
                     for row in rows.chunks_mut(width) {
                         vector::normalise(row, [&weight, &bias], epsilon as f32);
                     }
@@ -143,7 +141,10 @@ pub(super) fn matrix(values: Vec<f32>, width: usize) -> Matrix {
 
 /// Changes the row-major values of `x`, in place if no other tensor shares them.
 #[inline(always)]
-pub(super) fn edit(x: Matrix, change: impl FnOnce(&mut [f32])) -> Matrix {
+pub(super) fn edit<const D: usize>(
+    x: Tensor<Cpu, D>,
+    change: impl FnOnce(&mut [f32]),
+) -> Tensor<Cpu, D> {
     let mut values = Values::of(x).0;
     let slice = values.storage_mut();
     vectorised(

@@ -8,8 +8,16 @@ use super::cpu::{Matrix, Values, edit, matrix};
 use super::vector::{self, dot, sum};
 use super::{Kernels, Sums};
 use crate::backend::Cpu;
+use Factor::{AsItIs, Transposed};
 
 type Tracked<const D: usize> = Tensor<Autodiff<Cpu>, D>;
+
+/// One side of a matrix product.
+#[derive(Clone, Copy)]
+pub(super) enum Factor<'a> {
+    AsItIs(&'a Matrix),
+    Transposed(&'a Matrix),
+}
 
 impl Kernels for Autodiff<Cpu> {
     const TAKES_BATCHES: bool = false;
@@ -19,15 +27,20 @@ impl Kernels for Autodiff<Cpu> {
     }
 
     fn project(x: Tracked<2>, weight: Tracked<2>, bias: Option<Tracked<1>>) -> Tracked<2> {
-        // Burn would give the weight's gradient transposed, and then copy it.
-        let product = differentiable([x, weight], |[x, weight]| {
-            (Cpu::project(x.clone(), weight.clone(), None), move |gradient: Matrix| {
-                [gradient.clone().matmul(weight.clone()), gradient.transpose().matmul(x.clone())]
-            })
-        });
-        match bias {
-            Some(bias) => product + bias.unsqueeze(),
-            None => product,
+        project_with([x, weight], bias, |factors| {
+            let [a, b] = factors.map(|it| match it {
+                AsItIs(matrix) => matrix.clone(),
+                Transposed(matrix) => matrix.clone().transpose(),
+            });
+            a.matmul(b)
+        })
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    fn project_bf16(x: Tracked<2>, weight: Tracked<2>, bias: Option<Tracked<1>>) -> Tracked<2> {
+        match super::bf16::is_available() {
+            true => project_with([x, weight], bias, super::bf16::multiply),
+            false => Self::project(x, weight, bias),
         }
     }
 
@@ -92,6 +105,45 @@ impl Kernels for Autodiff<Cpu> {
     }
 }
 
+/// Burn would give the weight's gradient transposed, and then copy it.
+fn project_with(
+    [x, weight]: [Tracked<2>; 2],
+    bias: Option<Tracked<1>>,
+    multiply: fn([Factor; 2]) -> Matrix,
+) -> Tracked<2> {
+    let [outputs, _] = weight.dims();
+    let bias = bias.map_or_else(|| Tensor::zeros([1, outputs], &x.device()), Tensor::unsqueeze);
+    differentiable([x, weight, bias], |[x, weight, bias]| {
+        let bias = Values::of(bias);
+        let output = edit(
+            multiply([AsItIs(&x), Transposed(&weight)]),
+            #[inline(always)]
+            |rows| {
+                for row in rows.chunks_mut(outputs) {
+                    vector::add(row, &bias);
+                }
+            },
+        );
+        (output, move |gradient: Matrix| {
+            let d_x = multiply([AsItIs(&gradient), AsItIs(&weight)]);
+            let d_weight = multiply([Transposed(&gradient), AsItIs(&x)]);
+            [d_x, d_weight, sum_of_rows(&Values::of(gradient), outputs)]
+        })
+    })
+}
+
+fn sum_of_rows(rows: &[f32], width: usize) -> Matrix {
+    edit(
+        matrix(vec![0.0; width], width),
+        #[inline(always)]
+        |sums| {
+            for row in rows.chunks(width) {
+                vector::add(sums, row);
+            }
+        },
+    )
+}
+
 /// With `x̂` the standardised row and `g` the gradient times the weight,
 /// `dx = (g − mean(g) − x̂ mean(g x̂)) / σ`.
 fn normalise_backward(x: &[f32], weight: &[f32], epsilon: f32, gradient: Matrix) -> [Matrix; 3] {
@@ -143,11 +195,7 @@ fn attend_one(
                     *score *= scale;
                 }
                 if let Some(mask) = &mask {
-                    for (score, added) in
-                        scores.iter_mut().zip(&mask[(head * rows + row) * columns..])
-                    {
-                        *score += added;
-                    }
+                    vector::add(scores, &mask[(head * rows + row) * columns..]);
                 }
                 vector::softmax(scores);
             }

@@ -6,6 +6,8 @@
 mod attention;
 #[cfg(feature = "autodiff")]
 mod autodiff;
+#[cfg(all(feature = "autodiff", target_arch = "x86_64"))]
+mod bf16;
 mod cpu;
 #[cfg(feature = "autodiff")]
 mod cpu_autodiff;
@@ -13,6 +15,8 @@ mod cpu_autodiff;
 mod gpu;
 mod int8;
 mod sums;
+#[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
+mod tile;
 #[cfg(feature = "autodiff")]
 mod updates;
 mod vector;
@@ -63,6 +67,15 @@ pub trait Kernels: Backend {
             Some(bias) => product + bias.unsqueeze(),
             None => product,
         }
+    }
+
+    /// [`Self::project`], where it and its gradients may round their factors to bfloat16.
+    fn project_bf16(
+        x: Tensor<Self, 2>,
+        weight: Tensor<Self, 2>,
+        bias: Option<Tensor<Self, 1>>,
+    ) -> Tensor<Self, 2> {
+        Self::project(x, weight, bias)
     }
 
     /// [`Self::project`], and then GELU.

@@ -37,6 +37,14 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     add_up(a, b, |a, b| a * b)
 }
 
+/// As far as both go.
+#[inline(always)]
+pub fn add(values: &mut [f32], added: &[f32]) {
+    for (value, added) in values.iter_mut().zip(added) {
+        *value += added;
+    }
+}
+
 /// The least and the greatest. They are compared as integers, which the compiler may reorder.
 #[inline(always)]
 pub fn range(values: &[f32]) -> (f32, f32) {

@@ -18,6 +18,7 @@ pub(crate) struct Projection<B: Backend> {
     packed: Arc<[Packed]>,
     /// How many equal vectors, side by side, the input consists of.
     parts: usize,
+    rounds_to_bf16: bool,
 }
 
 impl<B: Kernels> Projection<B> {
@@ -28,7 +29,7 @@ impl<B: Kernels> Projection<B> {
 
     pub fn without_bias(inputs: usize, outputs: usize, device: &B::Device) -> Self {
         let weight = Some(Start::SmallNormal.init([outputs, inputs], device));
-        Self { weight, bias: None, packed: Arc::default(), parts: 1 }
+        Self { weight, bias: None, packed: Arc::default(), parts: 1, rounds_to_bf16: false }
     }
 
     /// For [`Self::forward_part`].
@@ -49,6 +50,10 @@ impl<B: Kernels> Projection<B> {
         self.weight = None;
     }
 
+    pub fn round_to_bf16(&mut self) {
+        self.rounds_to_bf16 = true;
+    }
+
     /// `[rows, inputs]` to `[rows, outputs]`.
     pub fn forward(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
         self.forward_part(x, 0)
@@ -57,6 +62,7 @@ impl<B: Kernels> Projection<B> {
     /// Then GELU.
     pub fn forward_activated(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
         match &self.weight {
+            Some(_) if self.rounds_to_bf16 => B::activate(self.forward(x)),
             Some(weight) => B::project_activated(x, weight.val(), self.bias()),
             None => B::project_int8(x, &self.packed[0], self.bias(), true),
         }
@@ -65,9 +71,10 @@ impl<B: Kernels> Projection<B> {
     /// What one part of the input adds to the output. The bias goes with the first.
     pub fn forward_part(&self, x: Tensor<B, 2>, part: usize) -> Tensor<B, 2> {
         let ([_, width], bias) = (x.dims(), self.bias().filter(|_| part == 0));
+        let project = if self.rounds_to_bf16 { B::project_bf16 } else { B::project };
         match &self.weight {
-            Some(weight) if self.parts == 1 => B::project(x, weight.val(), bias),
-            Some(weight) => B::project(x, weight.val().narrow(1, part * width, width), bias),
+            Some(weight) if self.parts == 1 => project(x, weight.val(), bias),
+            Some(weight) => project(x, weight.val().narrow(1, part * width, width), bias),
             None => B::project_int8(x, &self.packed[part], bias, false),
         }
     }

@@ -4,10 +4,11 @@
 use std::arch::x86_64::*;
 use std::ops::Range;
 
-use bytemuck::{Zeroable, cast, cast_ref, cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, cast, cast_ref, cast_slice_mut};
 
 use super::Product;
 use crate::Rounded;
+use crate::kernels::tile;
 
 /// Three rows by two vectors of eight outputs, with their operands, take 15 of the 16 registers.
 const ROWS: usize = super::KERNEL_ROWS / 2;
@@ -95,13 +96,7 @@ impl Panels {
                     }
                 }
             }
-            for (totals, sums) in totals.chunks_mut(outputs).zip(sums) {
-                let (totals, sums) = (&mut totals[index * VECTORS * LANES..], cast_slice(&sums));
-                match totals.get_mut(..N * LANES) {
-                    Some(whole) => whole.copy_from_slice(sums),
-                    None => totals.copy_from_slice(&sums[..totals.len()]),
-                }
-            }
+            tile::store(sums, totals, outputs, index * VECTORS * LANES);
         }
     }
 }

@@ -48,7 +48,7 @@ fn fastest_product(matrix: &Rounded, columns: Range<usize>) -> Box<dyn Product> 
     #[cfg(not(target_arch = "wasm32"))]
     return Box::new(rten::Panels::new(matrix, columns));
     #[cfg(target_arch = "wasm32")]
-    return Box::new(wasm::Panels::new(matrix, columns));
+    return wasm::fastest_product(matrix, columns);
 }
 
 /// Weights `[outputs, inputs]`, laid out for this CPU's kernel.

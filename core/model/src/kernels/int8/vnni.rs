@@ -4,10 +4,11 @@
 use std::arch::x86_64::*;
 use std::ops::Range;
 
-use bytemuck::{Zeroable, cast, cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, cast, cast_slice_mut};
 
 use super::Product;
 use crate::Rounded;
+use crate::kernels::tile;
 
 /// Six rows by four vectors of 16 outputs take 24 of the 32 registers.
 const ROWS: usize = super::KERNEL_ROWS;
@@ -71,13 +72,7 @@ impl Panels {
                     }
                 }
             }
-            for (totals, sums) in totals.chunks_mut(outputs).zip(sums) {
-                let (totals, sums) = (&mut totals[index * VECTORS * LANES..], cast_slice(&sums));
-                match totals.get_mut(..N * LANES) {
-                    Some(whole) => whole.copy_from_slice(sums),
-                    None => totals.copy_from_slice(&sums[..totals.len()]),
-                }
-            }
+            tile::store(sums, totals, outputs, index * VECTORS * LANES);
         }
     }
 }

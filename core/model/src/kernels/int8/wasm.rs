@@ -1,81 +1,123 @@
-//! The integer product on wasm SIMD. `rten-gemm`'s spends ten instructions on 16 products there;
-//! with 16-bit levels, `i32x4.dot_i16x8` and an addition give eight.
+//! The integer product on wasm SIMD. `rten-gemm`'s spends ten instructions on 16 products there.
+//! With 16-bit levels, `i32x4.dot_i16x8` and an addition give eight, and with 7-bit levels relaxed
+//! SIMD's dot product gives 16.
 
 use std::arch::wasm32::*;
+use std::hint::black_box;
 use std::ops::Range;
+
+use bytemuck::{cast, cast_slice};
 
 use super::{Level, Product};
 use crate::Rounded;
+use crate::kernels::tile;
 
 /// Four rows by two vectors of outputs fit the registers that x86 leaves to wasm.
 const ROWS: usize = super::KERNEL_ROWS;
 const OUTPUTS: usize = 8;
 
-pub struct Panels {
-    /// For each panel of outputs and each two inputs, each output's two weights.
-    steps: Vec<[i8; 2 * OUTPUTS]>,
+/// How many inputs share a 32-bit lane.
+const PLAIN: usize = 2;
+const RELAXED: usize = 4;
+
+type Sums = [[v128; 2]; ROWS];
+
+/// The number of `columns` is even, as `ModelConfig::check` sees to.
+pub fn fastest_product(matrix: &Rounded, columns: Range<usize>) -> Box<dyn Product> {
+    if columns.len().is_multiple_of(RELAXED) && has_relaxed_dot() {
+        Box::new(Panels::<RELAXED>::new(matrix, columns))
+    } else {
+        Box::new(Panels::<PLAIN>::new(matrix, columns))
+    }
+}
+
+/// A browser refuses a whole module for one instruction that it lacks. So `cargo xtask` makes a
+/// second module, with another instruction in this one's place, and there the answer is wrong.
+fn has_relaxed_dot() -> bool {
+    let sums =
+        relaxed_sums(black_box(&[[0x0101_0101; ROWS]]), black_box(&[[[3; RELAXED]; OUTPUTS]]));
+    i32x4_extract_lane::<0>(sums[0][0]) == 12
+}
+
+struct Panels<const GROUP: usize> {
+    /// For each panel of outputs and each group of inputs, each output's weights.
+    steps: Vec<[[i8; GROUP]; OUTPUTS]>,
     inputs: usize,
     outputs: usize,
 }
 
-impl Panels {
-    /// The number of `columns` is even, as `ModelConfig::check` sees to.
-    pub fn new(matrix: &Rounded, columns: Range<usize>) -> Self {
+impl<const GROUP: usize> Panels<GROUP> {
+    fn new(matrix: &Rounded, columns: Range<usize>) -> Self {
         let ([outputs, _], inputs) = (matrix.shape(), columns.len());
-        let mut steps = vec![[0; 2 * OUTPUTS]; outputs.div_ceil(OUTPUTS) * (inputs / 2)];
+        let mut steps = vec![[[0; GROUP]; OUTPUTS]; outputs.div_ceil(OUTPUTS) * (inputs / GROUP)];
         for output in 0..outputs {
-            let panel = &mut steps[output / OUTPUTS * (inputs / 2)..];
-            for (slot, pair) in
-                panel.iter_mut().zip(matrix.row(output)[columns.clone()].as_chunks::<2>().0)
-            {
-                slot.as_chunks_mut().0[output % OUTPUTS] = *pair;
+            let panel = &mut steps[output / OUTPUTS * (inputs / GROUP)..];
+            let groups = matrix.row(output)[columns.clone()].as_chunks().0;
+            for (slot, group) in panel.iter_mut().zip(groups) {
+                slot[output % OUTPUTS] = *group;
             }
         }
         Self { steps, inputs, outputs }
     }
 }
 
-impl Product for Panels {
+impl<const GROUP: usize> Product for Panels<GROUP> {
     /// As fine as it can be with no total passing 31 bits.
     fn top_level(&self) -> f32 {
-        (i32::MAX as usize / (128 * self.inputs)).min(Level::MAX as usize) as f32
+        let widest = if GROUP == RELAXED { i8::MAX as usize } else { Level::MAX as usize };
+        (i32::MAX as usize / (128 * self.inputs)).min(widest) as f32
     }
 
     fn multiply(&self, levels: &[Level], totals: &mut [i32]) {
         let Self { inputs, outputs, .. } = *self;
-        let mut interleaved = vec![[0; ROWS]; inputs / 2];
+        let mut interleaved = vec![[0; ROWS]; inputs / GROUP];
         for (levels, totals) in levels.chunks(ROWS * inputs).zip(totals.chunks_mut(ROWS * outputs))
         {
             for (row, levels) in levels.chunks(inputs).enumerate() {
-                for (slot, &[a, b]) in interleaved.iter_mut().zip(levels.as_chunks().0) {
-                    slot[row] = i32::from(a) | i32::from(b) << 16;
+                for (slot, group) in interleaved.iter_mut().zip(levels.as_chunks::<GROUP>().0) {
+                    let lane = group.iter().rev();
+                    slot[row] = lane.fold(0, |lane, &it| lane << (32 / GROUP) | i32::from(it));
                 }
             }
-            for (index, panel) in self.steps.chunks(inputs / 2).enumerate() {
-                let tile = tile(&interleaved, panel);
-                for (totals, sums) in totals.chunks_mut(outputs).zip(tile) {
-                    let (totals, sums) =
-                        (&mut totals[index * OUTPUTS..], bytemuck::cast::<_, [i32; OUTPUTS]>(sums));
-                    match totals.first_chunk_mut() {
-                        Some(whole) => *whole = sums,
-                        None => totals.copy_from_slice(&sums[..totals.len()]),
-                    }
-                }
+            for (index, panel) in self.steps.chunks(inputs / GROUP).enumerate() {
+                let panel = panel.as_flattened().as_flattened();
+                let sums = match GROUP {
+                    RELAXED => relaxed_sums(&interleaved, cast_slice(panel)),
+                    _ => plain_sums(&interleaved, cast_slice(panel)),
+                };
+                tile::store(sums, totals, outputs, index * OUTPUTS);
             }
         }
     }
 }
 
 #[inline(never)]
-fn tile(levels: &[[i32; ROWS]], panel: &[[i8; 2 * OUTPUTS]]) -> [[v128; 2]; ROWS] {
+fn plain_sums(levels: &[[i32; ROWS]], panel: &[[[i8; PLAIN]; OUTPUTS]]) -> Sums {
     let mut sums = [[i32x4_splat(0); 2]; ROWS];
     for (levels, &steps) in levels.iter().zip(panel) {
-        let steps = bytemuck::cast(steps);
+        let steps = cast(steps);
         let halves = [i16x8_extend_low_i8x16(steps), i16x8_extend_high_i8x16(steps)];
         for row in 0..ROWS {
             let levels = i32x4_splat(levels[row]);
             for half in 0..2 {
                 sums[row][half] = i32x4_add(sums[row][half], i32x4_dot_i16x8(levels, halves[half]));
+            }
+        }
+    }
+    sums
+}
+
+#[inline(never)]
+#[target_feature(enable = "relaxed-simd")]
+fn relaxed_sums(levels: &[[i32; ROWS]], panel: &[[[i8; RELAXED]; OUTPUTS]]) -> Sums {
+    let mut sums = [[i32x4_splat(0); 2]; ROWS];
+    for (levels, &steps) in levels.iter().zip(panel) {
+        let halves: [v128; 2] = cast(steps);
+        for row in 0..ROWS {
+            let levels = i32x4_splat(levels[row]);
+            for half in 0..2 {
+                sums[row][half] =
+                    i32x4_relaxed_dot_i8x16_i7x16_add(halves[half], levels, sums[row][half]);
             }
         }
     }
