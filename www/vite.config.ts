@@ -4,6 +4,8 @@ import { offline } from "./build/offline.ts";
 import { pinned } from "./build/pinned.ts";
 import { prepared } from "./build/prepared.ts";
 
+const HOW_TO_BUILD = "`cargo xtask demo` builds it.";
+
 const at = (path: string) => resolve(import.meta.dirname, path);
 const model = resolve(process.env.NCDRE_MODEL ?? at("../models/bundled.ncdre"));
 
@@ -13,7 +15,8 @@ export default defineConfig({
   appType: "mpa",
   plugins: [
     pinned("model", model, "Set NCDRE_MODEL to a model file."),
-    pinned("runtime", at("generated/ncdre_web_bg.wasm"), "`cargo xtask demo` builds it."),
+    pinned("runtime", at("generated/ncdre_web_bg.wasm"), HOW_TO_BUILD),
+    pinned("relaxed-runtime", at("generated/ncdre_web_relaxed.wasm"), HOW_TO_BUILD),
     prepared({ generated: at("generated"), model, scores: at("../models/scores.json") }),
     offline(at("src/offline/service-worker.ts")),
   ],

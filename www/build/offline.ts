@@ -14,7 +14,7 @@ export function offline(source: string): Plugin {
       const release: Release = {
         id: sha256Of(names.join() + String(page?.type === "asset" && page.source)).slice(0, 16),
         files: names.filter((name) => /\.(js|css|svg)$/.test(name)),
-        pinned: names.filter((name) => /\/(model|runtime)-0-/.test(name)),
+        pinned: ["model-0-", "runtime-0-"].map((it) => names.filter((name) => name.includes(it))),
       };
       const { code } = await transformWithOxc(readFileSync(source, "utf8"), source);
       // A classic script, since not every browser runs a module as a service worker.

@@ -2,6 +2,7 @@
 
 import init, { Engine, onPanic, type OnProgress } from "../generated/ncdre_web.js";
 import type { Explanation, Extraction, ModelInfo, Span } from "../src/document.js";
+import { hasRelaxedSimd } from "../src/relaxed-simd.js";
 
 export type { OnProgress };
 export type * from "../src/document.js";
@@ -64,7 +65,9 @@ export async function load({ model, backend = "cpu" }: LoadOptions = {}): Promis
 async function start(): Promise<void> {
   try {
     await (started ??= init({
-      module_or_path: new URL("../generated/ncdre_web_bg.wasm", import.meta.url),
+      module_or_path: hasRelaxedSimd()
+        ? new URL("../generated/ncdre_web_relaxed.wasm", import.meta.url)
+        : new URL("../generated/ncdre_web_bg.wasm", import.meta.url),
     }));
   } catch (error) {
     started = undefined;

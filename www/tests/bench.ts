@@ -66,8 +66,10 @@ test("the relation pass beside onnxruntime-web", async ({ page }) => {
 async function inTurn(task: { document: string; stem: string; rounds: number }) {
   const load = (url: string): Promise<unknown> => import(url);
   const ncdre = (await load("/ncdre_web.js")) as Api;
+  const plain = (await load("/ncdre_web.js?plain")) as Api;
   const ort = (await load("/node_modules/onnxruntime-web/dist/ort.all.min.mjs")) as Ort;
-  await ncdre.default({ module_or_path: "/ncdre_web_bg.wasm" });
+  await ncdre.default({ module_or_path: "/ncdre_web_relaxed.wasm" });
+  await plain.default({ module_or_path: "/ncdre_web_bg.wasm" });
   ort.env.wasm.numThreads = 1;
   const model = new Uint8Array(await (await fetch("/bundled.ncdre")).arrayBuffer());
   const inputs = (await (await fetch(`${task.stem}.json`)).json()) as Inputs;
@@ -90,6 +92,7 @@ async function inTurn(task: { document: string; stem: string; rounds: number }) 
   }
   const contenders: Record<string, () => Promise<unknown>> = {
     ncdre: ours(ncdre.Engine.cpu(model)),
+    "ncdre, no relaxed SIMD": ours(plain.Engine.cpu(model)),
     "ORT wasm f32": await theirs("f32", "wasm"),
     "ORT wasm int8": await theirs("int8", "wasm"),
   };
@@ -137,24 +140,24 @@ test("the page", async ({ page, browser }) => {
   for (let fact = 1; fact <= 21; fact++) changes.push(await fresh.evaluate(changePair, fact));
   const session = await browser.newBrowserCDPSession();
   const { processInfo } = await session.send("SystemInfo.getProcessInfo");
-  const peaks = processInfo
+  const [tab] = processInfo
     .filter(({ type, id }) => type === "renderer" && existsSync(`/proc/${id}`))
-    .map(({ id }) =>
-      Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]),
-    );
+    .map(({ id }) => readFileSync(`/proc/${id}/status`, "utf8"))
+    .sort((a, b) => megabytes(b, "VmHWM") - megabytes(a, "VmHWM"));
+  const memory = (field: string) => (tab ? megabytes(tab, field).toFixed(0) : "not measured");
 
   const assets = join(WWW, "dist/assets");
+  // A browser fetches one of the two runtimes.
   const wire = (isModel: boolean) =>
     readdirSync(assets)
-      .filter((name) => name.endsWith(".ncdre") === isModel)
+      .filter((name) => name.endsWith(".ncdre") === isModel && !name.startsWith("runtime-"))
       .reduce((sum, name) => sum + gzipSync(readFileSync(join(assets, name))).length, 0);
   const figures = {
     "Model cached, to its first answer, s": (median(starts) / 1e3).toFixed(2),
     "A change of pair in 10,000 words, median, ms": median(changes).toFixed(0),
     "The slowest of those, ms": Math.max(...changes).toFixed(0),
-    "The tab's peak memory on 10,000 words, MB": peaks.length
-      ? ((Math.max(...peaks) * 1024) / 1e6).toFixed(0)
-      : "not measured",
+    "The tab's peak memory on 10,000 words, MB": memory("VmHWM"),
+    "Of that, the browser's own program files, MB": memory("RssFile"),
     "First visit, gzipped, MiB": ((wire(true) + wire(false)) / 2 ** 20).toFixed(1),
     "Of that, code, MB": (wire(false) / 1e6).toFixed(3),
   };
@@ -163,6 +166,11 @@ test("the page", async ({ page, browser }) => {
     Object.entries(figures).map(([what, measured]) => ({ what, measured })),
   );
 });
+
+/** From Linux's status of a process. */
+function megabytes(status: string, field: string): number {
+  return (Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
+}
 
 /** Milliseconds from a click on a fact to the frame that shows its heatmap. */
 async function changePair(index: number): Promise<number> {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, type Page } from "@playwright/test";
-import { cachedUrls, MODEL_URL, openWith, settled, SHORT_TEXT } from "./site";
+import { cachedUrls, MODEL_URL, openWith, settled, SHORT_TEXT, shown } from "./site";
 
 const ASSETS = join(import.meta.dirname, "../dist/assets");
 
@@ -65,6 +65,28 @@ test("a second visit downloads nothing, unless the cached model is damaged", asy
   await settled(page);
   expect(downloads).toBe(2);
   expect(await cachedModels(page)).toEqual(models);
+});
+
+test("a browser fetches the one runtime that it can run, and both find the same", async ({
+  browser,
+}) => {
+  const visit = async (relaxedSimd: boolean) => {
+    const page = await browser.newPage({ serviceWorkers: "block" });
+    if (!relaxedSimd) await page.addInitScript(() => (WebAssembly.validate = () => false));
+    await openWith(page, "./?backend=cpu", SHORT_TEXT);
+    const runtimes = (await cachedUrls(page)).filter((url) => url.endsWith(".wasm"));
+    const { facts } = await shown(page);
+    await page.close();
+    return { runtimes, claims: facts.map((it) => it.claim), scores: facts.map((it) => it.score) };
+  };
+  const [relaxed, plain] = [await visit(true), await visit(false)];
+  expect(relaxed.runtimes).toEqual([expect.stringContaining("/relaxed-runtime-")]);
+  expect(plain.runtimes).toEqual([expect.stringContaining("/runtime-")]);
+  expect(plain.claims).toContain("Ada Berg was born in Oslo");
+  expect(relaxed.claims).toEqual(plain.claims);
+  expect(relaxed.scores).toEqual(plain.scores.map((score) => expect.closeTo(score, 1)));
+  // Each kernel rounds in its own way, so equal scores would mean that one did not run.
+  expect(relaxed.scores).not.toEqual(plain.scores);
 });
 
 test("no file is too large for a static host", () => {

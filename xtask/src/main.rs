@@ -1,6 +1,7 @@
 //! `cargo xtask`: each task installs what it is missing.
 
 mod bench;
+mod bindings;
 mod dist;
 mod setup;
 mod site;

@@ -1,10 +1,9 @@
 //! Builds the page.
 
 use anyhow::Result;
-use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
-use crate::{setup, target_folder};
+use crate::{bindings, setup, target_folder};
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
@@ -20,13 +19,8 @@ pub fn generate_bindings(shell: &Shell) -> Result<()> {
     setup::wasm_target(shell)?;
     cmd!(shell, "cargo build --locked --release --package ncdre-web --target {WASM_TARGET}")
         .run()?;
-    // As a library, wasm-bindgen's tool always has the version that the lock file gives the crate.
-    Bindgen::new()
-        .input_path(target_folder()?.join(WASM_TARGET).join("release/ncdre_web.wasm"))
-        .web(true)?
-        .typescript(true)
-        .remove_name_section(true)
-        .generate(shell.current_dir().join("www/generated"))
+    let compiled = target_folder()?.join(WASM_TARGET).join("release/ncdre_web.wasm");
+    bindings::generate(&compiled, &shell.current_dir().join("www/generated"))
 }
 
 pub fn npm(shell: &Shell, arguments: &[&str]) -> Result<()> {

@@ -1,7 +1,9 @@
 import model from "virtual:pinned/model";
-import runtime from "virtual:pinned/runtime";
+import relaxedRuntime from "virtual:pinned/relaxed-runtime";
+import plainRuntime from "virtual:pinned/runtime";
 import type { Files, Progress } from "../engine/protocol";
 import { messageOf } from "../errors";
+import { hasRelaxedSimd } from "../relaxed-simd";
 import { releaseBytes } from "../release-bytes";
 import { evictAllBut, isCached, readCached, writeCached } from "./cache";
 import { fetchChecked, type Bytes, type PinnedFile } from "./fetch";
@@ -26,6 +28,7 @@ export async function loadFiles(
     }
     onProgress(progress);
   };
+  const runtime = await runtimeFile();
   // Evict first: the space may be needed.
   await evictAllBut([runtime, model]);
   const module = loadRuntime(signal, reporter(runtime));
@@ -41,11 +44,16 @@ export async function loadRuntime(
   onProgress: (bytes: number) => void = () => undefined,
 ): Promise<WebAssembly.Module> {
   if (!compiled) {
-    const bytes = await load(runtime, signal, onProgress);
+    const bytes = await load(await runtimeFile(), signal, onProgress);
     compiled = await WebAssembly.compile(bytes);
     releaseBytes(bytes);
   }
   return compiled;
+}
+
+/** A browser that gains relaxed SIMD keeps the file that it has, since it may be offline. */
+async function runtimeFile(): Promise<PinnedFile> {
+  return hasRelaxedSimd() && !(await isCached(plainRuntime)) ? relaxedRuntime : plainRuntime;
 }
 
 export function isModelCached(): Promise<boolean> {

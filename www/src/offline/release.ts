@@ -3,6 +3,6 @@ export interface Release {
   id: string;
   /** The scripts, styles and images. */
   files: string[];
-  /** The cache keys of the model and the wasm. */
-  pinned: string[];
+  /** The cache keys of the model, and those of the wasm. The page needs one of each. */
+  pinned: string[][];
 }

@@ -31,9 +31,13 @@ async function activate(): Promise<void> {
   for (const client of await self.clients.matchAll()) client.postMessage(release);
 }
 
+async function isAnyCached(files: string[]): Promise<boolean> {
+  return (await Promise.all(files.map((file) => caches.match(absolute(file))))).some(Boolean);
+}
+
 /** This release's page, unless its model is still to be fetched and an earlier page can run. */
 async function cachedHome(): Promise<Response | undefined> {
-  const pinned = await Promise.all(release.pinned.map((file) => caches.match(absolute(file))));
+  const pinned = await Promise.all(release.pinned.map(isAnyCached));
   const earlier = (await releaseCaches()).find((name) => name !== PREFIX + release.id);
   const cacheName = pinned.every(Boolean) || !earlier ? PREFIX + release.id : earlier;
   return caches.match(HOME, { cacheName, ignoreVary: true });
