@@ -279,6 +279,36 @@ fn a_completion_restores_the_facts_that_a_corpus_lacks() {
 }
 
 #[test]
+fn a_teacher_gives_a_new_model_the_facts_of_unlabelled_documents() {
+    let folder = project(str::to_owned);
+    folder.trainer(&TRAIN).succeeded();
+    let mut unlabelled = documents(3, 60);
+    unlabelled.as_array_mut().unwrap().iter_mut().for_each(|it| it["labels"] = json!([]));
+    folder.write("unlabelled.json", unlabelled.to_string());
+    let recipe = String::from_utf8(folder.read("recipe.toml")).unwrap();
+    let taught = format!(
+        r#"data = [{{ file = "unlabelled.json", incomplete = true }}]
+        completion = {{}}
+        teacher = "{MODEL}"
+        bf16 = true"#
+    );
+    let pupil = relations_only(&recipe)
+        .replace(r#"data = [{ file = "train.json" }]"#, &taught)
+        .replace(r#"name = "toy""#, r#"name = "pupil""#);
+
+    let with_types = |types: &str| {
+        let labels = "relations = 'relations.json'\ntype_pairs = 'all'";
+        folder.write("pupil.toml", format!("{labels}\nentity_types = {{ {types} }}\n{pupil}"));
+    };
+    with_types("PER = 'person', LOC = 'location', ORG = 'name'");
+    folder.trainer(&["train", "pupil.toml"]).failed_with("its teacher has other relations");
+    with_types("PER = 'person', LOC = 'location'");
+    folder.trainer(&["train", "pupil.toml"]).succeeded();
+    let scores: Value = serde_json::from_slice(&folder.read("runs/pupil/scores.json")).unwrap();
+    assert!(number(&scores["f1"]) > 0.9, "{scores}");
+}
+
+#[test]
 fn cuda_trains_or_says_in_one_line_what_is_missing() {
     let folder = project(|recipe| recipe.replace("epochs = 16", "epochs = 1"));
     let ran = folder.trainer(&[&TRAIN[..], &["--backend", "cuda"]].concat());
@@ -295,7 +325,7 @@ fn each_built_in_recipe_is_valid_and_can_be_printed() {
         assert_eq!(folder.trainer(&["recipe", name]).succeeded(), text);
         folder.trainer(&["train", name]).failed_with(&format!(
             "cannot read ./{}",
-            name.replace("bundled", "docred").replace("-small", "")
+            name.replace("bundled", "docred").replace("teacher", "docred").replace("-small", "")
         ));
     }
 }

@@ -26,6 +26,7 @@ impl<B: AutodiffBackend<InnerBackend: Kernels + Updates> + Kernels> Trainable fo
 
 pub struct Learner<'a, B: AutodiffBackend> {
     objective: Objective,
+    bf16: bool,
     config: &'a ModelConfig,
     device: &'a B::Device,
     frozen: Tensors<B::InnerBackend>,
@@ -55,7 +56,15 @@ impl<'a, B: Trainable> Learner<'a, B> {
                 frozen.insert(name.clone(), value);
             }
         }
-        Self { objective: stage.objective, config, device, frozen, trained, state }
+        Self {
+            objective: stage.objective,
+            bf16: stage.bf16,
+            config,
+            device,
+            frozen,
+            trained,
+            state,
+        }
     }
 
     pub fn steps_done(&self) -> usize {
@@ -76,13 +85,7 @@ impl<'a, B: Trainable> Learner<'a, B> {
             // Summed in a fixed order, so that the weights do not depend on the threads' timing.
             for (batch_loss, gradients) in each::<B, _, _>(&batches, |it| self.differentiate(it))? {
                 loss += batch_loss / draws.len() as f64;
-                for (name, gradient) in gradients {
-                    let sum = match sums.remove(&name) {
-                        Some(sum) => sum + gradient,
-                        None => gradient,
-                    };
-                    sums.insert(name, sum);
-                }
+                optimizer::add(&mut sums, gradients);
             }
         }
         ensure!(!sums.is_empty(), "none of the parameters that have a rate serves this objective");
@@ -122,11 +125,14 @@ impl<'a, B: Trainable> Learner<'a, B> {
             |trained: &Trained<_>| Tensor::from_inner(trained.state[0].clone()).require_grad();
         let leaves: Tensors<B> =
             self.trained.iter().map(|(name, trained)| (name.clone(), leaf(trained))).collect();
-        let model = weights::assign(self.config.init::<B>(self.device), |name, _| {
+        let mut model = weights::assign(self.config.init::<B>(self.device), |name, _| {
             (leaves.get(name).cloned())
                 .or_else(|| self.frozen.get(name).cloned().map(Tensor::from_inner))
                 .ok_or_else(|| Error::DamagedModel(format!("the tensor {name} is missing")))
         })?;
+        if self.bf16 {
+            model.round_to_bf16();
+        }
         let loss = self.objective.loss(batch, &model, self.device);
         let mut gradients = loss.backward();
         let gradients = (leaves.into_iter())

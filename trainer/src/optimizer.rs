@@ -25,6 +25,12 @@ pub struct Trained<B: Backend> {
     pub peak_rate: f64,
 }
 
+pub fn add<B: Kernels>(sums: &mut Tensors<B>, mut gradients: Tensors<B>) {
+    let shared = sums.iter_mut().filter_map(|(name, sum)| Some((sum, gradients.remove(name)?)));
+    for_each::<B, _>(shared, |(sum, gradient)| sum.inplace(|sum| sum + gradient));
+    sums.extend(gradients);
+}
+
 pub fn norm<B: Updates>(gradients: &Tensors<B>) -> f64 {
     let parts = B::square_sums(gradients.values().cloned().collect()).into_data();
     parts.iter::<f64>().sum::<f64>().sqrt()
@@ -51,10 +57,15 @@ pub fn step<B: Kernels + Updates>(
         let epsilon = (EPSILON * unbias_2.sqrt()) as f32;
         B::adam(&mut parameter.state, gradient.clone(), AdamStep { mean, square, value, epsilon });
     };
+    for_each::<B, _>(parameters.iter_mut(), update);
+}
+
+/// On all cores, or on the thread that feeds a GPU.
+fn for_each<B: Kernels, T: Send>(items: impl Iterator<Item = T>, work: impl Fn(T) + Send + Sync) {
     if B::TAKES_BATCHES {
-        parameters.iter_mut().for_each(update);
+        items.for_each(work);
     } else {
-        parameters.par_iter_mut().for_each(update);
+        Vec::from_iter(items).into_par_iter().with_max_len(1).for_each(work);
     }
 }
 

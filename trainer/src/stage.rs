@@ -9,7 +9,7 @@ use ncdre_model::{Extractor, Kernels, ModelFile, Precision, Tokenizer};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::completion::{Completion, Rules};
+use crate::completion::{Completion, Rules, Teacher};
 use crate::data::Corpus;
 use crate::objectives::{Example, Objective};
 use crate::variation::{Lexicon, Variation};
@@ -32,6 +32,12 @@ pub struct Stage {
     pub(crate) completion: Option<Completion>,
     /// Whether the parameters that it trains start anew, and not as the stage before left them.
     pub(crate) restart: bool,
+    /// Whether the large products may round their factors to bfloat16.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) bf16: bool,
+    /// Completes the labels, in place of the model of the stage before.
+    #[serde(skip)]
+    pub(crate) teacher: Option<Teacher>,
     /// With clean text, which [`Self::with_data`] sees to.
     #[serde(skip)]
     pub(crate) data: Vec<Corpus>,
@@ -49,7 +55,7 @@ impl Stage {
     ) -> Self {
         let rates = rates.into_iter().map(|(prefix, rate)| (prefix.into(), rate)).collect();
         let (name, data, held_out) = (name.to_owned(), Vec::new(), None);
-        let (vary, completion, restart) = Default::default();
+        let (vary, completion, restart, bf16, teacher) = Default::default();
         Self {
             name,
             objective,
@@ -59,6 +65,8 @@ impl Stage {
             vary,
             completion,
             restart,
+            bf16,
+            teacher,
             data,
             held_out,
         }
@@ -80,6 +88,7 @@ impl Stage {
         for document in self.documents() {
             checksum.update(json::write_document(document, OffsetUnit::CodePoints).as_bytes());
         }
+        self.teacher.iter().for_each(|teacher| checksum.update(&teacher.crc32.to_le_bytes()));
         checksum.finalize()
     }
 
@@ -92,6 +101,7 @@ impl Stage {
         }
         self.objective.check()?;
         self.vary.check()?;
+        self.teacher.iter().try_for_each(|teacher| teacher.check(&model.config))?;
         let (tokenizer, mut examples) = (Tokenizer::from_json(&model.tokenizer)?, Vec::new());
         for Corpus { name, documents, .. } in &self.data {
             let found = (documents.par_iter())
@@ -103,7 +113,7 @@ impl Stage {
         Ok(examples)
     }
 
-    /// With the facts that `model` and the rules of the complete corpora add to the others.
+    /// With the facts that the teacher, or else `model`, and the rules of the complete corpora add to the others.
     pub(crate) fn completed<B: Kernels>(
         &self,
         model: &ModelFile,
@@ -117,7 +127,10 @@ impl Stage {
         complete.dedup_by_key(|document| &document.text);
         let mine = |least: f32| Rules::mine(complete.into_iter(), &model.config, least);
         let rules = completion.rules_above.map(mine).transpose()?.unwrap_or_default();
-        let extractor = Extractor::<B>::new(model.clone(), Precision::F32, device)?;
+        let extractor = match &self.teacher {
+            Some(teacher) => teacher.extractor::<B>(device)?,
+            None => Extractor::new(model.clone(), Precision::F32, device)?,
+        };
         let mut stage = self.clone();
         for Corpus { name, documents, .. } in stage.data.iter_mut().filter(|it| it.incomplete) {
             let facts = |documents: &[Document]| {

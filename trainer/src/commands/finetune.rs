@@ -86,12 +86,7 @@ impl Job for FinetuneArgs {
 fn score(model: ModelFile, gold: &[Document]) -> Result<Vec<Scores>> {
     let ways = [false, true].into_iter().filter(|&raw| !raw || model.config.tagger_layers > 0);
     let score = |find_entities| {
-        let evaluation = Evaluation {
-            find_entities,
-            precision: Precision::Int8,
-            known: None,
-            masks_clues: false,
-        };
+        let evaluation = Evaluation { find_entities, ..Evaluation::new(Precision::Int8) };
         Ok(evaluation.run::<Cpu>(model.clone(), gold, &Default::default())?.0)
     };
     ways.map(score).collect()

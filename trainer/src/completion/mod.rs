@@ -1,6 +1,7 @@
 //! Adds the facts that a corpus's labels lack, as a model and some rules judge them.
 
 mod rules;
+mod teacher;
 
 use std::collections::BTreeMap;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::evaluate::each;
 use crate::labels::is_true;
 pub use rules::Rules;
+pub use teacher::Teacher;
 
 /// A less likely fact counts as false.
 const LOWEST_SCORE: f32 = 0.05;

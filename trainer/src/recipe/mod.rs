@@ -13,7 +13,7 @@ use ncdre_model::{Ablations, ClueForm};
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use crate::completion::Completion;
+use crate::completion::{Completion, Teacher};
 use crate::labels::Labels;
 use crate::objectives::Objective;
 use crate::scoring::KnownFacts;
@@ -23,8 +23,9 @@ use source::{Source, locate};
 pub use variant::Variant;
 
 /// The recipes that are part of the program, by name.
-pub const BUILT_IN_RECIPES: [(&str, &str); 7] = [
+pub const BUILT_IN_RECIPES: [(&str, &str); 8] = [
     ("bundled", include_str!("../../recipes/bundled.toml")),
+    ("teacher", include_str!("../../recipes/teacher.toml")),
     ("docred", include_str!("../../recipes/docred.toml")),
     ("cdr", include_str!("../../recipes/cdr.toml")),
     ("gda", include_str!("../../recipes/gda.toml")),
@@ -87,8 +88,11 @@ struct StageRecipe {
     #[serde(default)]
     vary: Variation,
     completion: Option<Completion>,
+    teacher: Option<PathBuf>,
     #[serde(default)]
     restart: bool,
+    #[serde(default)]
+    bf16: bool,
 }
 
 pub struct TestSet {
@@ -176,6 +180,7 @@ impl StageRecipe {
             completes == self.data.iter().any(|source| source.incomplete),
             "it needs both a completion and an incomplete source, or neither"
         );
+        ensure!(completes || self.teacher.is_none(), "a teacher needs a completion");
         ensure!(
             !completes || matches!(self.objective, Objective::Relations(_)),
             "only a stage for relations has a completion"
@@ -190,12 +195,14 @@ impl StageRecipe {
     fn read(&self, folder: &Path) -> Result<Stage> {
         let data = self.data.iter().map(|source| source.corpus(folder)).collect::<Result<_>>()?;
         let held_out = self.held_out.as_ref().map(|source| source.gold(folder)).transpose()?;
-        let Self { mut objective, vary, completion, restart, .. } = *self;
+        let teacher =
+            self.teacher.as_ref().map(|it| Teacher::read(&folder.join(it))).transpose()?;
+        let Self { mut objective, vary, completion, restart, bf16, .. } = *self;
         if let Objective::Relations(settings) = &mut objective {
             settings.holds_undecided = completion.is_some();
         }
         let length = [self.epochs, self.documents_per_step];
         let stage = Stage::new(&self.name, objective, length, self.rates.clone());
-        Ok(Stage { vary, completion, restart, ..stage }.with_data(data, held_out))
+        Ok(Stage { vary, completion, restart, bf16, teacher, ..stage }.with_data(data, held_out))
     }
 }

@@ -1,0 +1,39 @@
+//! A finished model that completes the labels for another.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use ncdre_model::{Extractor, Kernels, ModelConfig, ModelFile, Precision};
+
+use crate::files;
+
+#[derive(Clone)]
+pub struct Teacher {
+    model: ModelFile,
+    /// Of its file.
+    pub crc32: u32,
+}
+
+impl Teacher {
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = files::read(path)?;
+        let model = ModelFile::from_bytes(&bytes).with_context(|| path.display().to_string())?;
+        Ok(Self { model, crc32: crc32fast::hash(&bytes) })
+    }
+
+    pub fn check(&self, pupil: &ModelConfig) -> Result<()> {
+        let ModelConfig { relations, entity_types, .. } = &self.model.config;
+        let same_relations =
+            relations.iter().map(|it| &it.id).eq(pupil.relations.iter().map(|it| &it.id));
+        ensure!(
+            same_relations && *entity_types == pupil.entity_types,
+            "its teacher has other relations or entity types than the recipe"
+        );
+        Ok(())
+    }
+
+    pub fn extractor<B: Kernels>(&self, device: &B::Device) -> Result<Extractor<B>> {
+        let precision = if B::TAKES_BATCHES { Precision::F32 } else { Precision::Int8 };
+        Ok(Extractor::new(self.model.clone(), precision, device)?)
+    }
+}
