@@ -22,6 +22,9 @@ const MAX_HELD_OUT: usize = 200;
 const TAGGER_LAYERS: usize = 3;
 /// The linker is tiny, and its epochs cost next to nothing.
 const LINKER_EPOCHS_PER_EPOCH: usize = 3;
+/// With fewer documents, a new relation needs this many times the epochs to pass its threshold.
+const FEW_DOCUMENTS: usize = 10;
+const EPOCHS_PER_EPOCH_FOR_FEW: usize = 4;
 /// A lower score is held at 0.
 const LOWEST_HELD_SCORE: f32 = 0.02;
 
@@ -71,6 +74,9 @@ impl Finetuning {
             config.entity_types.iter().all(|it| !self.base.config.entity_types.contains(it));
         // Adam's steps are as long after one document as after many, so a few get lower rates.
         let pace = if is_new { 2.0 } else { (0.5 + documents().count() as f64 / 100.0).min(1.0) };
+        let adds_relation = !is_new && config.relations.len() > self.base.config.relations.len();
+        let is_scarce = adds_relation && documents().count() < FEW_DOCUMENTS;
+        let relation_epochs = self.epochs * if is_scarce { EPOCHS_PER_EPOCH_FOR_FEW } else { 1 };
         let has_samples = self.base.config.tagger_layers > 0;
         let changed = changed_type_pairs(documents(), &self.base.config);
         let model = relabel::carry_over(self.base, config, SEED)?;
@@ -94,7 +100,7 @@ impl Finetuning {
             Stage::new(
                 "relations",
                 relations,
-                [epochs, 2],
+                [relation_epochs, 2],
                 [("ncdre.encoder.bert", 6e-5 * pace), ("ncdre", 2.5e-4 * pace)],
             ),
             Stage::new(

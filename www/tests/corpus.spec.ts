@@ -246,7 +246,7 @@ test("correct, export, fine-tune, and open the new model", async ({ app }, info)
   ];
   writeFileSync(corrections, (await exportAs(app, "jsonl")).content);
   // From one example, the default epochs leave another text's score too near the threshold.
-  execFileSync(trainer, ["finetune", corrections, "-o", model, "--epochs", "40"], {
+  execFileSync(trainer, ["finetune", corrections, "-o", model, "--epochs", "10"], {
     stdio: "pipe",
   });
 
