@@ -123,7 +123,7 @@ class RelationPass(nn.Module):
         def score(fact: dict[str, Any]) -> float:
             row = rows[fact["head"], fact["tail"]]
             margin = row[1 + self.relations.index(fact["relation"])] - row[0]
-            softened = margin * abs(margin) / (abs(margin) + self.calibration["knee"])
+            softened = margin**2 / (margin + self.calibration["knee"]) if margin > 0 else margin
             return 1 / (1 + math.exp(-softened / self.calibration["temperature"]))
 
         return max(abs(score(fact) - float(fact["score"])) for fact in facts)

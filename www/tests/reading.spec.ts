@@ -4,12 +4,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { EXAMPLES } from "../src/examples";
-import { choosePair, downloaded, factRow, MODEL_URL, press, read, settled } from "./site";
-import { SHORT_TEXT, shown, showTab, submit, test, theWorker } from "./site";
+import { choosePair, downloaded, factRow, MODEL_URL, openWith, press, read } from "./site";
+import { settled, SHORT_TEXT, shown, showTab, submit, test, theWorker } from "./site";
 
 test("the first screen has the model's own result while the model still downloads", async ({
   page,
-  app,
+  browser,
 }) => {
   await page.route(MODEL_URL, () => undefined);
   await page.goto("./");
@@ -31,8 +31,12 @@ test("the first screen has the model's own result while the model still download
   );
 
   // With a space after it, the text is no example, and the model reads it here and now.
-  await read(app, `${EXAMPLES[0].text} `);
-  const live = await shown(app);
+  const plain = await browser.newPage({ serviceWorkers: "block" });
+  // The build uses the plain runtime, and the other rounds differently.
+  await plain.addInitScript(() => (WebAssembly.validate = () => false));
+  await openWith(plain, "./", `${EXAMPLES[0].text} `);
+  const live = await shown(plain);
+  await plain.close();
   expect(live.facts.length).toBeGreaterThan(5);
   expect(prepared).toEqual({
     facts: live.facts.map((fact) => ({ ...fact, score: expect.closeTo(fact.score, 3) })),
