@@ -223,6 +223,7 @@ test("too many documents and a file that is no model are refused, and the page g
 });
 
 test("correct, export, fine-tune, and open the new model", async ({ app }, info) => {
+  test.slow();
   const trainer = findProgram("NCDRE_TRAIN_BIN", "ncdre-train");
   // One correction reaches only text that is much like its own.
   const alike = { id: "two", text: "Eva Berg was born in Oslo." };
