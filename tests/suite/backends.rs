@@ -161,9 +161,7 @@ fn a_corpus_in_batches_on_wgpu_gives_what_the_cpu_gives_one_by_one() {
 
 #[test]
 fn raw_texts_in_one_batch_give_what_each_gives_alone() {
-    let file =
-        ModelFile::from_bytes(&std::fs::read(fixture("../../models/bundled.ncdre")).unwrap())
-            .unwrap();
+    let file = bundled_model();
     let texts = [
         BORN,
         "",

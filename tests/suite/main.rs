@@ -4,6 +4,7 @@ mod backends;
 mod bf16;
 mod corpora;
 mod encoders;
+mod entities;
 mod explain;
 mod extract;
 mod finetune;

@@ -57,6 +57,10 @@ pub fn texts(spans: &[Span], document: &Document) -> Vec<String> {
     spans.iter().map(|span| span.of(&document.text).to_owned()).collect()
 }
 
+pub fn bundled_model() -> ModelFile {
+    ncdre_train::files::read_model(None).unwrap().0
+}
+
 pub fn tiny_encoder() -> Encoder {
     Encoder::read("encoder", &fixture("")).unwrap()
 }

@@ -11,6 +11,9 @@ use crate::{ModelConfig, Result, Words};
 
 /// Those that end names.
 const ABBREVIATIONS: [&str; 9] = ["Inc", "Ltd", "Co", "Corp", "Bros", "Jr", "Sr", "St", "Ave"];
+/// No name ends in one of these, as "Parliament of" would.
+const JOINERS: [&str; 14] =
+    ["of", "in", "on", "at", "to", "for", "by", "from", "with", "and", "or", "&", "the", "The"];
 const CASINGS: usize = 5;
 /// Tag `2t + 1` begins a mention of type `t`, and tag `2t + 2` continues it.
 const OUTSIDE: usize = 0;
@@ -135,18 +138,25 @@ impl TaggerInput {
     }
 
     /// Viterbi: the best sequence in which every mention has a beginning and one type, and none
-    /// runs from one line of the clean text into the next.
+    /// ends in a joiner or runs from one line of the clean text into the next.
     fn best_tags(&self, text: &str, logits: &[Vec<f32>]) -> Vec<usize> {
         let best_of = |totals: &[f32], tags: std::ops::Range<usize>| {
             tags.max_by(|&a, &b| totals[a].total_cmp(&totals[b])).unwrap_or(OUTSIDE)
         };
         let count = logits.first().map_or(0, Vec::len);
+        let best_end_before = |word: usize, totals: &[f32]| {
+            // A full stop is trimmed off later.
+            let mut before = self.spans[..word].iter().rev().take(2).map(|span| span.of(text));
+            let last = before.find(|&word| word != ".");
+            let dangles = last.is_some_and(|last| JOINERS.contains(&last));
+            if dangles { OUTSIDE } else { best_of(totals, 0..count) }
+        };
         let mut totals = vec![0.0; count];
         let mut previous_tags = Vec::new();
         for (word, logits) in logits.iter().enumerate() {
             let may_continue =
                 word > 0 && !text[self.spans[word - 1].end..self.spans[word].start].contains('\n');
-            let best = best_of(&totals, 0..count);
+            let best = best_end_before(word, &totals);
             let step = |tag| match (continues(tag), may_continue) {
                 (true, false) => (best, f32::NEG_INFINITY),
                 (true, true) => {
@@ -159,7 +169,7 @@ impl TaggerInput {
             (previous, totals) = (0..count).map(step).unzip();
             previous_tags.push(previous);
         }
-        let mut tag = best_of(&totals, 0..count);
+        let mut tag = best_end_before(logits.len(), &totals);
         let backwards = previous_tags.iter().rev();
         let mut tags: Vec<_> = backwards
             .map(|previous| {

@@ -26,7 +26,7 @@ pub struct Names<'a> {
     pub candidates: Vec<Candidate>,
 }
 
-/// Two names that share a word or an acronym.
+/// Two names that share a word or an acronym and do not conflict, or stand as "name (name)".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
     pub short: usize,
@@ -92,9 +92,8 @@ impl<'a> Names<'a> {
                 .chain(words().filter_map(|key| with_initials.get(key)));
             // An acronym in brackets after a name is often not its plain initials.
             let bracketed = index.checked_sub(1).filter(|&before| self.is_bracketed(index, before));
-            for other in
-                lists.flat_map(|list| list.iter().copied().rev().take(NEIGHBOURS)).chain(bracketed)
-            {
+            let near = lists.flat_map(|list| list.iter().copied().rev().take(NEIGHBOURS));
+            for other in near.filter(|&it| !name.conflicts_with(&self.names[it])).chain(bracketed) {
                 let mut pair = [index, other];
                 pair.sort_by_key(|&name| self.fullness(name));
                 candidates.insert(Candidate { short: pair[0], long: pair[1] });
@@ -133,4 +132,24 @@ impl Name {
     pub fn holds(&self, other: &Self) -> bool {
         other.words.iter().all(|word| self.words.contains(word))
     }
+
+    /// Whether each has a word that the other lacks, as "Anna Smith" and "John Smith" have, or
+    /// "World War I" and "World War II". The scorer's features cannot tell those from short forms.
+    fn conflicts_with(&self, other: &Self) -> bool {
+        [(self, other), (other, self)].iter().all(|(one, other)| {
+            let is_own = |word: &String| !FILLERS.contains(&&word[..]) && !other.has_form_of(word);
+            one.words.len() > 1 && one.words.iter().any(is_own)
+        })
+    }
+
+    /// The word itself, a longer or shorter form of it, or the words that it is the initials of.
+    fn has_form_of(&self, word: &str) -> bool {
+        let shortens = |short: &str, long: &str| long.starts_with(short) && !is_numeral(long);
+        self.words.iter().any(|own| own == word || shortens(own, word) || shortens(word, own))
+            || (word.chars().count() > 1 && self.initials.iter().any(|it| it.contains(word)))
+    }
+}
+
+fn is_numeral(word: &str) -> bool {
+    word.contains(char::is_numeric) || word.chars().all(|letter| "ivx".contains(letter))
 }
