@@ -113,7 +113,7 @@ impl Stage {
         Ok(examples)
     }
 
-    /// With the facts that the teacher, or else `model`, and the rules of the complete corpora add to the others.
+    /// With the facts that the rules and the teacher, or else `model`, add to the incomplete data.
     pub(crate) fn completed<B: Kernels>(
         &self,
         model: &ModelFile,

@@ -28,6 +28,12 @@ pub enum Precision {
     Int8,
 }
 
+impl Precision {
+    pub fn fastest_on<B: Kernels>() -> Self {
+        if B::TAKES_BATCHES { Self::F32 } else { Self::Int8 }
+    }
+}
+
 impl ModelConfig {
     /// A model with random weights, each drawn only when it is first used.
     pub fn init<B: Kernels>(&self, device: &B::Device) -> Model<B> {

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use ncdre_train::files::read_model;
 use ncdre_train::{calibrate, read_labelled};
 
-use super::{read_model, spare_inputs, write_model};
+use super::{spare_inputs, write_model};
 
 #[derive(Args)]
 pub struct CalibrateArgs {

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
+use ncdre_train::files::read_model;
 use ncdre_train::{Outcome, Trainable, Trial};
 
-use super::{at_least_one, name_of, read_model};
+use super::{at_least_one, name_of};
 use crate::backend::{BackendChoice, Job};
 
 /// Above what TF32 on tensor cores costs, and far below what a wrong kernel does.

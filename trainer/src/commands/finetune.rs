@@ -9,10 +9,11 @@ use clap::Args;
 use ncdre_document::Document;
 use ncdre_model::backend::Cpu;
 use ncdre_model::{ModelConfig, ModelFile, Precision};
+use ncdre_train::files::read_model;
 use ncdre_train::scoring::{Scores, comparison};
 use ncdre_train::{Corpus, Evaluation, Finetuning, Trainable, read_labelled};
 
-use super::{at_least_one, read_model, spare_inputs, write_model};
+use super::{at_least_one, spare_inputs, write_model};
 use crate::backend::{BackendChoice, Job};
 
 #[derive(Args)]

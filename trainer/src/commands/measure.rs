@@ -11,7 +11,7 @@ use ncdre_model::backend::Cpu;
 use ncdre_train::scoring::{KnownFacts, Scores, result_file};
 use ncdre_train::{Evaluation, files, plot, read_any, read_labelled, variation};
 
-use super::{read_model, spare_inputs};
+use super::spare_inputs;
 
 #[derive(Args)]
 pub struct EvalArgs {
@@ -63,7 +63,7 @@ pub struct GoldArgs {
 }
 
 pub fn eval(args: &EvalArgs) -> Result<()> {
-    let (model, _) = read_model(args.model.as_deref())?;
+    let (model, _) = files::read_model(args.model.as_deref())?;
     // A test set whose labels are kept secret can be predicted, though not scored.
     let documents = args.result.as_ref().map(|_| read_any(&args.gold.gold)).transpose()?;
     let unlabelled = documents.filter(|all| all.iter().all(|it| !it.done && it.entities.is_some()));

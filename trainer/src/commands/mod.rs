@@ -6,24 +6,13 @@ pub mod finetune;
 pub mod measure;
 pub mod train;
 
-use std::borrow::Cow;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
 use ncdre_model::ModelFile;
 use ncdre_train::files;
-
-static BUNDLED: &[u8] = include_bytes!("../../../models/bundled.ncdre");
-
-/// The model at `path` or else the bundled one, and the checksum of its file.
-fn read_model(path: Option<&Path>) -> Result<(ModelFile, u32)> {
-    let bytes =
-        path.map_or(Ok(Cow::Borrowed(BUNDLED)), |path| files::read(path).map(Cow::Owned))?;
-    let name = || path.map_or("the bundled model".into(), |path| path.display().to_string());
-    Ok((ModelFile::from_bytes(&bytes).with_context(name)?, crc32fast::hash(&bytes)))
-}
 
 /// Gives it back as it is stored, with its large matrices rounded.
 fn write_model(model: &ModelFile, path: &Path) -> Result<ModelFile> {

@@ -94,7 +94,7 @@ impl TrainArgs {
         let model = run.train::<B>(device, |stage, model| write(stage, model).map(drop))?;
         let stored = write(&recipe.name, &model)?;
         let Some(TestSet { gold, known }) = test else { return Ok(None) };
-        let precision = if B::TAKES_BATCHES { Precision::F32 } else { Precision::Int8 };
+        let precision = Precision::fastest_on::<B>();
         let evaluation = Evaluation { known: known.as_ref(), ..Evaluation::new(precision) };
         let (mut scores, _) = evaluation.run::<B::InnerBackend>(stored, gold, device)?;
         ncdre_train::files::write_atomically(

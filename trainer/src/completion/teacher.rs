@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use ncdre_model::{Extractor, Kernels, ModelConfig, ModelFile, Precision};
 
 use crate::files;
@@ -16,9 +16,8 @@ pub struct Teacher {
 
 impl Teacher {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = files::read(path)?;
-        let model = ModelFile::from_bytes(&bytes).with_context(|| path.display().to_string())?;
-        Ok(Self { model, crc32: crc32fast::hash(&bytes) })
+        let (model, crc32) = files::read_model(Some(path))?;
+        Ok(Self { model, crc32 })
     }
 
     pub fn check(&self, pupil: &ModelConfig) -> Result<()> {
@@ -33,7 +32,6 @@ impl Teacher {
     }
 
     pub fn extractor<B: Kernels>(&self, device: &B::Device) -> Result<Extractor<B>> {
-        let precision = if B::TAKES_BATCHES { Precision::F32 } else { Precision::Int8 };
-        Ok(Extractor::new(self.model.clone(), precision, device)?)
+        Ok(Extractor::new(self.model.clone(), Precision::fastest_on::<B>(), device)?)
     }
 }

@@ -17,7 +17,7 @@ pub struct AdamStep {
     pub epsilon: f32,
 }
 
-/// A back end that the optimiser runs on. An empty `impl` is a correct one.
+/// A back end that the optimiser runs on.
 pub trait Updates: Backend {
     /// Parts of the sum of the squares of all values.
     fn square_sums(tensors: Vec<Tensor<Self, 1>>) -> Tensor<Self, 1> {
@@ -26,17 +26,7 @@ pub trait Updates: Backend {
     }
 
     /// Changes a parameter's value, and the running means of its gradient and of that squared.
-    fn adam(
-        [value, mean, square]: &mut [Tensor<Self, 1>; 3],
-        gradient: Tensor<Self, 1>,
-        step: AdamStep,
-    ) {
-        mean.inplace(|mean| mean * step.mean[0] + gradient.clone() * step.mean[1]);
-        let squared = gradient.clone() * gradient * step.square[1];
-        square.inplace(|square| square * step.square[0] + squared);
-        let change = mean.clone() * step.value[1] / (square.clone().sqrt() + step.epsilon);
-        value.inplace(|value| value * step.value[0] - change);
-    }
+    fn adam(state: &mut [Tensor<Self, 1>; 3], gradient: Tensor<Self, 1>, step: AdamStep);
 }
 
 impl Updates for Cpu {
