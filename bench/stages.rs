@@ -27,9 +27,10 @@ fn main() {
         let (_, document) = record.unwrap();
         let round = |_| {
             let (_, raw) = timed(extractor.read(document.raw(), |_| ()));
-            let (mut reading, words) = timed(extractor.read(document.clone(), |_| ()));
-            let (_, encoding) = timed(extractor.explain(&mut reading, [0, 1], None));
-            let (_, all) = timed(extractor.extract(document.clone(), Options::default(), |_| ()));
+            let (_, words) = timed(extractor.read(document.clone(), |_| ()));
+            let (mut reading, all) =
+                timed(extractor.extract(document.clone(), Options::default(), |_| ()));
+            let (_, encoding) = timed(extractor.what_if(&mut reading, [0, 1], None, &[]));
             [raw - words, words, encoding, all - words - encoding]
         };
         let rounds: Vec<_> = (0..ROUNDS).map(round).collect();

@@ -117,15 +117,6 @@ impl<B: Kernels> Embeddings<B> {
     }
 }
 
-impl<B: Kernels> BertOutput<B> {
-    /// One of the sequences alone.
-    pub(crate) fn only(&self, sequence: usize) -> Self {
-        let layout = Layout::new::<B>([self.layout.lengths[sequence]]);
-        let tokens = layout.gather(|_, at| [self.layout.row(sequence, at)]).of(self.tokens.clone());
-        Self { tokens, layout, cls: Sums::copies([sequence]).of(self.cls.clone()) }
-    }
-}
-
 impl<B: Kernels> Bert<B> {
     /// Encodes sequences of any length but zero. `extras` is the symbols' other table.
     pub fn forward(

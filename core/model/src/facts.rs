@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ncdre_document::{Clue, Document, Fact, Status, WeightedWord};
 
+use crate::scored::Scored;
 use crate::{ModelConfig, Passage};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,14 +25,6 @@ pub enum Clues {
     All,
 }
 
-/// The numbers of some pairs of one passage, on the host and row-major.
-#[derive(Default)]
-pub(crate) struct Scored {
-    pub pairs: Vec<[usize; 2]>,
-    pub logits: Vec<f32>,
-    pub attention: Vec<f32>,
-}
-
 /// Each fact once, from the passage that scores it highest. The key is head, tail and relation.
 #[derive(Default)]
 pub(crate) struct Facts(BTreeMap<[usize; 3], Fact>);
@@ -50,13 +43,12 @@ impl Facts {
         config: &ModelConfig,
         options: Options,
     ) {
-        let logits = scored.logits.chunks(1 + config.relations.len());
-        let attention = scored.attention.chunks(passage.input.tokens.len());
-        for (pair, (logits, attention)) in scored.pairs.iter().zip(logits.zip(attention)) {
+        for (pair, logits) in scored.pairs() {
             if config.calibration.best_score(logits) <= options.threshold {
                 continue;
             }
             let [head, tail] = pair.map(|entity| passage.entities[entity]);
+            let attention = &scored.attention(pair, config.clue_form);
             for (class, relation) in config.relations.iter().enumerate() {
                 let (key, score) = ([head, tail, class], config.calibration.score(logits, class));
                 let is_best = || self.0.get(&key).is_none_or(|known| known.score < Some(score));

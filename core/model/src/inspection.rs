@@ -1,14 +1,13 @@
 //! Questions about one pair of a text that has been read.
 
-use ncdre_document::{Explanation, Inside, RelationScore, Span};
+use std::slice;
 
-use crate::facts::Scored;
+use ncdre_document::{Explanation, Inside, Relation, RelationScore, Span};
+
 use crate::layers::{joined, to_host};
 use crate::ncdre::Graph;
-use crate::reading::Encoded;
+use crate::scored::Scored;
 use crate::{Error, Extractor, Kernels, Passage, Reading, Result};
-
-const PASSAGES_AT_ONCE: usize = 16;
 
 /// Which passage answers for a pair, and what it says.
 struct Answer {
@@ -44,8 +43,9 @@ impl<B: Kernels> Extractor<B> {
         };
         let passage = &reading.passages[answer.passage];
         let input = passage.masked(hidden, self.tokenizer.mask()?);
-        let encoding = Encoded::all(&[&input], &self.model).next().expect("one for each");
-        Ok(self.explanation(passage, &self.score(vec![(&encoding, vec![answer.pair])]).await?[0]))
+        let pairs = Some(answer.pair).filter(|&pair| passage.may_relate(pair, &self.config));
+        let scored = Scored::all(vec![(&input, Vec::from_iter(pairs))], &self.model).await?;
+        Ok(self.explanation(passage, &scored[0], answer.pair))
     }
 
     /// The I-Decoder's graph and attention, for the passage that [`Self::explain`] picks.
@@ -59,7 +59,7 @@ impl<B: Kernels> Extractor<B> {
         let encoding = reading.encoding(answer.passage, &self.model);
         let passage = &reading.passages[answer.passage];
         let graph = Graph::new(&passage.input);
-        let trace = self.model.ncdre.trace(&graph, &encoding.batch, encoding.index);
+        let trace = self.model.ncdre.trace(&graph, &encoding);
         let mut on_host = [Vec::new(), Vec::new()];
         for (values, layers) in on_host.iter_mut().zip([trace.sm_msa, trace.c_msa]) {
             if !layers.is_empty() {
@@ -96,50 +96,40 @@ impl<B: Kernels> Extractor<B> {
         let shared = reading.passages.iter().enumerate();
         let shared: Vec<_> =
             shared.filter_map(|(index, it)| Some((index, it.local_pair(head, tail)?))).collect();
-        let mut best: Option<(f32, usize, Scored)> = None;
-        // A few at a time, so that a long text's encodings are not all in memory.
-        for shared in shared.chunks(PASSAGES_AT_ONCE) {
-            let encodings: Vec<_> =
-                shared.iter().map(|it| reading.encoding(it.0, &self.model)).collect();
-            let questions =
-                encodings.iter().zip(shared).map(|(encoding, it)| (encoding, vec![it.1]));
-            for (&(passage, _), scored) in shared.iter().zip(self.score(questions.collect()).await?)
-            {
-                let top = wanted
-                    .clone()
-                    .map(|it| self.config.calibration.score(&scored.logits, it))
-                    .fold(0.0, f32::max);
-                if best.as_ref().is_none_or(|best| top > best.0) {
-                    best = Some((top, passage, scored));
-                }
+        let model = (&self.model, &self.config);
+        let mut best: Option<(f32, _, _, _)> = None;
+        for (passage, pair) in shared {
+            let place = [[0, passage]];
+            let scored = Reading::scored(slice::from_mut(reading), &place, model).await?.remove(0);
+            let score = |class| Some(self.config.calibration.score(scored.logits(pair)?, class));
+            let top = wanted.clone().filter_map(score).fold(0.0, f32::max);
+            if best.as_ref().is_none_or(|(best, ..)| top > *best) {
+                best = Some((top, passage, pair, scored));
             }
         }
-        Ok(best.map(|(_, passage, scored)| {
-            let explanation = self.explanation(&reading.passages[passage], &scored);
-            Answer { passage, pair: scored.pairs[0], explanation }
+        Ok(best.map(|(_, passage, pair, scored)| {
+            let explanation = self.explanation(&reading.passages[passage], &scored, pair);
+            Answer { passage, pair, explanation }
         }))
     }
 
-    /// Of the one pair that `scored` has.
-    fn explanation(&self, passage: &Passage, scored: &Scored) -> Explanation {
-        let pair = scored.pairs[0];
-        let relations =
-            self.config.relations.iter().filter(|_| passage.may_relate(pair, &self.config));
-        let mut scores: Vec<_> = (relations.cloned().enumerate())
-            .map(|(class, relation)| RelationScore {
-                relation,
-                score: self.config.calibration.score(&scored.logits, class),
-            })
-            .collect();
+    fn explanation(&self, passage: &Passage, scored: &Scored, pair: [usize; 2]) -> Explanation {
+        let score = |(class, relation): (usize, &Relation)| {
+            let score = self.config.calibration.score(scored.logits(pair)?, class);
+            Some(RelationScore { relation: relation.clone(), score })
+        };
+        let mut scores: Vec<_> =
+            self.config.relations.iter().enumerate().filter_map(score).collect();
         scores.sort_by(|a, b| b.score.total_cmp(&a.score));
         let [head, tail] = pair.map(|entity| passage.entities[entity]);
+        let attention = scored.attention(pair, self.config.clue_form);
         Explanation {
             head,
             tail,
             passage: Some(passage.span),
             scores,
-            evidence: passage.evidence(&scored.attention),
-            words: passage.heatmap(&scored.attention),
+            evidence: passage.evidence(&attention),
+            words: passage.heatmap(&attention),
         }
     }
 }

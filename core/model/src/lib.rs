@@ -21,6 +21,7 @@ mod passage;
 mod pipeline;
 mod reading;
 mod rounded;
+mod scored;
 pub mod tagger;
 mod tokenizer;
 pub mod weights;

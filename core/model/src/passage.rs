@@ -86,7 +86,7 @@ impl Passage {
         self
     }
 
-    /// Every ordered pair that may be related, as the input numbers its entities.
+    /// Every ordered pair that may be related, ascending, as the input numbers its entities.
     pub fn pairs(&self, config: &ModelConfig) -> Vec<[usize; 2]> {
         let count = self.entities.len();
         let pairs = (0..count).flat_map(|head| (0..count).map(move |tail| [head, tail]));

@@ -1,15 +1,13 @@
 //! The whole way from text to facts.
 
 use std::slice;
-use std::sync::Arc;
 
 use burn::prelude::*;
 use ncdre_document::{Document, Prose};
 
-use crate::facts::{Facts, Scored};
-use crate::layers::{all_to_host, by_length};
+use crate::facts::Facts;
+use crate::layers::by_length;
 use crate::linker::Names;
-use crate::reading::Encoded;
 use crate::{
     Error, Kernels, Model, ModelConfig, ModelFile, Options, Passage, Precision, Reading, Result,
     Tokenizer, known_answer,
@@ -93,7 +91,7 @@ impl<B: Kernels> Extractor<B> {
         self.extract_after(None, document, options, report).await
     }
 
-    /// As [`Self::extract`], but passages that `earlier` has too are not encoded again, as most
+    /// As [`Self::extract`], but passages that `earlier` has too are not scored again, as most
     /// are after someone has corrected an entity.
     pub async fn extract_after(
         &self,
@@ -116,7 +114,7 @@ impl<B: Kernels> Extractor<B> {
         mut report: impl FnMut(Progress),
     ) -> Result<Vec<Document>> {
         let mut readings = self.read_all(documents, options, &mut report).await?;
-        readings.iter_mut().for_each(|reading| reading.keeps_encodings = false);
+        readings.iter_mut().for_each(|reading| reading.keeps_scores = false);
         self.find_facts(&mut readings, options, report).await?;
         Ok(readings.into_iter().map(Reading::into_document).collect())
     }
@@ -194,17 +192,8 @@ impl<B: Kernels> Extractor<B> {
             input.tokens.len().max(entities.len().pow(2) / PAIRS_PER_TOKEN)
         });
         for (done, batch) in batches.iter().enumerate() {
-            let encodings = Reading::encodings(readings, batch, &self.model);
-            let (mut places, mut questions) = (Vec::new(), Vec::new());
-            for (&[index, at], encoding) in batch.iter().zip(&encodings) {
-                for pairs in
-                    readings[index].passages[at].pairs(&self.config).chunks(B::PAIRS_AT_ONCE)
-                {
-                    places.push([index, at]);
-                    questions.push((encoding, pairs.to_vec()));
-                }
-            }
-            for ([index, at], scored) in places.into_iter().zip(self.score(questions).await?) {
+            let scored = Reading::scored(readings, batch, (&self.model, &self.config)).await?;
+            for (&[index, at], scored) in batch.iter().zip(scored) {
                 let Reading { document, passages, .. } = &readings[index];
                 facts[index].add(&scored, (&passages[at], document), &self.config, options);
             }
@@ -214,40 +203,5 @@ impl<B: Kernels> Extractor<B> {
             (document.facts, document.done) = (facts.ranked(), false);
         }
         Ok(())
-    }
-
-    /// Some pairs of each passage, with one read-back for all.
-    pub(crate) async fn score(
-        &self,
-        questions: Vec<(&Encoded<B>, Vec<[usize; 2]>)>,
-    ) -> Result<Vec<Scored>> {
-        let together = || {
-            questions
-                .chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.batch, &b.batch) && a.index < b.index)
-        };
-        let classify = |questions: &[(&Encoded<B>, Vec<_>)]| {
-            let batch = &questions[0].0.batch;
-            let mut pairs = vec![&[][..]; batch.encoded.layout.lengths.len()];
-            questions.iter().for_each(|(passage, asked)| pairs[passage.index] = asked);
-            let output = self.model.ncdre.classify(batch, &pairs);
-            [output.logits, output.attention]
-        };
-        let values = all_to_host(together().flat_map(classify).collect()).await?;
-
-        let mut scored = Vec::new();
-        for (questions, [logits, attention]) in together().zip(values.as_chunks().0) {
-            let layout = &questions[0].0.batch.encoded.layout;
-            let mut rows =
-                logits.chunks(1 + self.config.relations.len()).zip(attention.chunks(layout.padded));
-            for (passage, pairs) in questions {
-                let mut answer = Scored { pairs: pairs.clone(), ..Scored::default() };
-                for (logits, attention) in rows.by_ref().take(pairs.len()) {
-                    answer.logits.extend(logits);
-                    answer.attention.extend(&attention[..layout.lengths[passage.index]]);
-                }
-                scored.push(answer);
-            }
-        }
-        Ok(scored)
     }
 }

@@ -4,40 +4,26 @@ use std::sync::Arc;
 use burn::prelude::*;
 use ncdre_document::Document;
 
-use crate::Kernels;
 use crate::ncdre::{Encoding, Input};
-use crate::{Dropout, Model, Passage};
+use crate::scored::Scored;
+use crate::{Dropout, Kernels, Model, ModelConfig, Passage, Result};
 
-/// About 12,000 words' worth. Later passages are encoded again when asked for, which bounds memory.
-const KEPT_ENCODINGS: usize = 128;
+/// About 25,000 words' worth. Later passages are scored again when asked for, which bounds memory.
+const KEPT_PASSAGES: usize = 256;
 
-/// A document with its entities, cut into passages. Each passage is encoded when first needed.
+/// A document with its entities, cut into passages. Each passage is scored when first needed.
 pub struct Reading<B: Backend> {
     pub(crate) document: Document,
     pub(crate) passages: Vec<Passage>,
-    encodings: HashMap<Input, Encoded<B>>,
-    pub(crate) keeps_encodings: bool,
-}
-
-/// One passage of an encoding.
-#[derive(Clone)]
-pub(crate) struct Encoded<B: Backend> {
-    pub batch: Arc<Encoding<B>>,
-    pub index: usize,
-}
-
-impl<B: Kernels> Encoded<B> {
-    /// Each of `inputs`, encoded together.
-    pub fn all(inputs: &[&Input], model: &Model<B>) -> impl Iterator<Item = Self> + use<B> {
-        let encode = || model.ncdre.encode(inputs, &model.embeddings, &mut Dropout::off());
-        let batch = (!inputs.is_empty()).then(|| Arc::new(encode()));
-        (0..inputs.len()).map_while(move |index| Some(Self { batch: batch.clone()?, index }))
-    }
+    kept: HashMap<Input, Arc<Scored>>,
+    pub(crate) keeps_scores: bool,
+    /// The passage that was last looked into.
+    encoded: Option<(usize, Encoding<B>)>,
 }
 
 impl<B: Kernels> Reading<B> {
     pub(crate) fn new(document: Document, passages: Vec<Passage>) -> Self {
-        Self { document, passages, encodings: HashMap::new(), keeps_encodings: true }
+        Self { document, passages, kept: HashMap::new(), keeps_scores: true, encoded: None }
     }
 
     pub fn document(&self) -> &Document {
@@ -48,41 +34,41 @@ impl<B: Kernels> Reading<B> {
         self.document
     }
 
-    /// Takes over the encodings of the passages that `earlier` has too.
+    /// Takes over the scores of the passages that `earlier` has too.
     pub(crate) fn inherit(&mut self, earlier: Self) {
         let inputs: HashSet<_> = self.passages.iter().map(|passage| &passage.input).collect();
-        self.encodings = earlier.encodings;
-        self.encodings.retain(|input, _| inputs.contains(input));
+        self.kept = earlier.kept;
+        self.kept.retain(|input, _| inputs.contains(input));
     }
 
-    pub(crate) fn encoding(&mut self, passage: usize, model: &Model<B>) -> Encoded<B> {
-        Self::encodings(std::slice::from_mut(self), &[[0, passage]], model).remove(0)
+    pub(crate) fn encoding(&mut self, passage: usize, model: &Model<B>) -> Encoding<B> {
+        self.encoded.take_if(|(encoded, _)| *encoded != passage);
+        let input = &self.passages[passage].input;
+        let encode = || model.ncdre.encode(&[input], &model.embeddings, &mut Dropout::off());
+        self.encoded.get_or_insert_with(|| (passage, encode())).1.clone()
     }
 
-    /// For each `[reading, passage]`. Those that were not kept are encoded as one batch.
-    pub(crate) fn encodings(
+    /// For each `[reading, passage]`. Those that were not kept are scored as one batch.
+    pub(crate) async fn scored(
         readings: &mut [Self],
         wanted: &[[usize; 2]],
-        model: &Model<B>,
-    ) -> Vec<Encoded<B>> {
-        let input = |&[reading, passage]: &[usize; 2]| &readings[reading].passages[passage].input;
-        let kept: Vec<_> =
-            wanted.iter().map(|at| readings[at[0]].encodings.get(input(at)).cloned()).collect();
+        (model, config): (&Model<B>, &ModelConfig),
+    ) -> Result<Vec<Arc<Scored>>> {
+        let passage = |&[reading, at]: &[usize; 2]| &readings[reading].passages[at];
+        let kept = wanted.iter().map(|at| readings[at[0]].kept.get(&passage(at).input).cloned());
+        let kept: Vec<_> = kept.collect();
         let missing = wanted.iter().zip(&kept).filter(|(_, kept)| kept.is_none());
-        let missing: Vec<_> = missing.map(|(at, _)| input(at)).collect();
-        let mut new = Encoded::all(&missing, model);
-        let complete = |(&[reading, passage], kept): (&[usize; 2], Option<Encoded<B>>)| {
+        let questions = missing.map(|(at, _)| (&passage(at).input, passage(at).pairs(config)));
+        let mut new = Scored::all(questions.collect(), model).await?.into_iter().map(Arc::new);
+        let complete = |(&[reading, at], kept): (&[usize; 2], Option<Arc<Scored>>)| {
             kept.unwrap_or_else(|| {
-                let (encoding, reading) =
-                    (new.next().expect("one for each"), &mut readings[reading]);
-                if reading.keeps_encodings && reading.encodings.len() < KEPT_ENCODINGS {
-                    reading
-                        .encodings
-                        .insert(reading.passages[passage].input.clone(), encoding.clone());
+                let (scored, reading) = (new.next().expect("one for each"), &mut readings[reading]);
+                if reading.keeps_scores && reading.kept.len() < KEPT_PASSAGES {
+                    reading.kept.insert(reading.passages[at].input.clone(), scored.clone());
                 }
-                encoding
+                scored
             })
         };
-        wanted.iter().zip(kept).map(complete).collect()
+        Ok(wanted.iter().zip(kept).map(complete).collect())
     }
 }

@@ -6,8 +6,9 @@
 
 use burn::prelude::*;
 
+use crate::backend::Cpu;
 use crate::bert::BertOutput;
-use crate::layers::Projection;
+use crate::layers::{Projection, floats};
 use crate::{ClueForm, Kernels, ModelConfig, Sums};
 
 #[derive(Module, Debug)]
@@ -39,13 +40,23 @@ impl<B: Kernels> ClueAttention<B> {
     /// From the heads' and the tails' affinities, the scores whose softmax is `a_{s,o}`.
     pub fn scores(
         &self,
-        [heads, tails]: [Tensor<B, 2>; 2],
+        sides: [Tensor<B, 2>; 2],
         owners: impl Iterator<Item = usize>,
         encoded: &BertOutput<B>,
     ) -> Tensor<B, 2> {
-        let scores = if self.query.is_some() { heads + tails } else { heads * tails };
-        without_padding(scores, owners, encoded)
+        without_padding(combined(sides, self.query.is_some()), owners, encoded)
     }
+}
+
+/// `a_{s,o}`, from the head's affinities and the tail's.
+pub(crate) fn attention_on_host(sides: [&[f32]; 2], form: ClueForm) -> Vec<f32> {
+    let sides = sides.map(|row| floats(row.to_vec(), [1, row.len()], &Default::default()));
+    let attention = Cpu::share_out(combined(sides, form == ClueForm::Normalised));
+    attention.into_data().into_vec().expect("the CPU's floats are f32")
+}
+
+fn combined<B: Backend>([heads, tails]: [Tensor<B, 2>; 2], normalised: bool) -> Tensor<B, 2> {
+    if normalised { heads + tails } else { heads * tails }
 }
 
 /// `owners` has the passage of each row of `scores`.

@@ -12,6 +12,7 @@ mod pooling;
 use burn::prelude::*;
 
 pub use classifier::THRESHOLD_CLASS;
+pub(crate) use clue_attention::attention_on_host;
 pub use decoder::Trace;
 pub use graph::{EDGE_KINDS, Graph};
 pub use input::{Input, Mention, Token};
@@ -46,7 +47,7 @@ pub struct Encoding<B: Backend> {
     /// `h_e`: `[entities, d]`.
     pub entities: Tensor<B, 2>,
     /// How much each entity attends to each token: `[entities, tokens]`.
-    affinities: Tensor<B, 2>,
+    pub(crate) affinities: Tensor<B, 2>,
     /// What each entity brings to the classifier as a head, and as a tail.
     terms: [Tensor<B, 2>; 2],
 }
@@ -108,11 +109,10 @@ impl<B: Kernels> NcDre<B> {
         Encoding { encoded, nodes, entities, affinities, terms }
     }
 
-    /// Runs the I-Decoder again on one of the passages, which is quick, to see its attention.
-    pub fn trace(&self, graph: &Graph, encoding: &Encoding<B>, passage: usize) -> Trace<B> {
-        let (mut trace, encoded) = (Trace::default(), encoding.encoded.only(passage));
-        let graphs = std::slice::from_ref(graph);
-        self.decoder.forward(graphs, &encoded, &mut Dropout::off(), Some(&mut trace));
+    /// Runs the I-Decoder again on a lone passage, which is quick, to see its attention.
+    pub fn trace(&self, graph: &Graph, encoding: &Encoding<B>) -> Trace<B> {
+        let (mut trace, graphs) = (Trace::default(), std::slice::from_ref(graph));
+        self.decoder.forward(graphs, &encoding.encoded, &mut Dropout::off(), Some(&mut trace));
         trace
     }
 
