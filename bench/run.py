@@ -7,6 +7,7 @@ import statistics
 import subprocess
 from dataclasses import replace
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 import torch
@@ -21,6 +22,7 @@ MODEL = ROOT / "models/bundled.ncdre"
 CORES = os.cpu_count() or 1
 STAGES = ["entities, if not given", "words and passages", "encoder and I-Decoder", "all pairs"]
 TRAINING_STEPS = 8
+CORPUS_ROUNDS = 9
 GPU_CORPUS_COPIES = 10
 
 
@@ -110,26 +112,27 @@ class Bench:
         print_table("Time by stage on one thread, in ms", rows)
 
     def whole_runs(self) -> None:
-        def median(name: str, contents: str, threads: int) -> float:
-            (self.folder / name).write_text(contents, "utf-8")
-            return statistics.median(
-                self.programs.extract(self.folder / name, threads) for _ in range(3)
-            )
-
+        (self.folder / "a.txt").write_text(self.words(200), "utf-8")
+        starts = [self.programs.extract(self.folder / "a.txt", CORES) for _ in range(3)]
         corpus = "\n".join(json.dumps({"text": text}) for text in self.texts)
-        one, two = (median("corpus.jsonl", corpus, threads) for threads in (1, 2))
+        (self.folder / "corpus.jsonl").write_text(corpus, "utf-8")
+        on_corpus = partial(self.programs.extract, self.folder / "corpus.jsonl")
+        rounds = [(on_corpus(1), on_corpus(2)) for _ in range(CORPUS_ROUNDS)]
+        rate = len(self.texts) / statistics.median(one for one, _ in rounds)
+        gains = sorted(one / two for one, two in rounds)
         lines = [json.dumps({"text": self.words(count)}) for count in (1000, 10_000)]
         with self.programs.serving(1) as answer:
             short, long = (min(seconds(partial(answer, line)) for _ in range(3)) for line in lines)
         figures = {
-            "Start to the answer on 200 words, s": f"{median('a.txt', self.words(200), CORES):.2f}",
+            "Start to the answer on 200 words, s": f"{statistics.median(starts):.2f}",
             "Peak memory on 10,000 words, MB": self.programs.peak_megabytes(
                 self.words(10_000), CORES
             ),
             "10,000 words on one thread, s": f"{long:.2f}",
             "The same, over the time for 1,000 words": f"{long / short:.1f}",
-            "Raw documents a second, one thread": f"{len(self.texts) / one:.1f}",
-            "Two threads, over one": f"{one / two:.2f}",
+            "Raw documents a second, one thread": f"{rate:.1f}",
+            "Two threads, over one": f"{statistics.median(gains):.2f}",
+            "The least and the most of those": f"{gains[0]:.2f}, {gains[-1]:.2f}",
         }
         print_table("Whole runs", [{"what": what, "measured": it} for what, it in figures.items()])
 
@@ -186,6 +189,7 @@ def main() -> None:
     parser.add_argument("--only", choices=parts, action="append")
     args = parser.parse_args()
     bench = Bench(Programs(args.programs), args.folder, read_records(args.documents))
+    print_table("The peers", [{name: version(name) for name in ["torch", "onnxruntime"]}])
     for part in args.only or parts:
         getattr(bench, part)()
 

@@ -17,7 +17,7 @@ export const EXAMPLES = [
   {
     title: "A composer",
     text:
-      "Marit Velde (4 May 1931 – 9 March 2004) was a Norwegian composer, born in Bergen. " +
+      "Marit Velde was born on 4 May 1931 in Bergen, Norway, and became a composer. " +
       "She studied at the University of Oslo, and in 1958 she married the painter Anders Holm. " +
       "Velde later joined the Nordic Composers Guild. " +
       "The NCG honoured her with a festival shortly before she died in Stockholm, Sweden.",

@@ -75,7 +75,7 @@ async function inTurn(task: { document: string; stem: string; rounds: number }) 
   const inputs = (await (await fetch(`${task.stem}.json`)).json()) as Inputs;
 
   const ours = (engine: Engine) => async () => {
-    // Without this, the engine would keep the document's encoding from the last round.
+    // Without this, the engine would keep the document's scores from the last round.
     await engine.extractDocument('{"text": "", "entities": []}', () => undefined);
     return engine.extractDocument(task.document, () => undefined);
   };

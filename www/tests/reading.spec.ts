@@ -79,8 +79,8 @@ test("the graph and the text are linked", async ({ app }) => {
   await expect(app.locator(".edge-label[data-chosen=true]")).toHaveText("place of death");
 
   await app.locator(".mention", { hasText: "Bergen" }).click();
-  await app.locator(".mention", { hasText: "Norwegian" }).click();
-  await expect(app.locator(".node[data-chosen=true] text")).toHaveText(["Norwegian", "Bergen"]);
+  await app.locator(".mention", { hasText: "Norway" }).click();
+  await expect(app.locator(".node[data-chosen=true] text")).toHaveText(["Norway", "Bergen"]);
 });
 
 test("it says which relations the model knows, how often it is right, and where it runs", async ({

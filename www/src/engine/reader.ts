@@ -37,7 +37,7 @@ interface Started {
 export class Reader {
   #connection: Connection | null = null;
   #started: Started | null = null;
-  /** The input whose encoding the current worker holds. */
+  /** The input whose scores the current worker holds. */
   #held: string | null = null;
   /** Set once the CPU is settled on. */
   #cpu: Backend | null;

@@ -23,7 +23,7 @@ const attempt = signal(0);
 const progress = signal<Progress | null>(null);
 const calls = signal(0);
 let control = new AbortController();
-/** Outlasts an edit: the worker holds the passages' encodings, so ending it would cost a whole reading. */
+/** Outlasts an edit: the worker holds the passages' scores, so ending it would cost a whole reading. */
 let visit = new AbortController();
 
 /** Set while the engine can answer questions about the document as it is shown. */
