@@ -35,6 +35,12 @@ def comparison(times: dict[str, list[float]]) -> dict[str, str]:
     return cells | {"ratio": f"{ratio:.2f}"}
 
 
+def spread(ratios: Iterable[float]) -> str:
+    """The median, and the least and the most."""
+    ordered = sorted(ratios)
+    return f"{statistics.median(ordered):.2f} ({ordered[0]:.2f} to {ordered[-1]:.2f})"
+
+
 def print_table(title: str, rows: Sequence[dict[str, str]]) -> None:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"

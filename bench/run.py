@@ -13,7 +13,7 @@ from pathlib import Path
 import torch
 
 from cases import Case, Record, choose, read_records
-from measure import comparison, in_turn, print_table, seconds
+from measure import ROUNDS, comparison, in_turn, print_table, seconds, spread
 from peers import RelationPass, onnx_runtime
 from programs import Programs, with_threads
 
@@ -22,7 +22,6 @@ MODEL = ROOT / "models/bundled.ncdre"
 CORES = os.cpu_count() or 1
 STAGES = ["entities, if not given", "words and passages", "encoder and I-Decoder", "all pairs"]
 TRAINING_STEPS = 8
-CORPUS_ROUNDS = 9
 GPU_CORPUS_COPIES = 10
 
 
@@ -113,26 +112,26 @@ class Bench:
 
     def whole_runs(self) -> None:
         (self.folder / "a.txt").write_text(self.words(200), "utf-8")
-        starts = [self.programs.extract(self.folder / "a.txt", CORES) for _ in range(3)]
+        starts = [self.programs.extract(self.folder / "a.txt", CORES) for _ in range(ROUNDS)]
         corpus = "\n".join(json.dumps({"text": text}) for text in self.texts)
         (self.folder / "corpus.jsonl").write_text(corpus, "utf-8")
         on_corpus = partial(self.programs.extract, self.folder / "corpus.jsonl")
-        rounds = [(on_corpus(1), on_corpus(2)) for _ in range(CORPUS_ROUNDS)]
+        rounds = [(on_corpus(1), on_corpus(2)) for _ in range(ROUNDS)]
         rate = len(self.texts) / statistics.median(one for one, _ in rounds)
-        gains = sorted(one / two for one, two in rounds)
         lines = [json.dumps({"text": self.words(count)}) for count in (1000, 10_000)]
         with self.programs.serving(1) as answer:
-            short, long = (min(seconds(partial(answer, line)) for _ in range(3)) for line in lines)
+            lengths = [[seconds(partial(answer, line)) for line in lines] for _ in range(ROUNDS)]
         figures = {
             "Start to the answer on 200 words, s": f"{statistics.median(starts):.2f}",
             "Peak memory on 10,000 words, MB": self.programs.peak_megabytes(
                 self.words(10_000), CORES
             ),
-            "10,000 words on one thread, s": f"{long:.2f}",
-            "The same, over the time for 1,000 words": f"{long / short:.1f}",
+            "10,000 words on one thread, s": f"{statistics.median(it for _, it in lengths):.2f}",
+            "The same, over the time for 1,000 words": spread(
+                long / short for short, long in lengths
+            ),
             "Raw documents a second, one thread": f"{rate:.1f}",
-            "Two threads, over one": f"{statistics.median(gains):.2f}",
-            "The least and the most of those": f"{gains[0]:.2f}, {gains[-1]:.2f}",
+            "Two threads, over one": spread(one / two for one, two in rounds),
         }
         print_table("Whole runs", [{"what": what, "measured": it} for what, it in figures.items()])
 

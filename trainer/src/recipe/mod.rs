@@ -23,12 +23,13 @@ use source::{Source, locate};
 pub use variant::Variant;
 
 /// The recipes that are part of the program, by name.
-pub const BUILT_IN_RECIPES: [(&str, &str); 8] = [
+pub const BUILT_IN_RECIPES: [(&str, &str); 9] = [
     ("bundled", include_str!("../../recipes/bundled.toml")),
     ("teacher", include_str!("../../recipes/teacher.toml")),
     ("docred", include_str!("../../recipes/docred.toml")),
     ("cdr", include_str!("../../recipes/cdr.toml")),
     ("gda", include_str!("../../recipes/gda.toml")),
+    ("docred-medium", include_str!("../../recipes/docred-medium.toml")),
     ("docred-small", include_str!("../../recipes/docred-small.toml")),
     ("cdr-small", include_str!("../../recipes/cdr-small.toml")),
     ("gda-small", include_str!("../../recipes/gda-small.toml")),
