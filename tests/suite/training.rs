@@ -323,9 +323,7 @@ fn each_built_in_recipe_is_valid_and_can_be_printed() {
     for (name, text) in ncdre_train::BUILT_IN_RECIPES {
         let folder = Folder::new();
         assert_eq!(folder.trainer(&["recipe", name]).succeeded(), text);
-        folder.trainer(&["train", name]).failed_with(&format!(
-            "cannot read ./{}",
-            name.replace("bundled", "docred").replace("teacher", "docred").replace("-small", "")
-        ));
+        let corpus = ["cdr", "gda"].into_iter().find(|it| name.starts_with(it)).unwrap_or("docred");
+        folder.trainer(&["train", name]).failed_with(&format!("cannot read ./{corpus}/"));
     }
 }
