@@ -19,7 +19,7 @@ export const EXAMPLES = [
     text:
       "Marit Velde was born on 4 May 1931 in Bergen, Norway, and became a composer. " +
       "She studied at the University of Oslo, and in 1958 she married the painter Anders Holm. " +
-      "Velde later joined the Nordic Composers Guild. " +
+      "Velde was a member of the Nordic Composers Guild. " +
       "The NCG honoured her with a festival shortly before she died in Stockholm, Sweden.",
   },
   {

@@ -28,12 +28,12 @@ function scores(page: Page, column: "score" | "masked"): Promise<Record<string, 
 
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
 
-test("any pair can be inspected, from the matrix or the text, with no second encoding", async ({
+test("any pair can be inspected, from the matrix or the text, with no second reading", async ({
   app,
 }) => {
   await app.evaluate(() => (window.asked = []));
   await showTab(app, "Pairs");
-  await expect(app.locator("#matrix button")).toHaveCount(11 * 10);
+  await expect(app.locator("#matrix button")).toHaveCount(10 * 9);
   await app.getByRole("button", { name: "Sweden → Anders Holm" }).click();
   await keys(app, "ArrowUp");
   await expect(app.getByRole("button", { name: "Stockholm → Anders Holm" })).toBeFocused();
