@@ -2,7 +2,7 @@
 
 use ncdre_document::Document;
 use ncdre_model::backend::{Cpu, PlainCpu};
-use ncdre_model::{Extractor, ModelFile, Options, Precision};
+use ncdre_model::{ClueForm, Extractor, Kernels, ModelFile, Options, Precision};
 use pollster::block_on;
 use serde_json::{Value, json};
 
@@ -183,4 +183,28 @@ fn raw_texts_in_one_batch_give_what_each_gives_alone() {
         assert_eq!((&batched.entities, facts(batched)), (&alone.entities, facts(&alone)));
     }
     assert!(!batched[2].facts.is_empty());
+}
+
+#[test]
+fn passages_whose_pairs_take_unequal_rounds_share_a_batch() {
+    fn scores<B: Kernels>() -> Vec<f32> {
+        let line = |names: usize| {
+            let entity =
+                |at| json!({"type": "PER", "mentions": [{"start": 3 * at, "end": 3 * at + 2}]});
+            let entities = Vec::from_iter((0..names).map(entity));
+            format!("{}\n", json!({"text": "Ao ".repeat(names), "entities": entities}))
+        };
+        let documents = read_documents([25, 3, 20].map(line).concat());
+        let file = tiny_model(ClueForm::Normalised);
+        let extractor = Extractor::<B>::new(file, Precision::F32, &Default::default()).unwrap();
+        let options = Options { threshold: 0.0, ..Options::default() };
+        let mut read = block_on(extractor.extract_all(documents, options, |_| ())).unwrap();
+        for document in &mut read {
+            document.facts.sort_by_key(|it| (it.head, it.tail, it.relation.id.clone()));
+        }
+        read.iter().flat_map(|it| &it.facts).map(|fact| fact.score.unwrap()).collect()
+    }
+    let batched = scores::<PlainCpu>();
+    assert_eq!(batched.len(), 3 * (25 * 24 + 3 * 2 + 20 * 19));
+    assert_close("scores", &batched, &scores::<Cpu>(), 1e-4);
 }

@@ -70,6 +70,21 @@ fn masking_a_word_moves_the_scores_and_leaves_the_reading_alone() {
 }
 
 #[test]
+fn a_pair_of_types_that_is_not_scored_keeps_its_heatmap() {
+    let (open, mut reading) = read::<Cpu>();
+    let words = block_on(open.explain(&mut reading, [1, 0], None)).unwrap().words;
+
+    let mut file = tiny_model(ClueForm::Normalised);
+    file.tokenizer = file.tokenizer.replace("[PAD]", "[MASK]");
+    file.config.type_pairs = Some([[0, 0]].into());
+    let closed = Extractor::<Cpu>::new(file, Precision::F32, &Default::default()).unwrap();
+    let mut reading = block_on(closed.read(parity_documents().remove(0), |_| ())).unwrap();
+    let explained = block_on(closed.explain(&mut reading, [1, 0], None)).unwrap();
+    assert_eq!((explained.scores.len(), &explained.words), (0, &words));
+    assert_eq!(block_on(closed.what_if(&mut reading, [1, 0], None, &[])).unwrap(), explained);
+}
+
+#[test]
 fn entities_of_unknown_types_can_be_passed_over() {
     let (extractor, _) = read::<Cpu>();
     let mut document = parity_documents().remove(0);

@@ -10,8 +10,11 @@ use ncdre_model::backend::{Cpu, PlainCpu};
 use ncdre_model::bert::Symbol;
 use ncdre_model::ncdre::Graph;
 use ncdre_model::weights::{self, Weights};
-use ncdre_model::{ClueForm, Dropout, Kernels, ModelFile, Passage, Tokenizer, floats};
+use ncdre_model::{
+    ClueForm, Dropout, Extractor, Kernels, ModelFile, Passage, Precision, Tokenizer, floats,
+};
 use ncdre_train::encoder::Encoder;
+use pollster::block_on;
 
 use crate::support::{assert_close, fixture_tensors, fixture_text, parity_documents, tiny_model};
 
@@ -55,6 +58,26 @@ fn check_stages<B: Kernels>() {
             check("entities", encoding.entities, &expected);
             check(&format!("{prefix}attention"), pairs.attention, &expected);
             check(&format!("{prefix}logits"), pairs.logits, &expected);
+        }
+    }
+}
+
+#[test]
+fn a_heatmap_that_is_made_on_the_host_matches_pytorch_in_both_forms() {
+    for (form, name) in
+        [(ClueForm::Normalised, "attention"), (ClueForm::Printed, "printed_attention")]
+    {
+        let (file, document) = (tiny_model(form), parity_documents().remove(0));
+        let (expected, passage) = (expected(&document), passage(&document, &file));
+        let rows = expected[name].as_slice::<f32>().unwrap().chunks(passage.input.tokens.len());
+        let pairs = passage.pairs(&file.config);
+        let padded = Extractor::<PlainCpu>::new(file, Precision::F32, &Default::default()).unwrap();
+        let mut reading = block_on(padded.read(document, |_| ())).unwrap();
+        for (pair, row) in pairs.into_iter().zip(rows) {
+            let words = block_on(padded.explain(&mut reading, pair, None)).unwrap().words;
+            let ours = Vec::from_iter(words.iter().map(|word| word.weight));
+            let theirs = passage.words.iter().map(|word| row[word.tokens.clone()].iter().sum());
+            assert_close(name, &ours, &Vec::from_iter(theirs), TOLERANCE);
         }
     }
 }

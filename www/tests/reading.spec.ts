@@ -80,7 +80,7 @@ test("the graph and the text are linked", async ({ app }) => {
 
   await app.locator(".mention", { hasText: "Bergen" }).click();
   await app.locator(".mention", { hasText: "Norway" }).click();
-  await expect(app.locator(".node[data-chosen=true] text")).toHaveText(["Norway", "Bergen"]);
+  await expect(app.locator(".node[data-chosen=true] text")).toHaveText(["Bergen", "Norway"]);
 });
 
 test("it says which relations the model knows, how often it is right, and where it runs", async ({
