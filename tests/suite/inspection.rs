@@ -2,13 +2,16 @@
 
 use ncdre_document::{Explanation, Inside, Node, Span};
 use ncdre_model::backend::{Cpu, PlainCpu};
-use ncdre_model::{ClueForm, Extractor, Kernels, Options, Precision, Reading};
+use ncdre_model::{ClueForm, Extractor, Kernels, ModelFile, Options, Precision, Reading};
 use pollster::block_on;
 
 use crate::support::*;
 
 fn read<B: Kernels>() -> (Extractor<B>, Reading<B>) {
-    let mut file = tiny_model(ClueForm::Normalised);
+    read_with(tiny_model(ClueForm::Normalised))
+}
+
+fn read_with<B: Kernels>(mut file: ModelFile) -> (Extractor<B>, Reading<B>) {
     file.tokenizer = file.tokenizer.replace("[PAD]", "[MASK]");
     let extractor = Extractor::new(file, Precision::F32, &Default::default()).unwrap();
     let reading = block_on(extractor.read(parity_documents().remove(0), |_| ())).unwrap();
@@ -75,10 +78,8 @@ fn a_pair_of_types_that_is_not_scored_keeps_its_heatmap() {
     let words = block_on(open.explain(&mut reading, [1, 0], None)).unwrap().words;
 
     let mut file = tiny_model(ClueForm::Normalised);
-    file.tokenizer = file.tokenizer.replace("[PAD]", "[MASK]");
     file.config.type_pairs = Some([[0, 0]].into());
-    let closed = Extractor::<Cpu>::new(file, Precision::F32, &Default::default()).unwrap();
-    let mut reading = block_on(closed.read(parity_documents().remove(0), |_| ())).unwrap();
+    let (closed, mut reading) = read_with::<Cpu>(file);
     let explained = block_on(closed.explain(&mut reading, [1, 0], None)).unwrap();
     assert_eq!((explained.scores.len(), &explained.words), (0, &words));
     assert_eq!(block_on(closed.what_if(&mut reading, [1, 0], None, &[])).unwrap(), explained);

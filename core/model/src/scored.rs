@@ -1,4 +1,4 @@
-//! What NC-DRE says of one passage, on the host. It is a third of the size of the passage's
+//! What NC-DRE says of one passage, on the host. It is much smaller than the passage's
 //! encoding, and gives any pair's scores and heatmap with no more work for the device.
 
 use crate::layers::all_to_host;
