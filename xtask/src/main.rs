@@ -40,6 +40,8 @@ enum Task {
     Test,
     /// Check formatting, lints and types in all three languages
     Lint,
+    /// Renew the expected output in tests/golden, after a change that is meant to alter it
+    Golden,
 }
 
 fn main() -> Result<()> {
@@ -70,6 +72,11 @@ fn main() -> Result<()> {
         Task::Dist => dist::build(&shell),
         Task::Test => test(&shell),
         Task::Lint => lint(&shell),
+        Task::Golden => {
+            cmd!(shell, "cargo build --locked --release").run()?;
+            let tests = cmd!(shell, "cargo test --locked --release --test suite golden");
+            Ok(tests.env("NCDRE_RENEW_GOLDEN", "1").run()?)
+        }
     }
 }
 
