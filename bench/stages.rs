@@ -3,9 +3,10 @@
 use std::fs::{self, File};
 use std::time::Instant;
 
-use ncdre_document::formats;
-use ncdre_model::backend::Cpu;
-use ncdre_model::{Extractor, ModelFile, Options, Precision};
+use ncdre_formats as formats;
+use ncdre_kernels::backend::Cpu;
+use ncdre_model::{ModelFile, Precision};
+use ncdre_pipeline::{Options, Pipeline};
 use pollster::block_on;
 
 #[global_allocator]
@@ -22,12 +23,12 @@ fn main() {
     let [model, documents] =
         [1, 2].map(|at| std::env::args().nth(at).expect("give MODEL DOCUMENTS"));
     let model = ModelFile::from_bytes(&fs::read(model).unwrap()).unwrap();
-    let extractor = Extractor::<Cpu>::new(model, Precision::Int8, &Default::default()).unwrap();
+    let extractor = Pipeline::<Cpu>::new(model, Precision::Int8, &Default::default()).unwrap();
     for record in formats::read(&documents, File::open(&documents).unwrap(), None) {
         let (_, document) = record.unwrap();
         let round = |_| {
-            let (_, raw) = timed(extractor.read(document.raw(), |_| ()));
-            let (_, words) = timed(extractor.read(document.clone(), |_| ()));
+            let (_, raw) = timed(extractor.read(document.raw(), Default::default(), |_| ()));
+            let (_, words) = timed(extractor.read(document.clone(), Default::default(), |_| ()));
             let (mut reading, all) =
                 timed(extractor.extract(document.clone(), Options::default(), |_| ()));
             let (_, encoding) = timed(extractor.what_if(&mut reading, [0, 1], None, &[]));

@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::{Args, Parser, ValueEnum};
-use ncdre_document::formats::{Encoding, Format};
-use ncdre_model::Clues;
+use ncdre_engine::Clues;
+use ncdre_formats::{Encoding, Format};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,23 +1,21 @@
 //! `ncdre convert`.
 
 use anyhow::Result;
-use ncdre_document::Document;
-use ncdre_model::ModelFile;
+use ncdre_document::{Document, RelationType};
 
 use crate::args::ConvertArgs;
 use crate::corpus::Corpus;
 use crate::input::Inputs;
-use crate::model;
 use crate::sink::Sink;
 
 pub fn run(args: &ConvertArgs) -> Result<()> {
     let inputs = Inputs::find(&args.input)?;
     // DocRED and brat files hold only ids such as P19.
-    let known = model::labels(&ModelFile::config_from_bytes(&model::bytes(None)?)?).relations;
     let name_relations = |mut document: Document| {
         for relation in document.facts.iter_mut().map(|fact| &mut fact.relation) {
-            if let Some(label) = known.get(&relation.id).filter(|_| relation.label == relation.id) {
-                relation.label.clone_from(label);
+            let known = RelationType::built_in(&relation.id);
+            if let Some(known) = known.filter(|_| relation.label == relation.id) {
+                relation.label.clone_from(&known.label);
             }
         }
         document

@@ -4,27 +4,19 @@ use std::fmt::Write;
 
 use anstyle::{RgbColor, Style};
 use anyhow::{Context, Result, bail, ensure};
-use ncdre_document::formats::heatmap::Heatmap;
-use ncdre_document::formats::json;
 use ncdre_document::{Document, Explanation, OffsetUnit, WeightedWord};
-use ncdre_model::{Extractor, Kernels};
-use pollster::block_on;
+use ncdre_engine::{Model, Options};
+use ncdre_formats::heatmap::Heatmap;
+use ncdre_formats::json;
 
 use crate::args::{self, ExplainArgs, ExplainFormat};
-use crate::backend::{self, Job};
 use crate::input::Inputs;
+use crate::model;
 use crate::output::Output;
 use crate::terminal::{language_notice, plain, table};
 
 const LISTED_CLUES: usize = 8;
 const LISTED_ENTITIES: usize = 40;
-
-struct Explaining<'a> {
-    args: &'a ExplainArgs,
-    format: Option<ExplainFormat>,
-    document: Document,
-    output: Output,
-}
 
 pub fn run(args: &ExplainArgs) -> Result<()> {
     let format = args::format(args.format, args.output.as_deref())?;
@@ -47,32 +39,25 @@ pub fn run(args: &ExplainArgs) -> Result<()> {
     if let Some(notice) = language_notice(&document) {
         eprintln!("ncdre: {notice}");
     }
-    let output = Output::open(args.output.as_deref(), &inputs)?;
-    backend::run(&args.engine, Explaining { args, format, document, output })
-}
-
-impl Job for Explaining<'_> {
-    fn run<B: Kernels>(self, extractor: Extractor<B>, _threads: usize) -> Result<()> {
-        let Self { args, format, document, mut output } = self;
-        let mut reading = block_on(extractor.read(document, |_| ()))?;
-        let pair =
-            [entity(reading.document(), &args.head)?, entity(reading.document(), &args.tail)?];
-        let explanation = block_on(extractor.explain(&mut reading, pair, None))?;
-        let document = reading.document();
-        let heatmap = || Heatmap::new(document, &explanation);
-        match format {
-            Some(ExplainFormat::Json) => output.write(
-                &(json::write_explanation(&explanation, &document.text, OffsetUnit::CodePoints)
-                    + "\n"),
-            ),
-            Some(ExplainFormat::Html) => output.write(&heatmap().to_html()),
-            Some(ExplainFormat::Svg) => output.write(&heatmap().to_svg()),
-            Some(ExplainFormat::Terminal) | None => {
-                output.write_styled(&for_terminal(document, &explanation, output.has_colour())?)
-            }
-        }?;
-        output.finish()
-    }
+    let mut output = Output::open(args.output.as_deref(), &inputs)?;
+    let extractor =
+        model::start(Model::open_or_bundled(args.engine.model.as_deref())?, &args.engine)?;
+    let mut reading = extractor.read(document, Options::default())?;
+    let pair = [entity(reading.document(), &args.head)?, entity(reading.document(), &args.tail)?];
+    let explanation = extractor.explain(&mut reading, pair, None)?;
+    let document = reading.document();
+    let heatmap = || Heatmap::new(document, &explanation);
+    match format {
+        Some(ExplainFormat::Json) => output.write(
+            &(json::write_explanation(&explanation, &document.text, OffsetUnit::CodePoints) + "\n"),
+        ),
+        Some(ExplainFormat::Html) => output.write(&heatmap().to_html()),
+        Some(ExplainFormat::Svg) => output.write(&heatmap().to_svg()),
+        Some(ExplainFormat::Terminal) | None => {
+            output.write_styled(&for_terminal(document, &explanation, output.has_colour())?)
+        }
+    }?;
+    output.finish()
 }
 
 /// The index of the entity that `name` means.

@@ -1,135 +1,155 @@
-//! `ncdre extract`: one thread reads, the cores run the model, and the main thread writes.
+//! `ncdre extract`: one thread reads, the engine runs the model, and the main thread writes.
 
-use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
-use ncdre_document::formats::Format;
-use ncdre_model::{Clues, Extractor, Kernels, Options};
+use indicatif::ProgressBar;
+use ncdre_engine::{Clues, Document, Error, Extractor, Model, Options, Pending, Progress, Stage};
+use ncdre_formats::Format;
 
 use crate::args::ExtractArgs;
-use crate::backend::{self, Job};
-use crate::cores::Cores;
 use crate::corpus::Corpus;
-use crate::input::Inputs;
-use crate::journal::{self, Replay};
+use crate::input::{Inputs, Item};
+use crate::journal::{Entry, Recorder, Replay};
 use crate::model;
 use crate::sink::Sink;
-use crate::worker::{Outcome, Task, Worker};
+use crate::terminal::language_notice;
 
-/// Bounds memory, yet lets the other threads go on while one has a long document.
-const QUEUED_PER_THREAD: usize = 8;
-/// The most documents that a GPU is given together. Twice as many wait for each of its threads.
-const GPU_BATCH: usize = 64;
+/// This is about the share of a text's time that goes into finding its entities.
+const ENTITY_SHARE: f64 = 0.2;
 
-struct Extraction<'a> {
-    args: &'a ExtractArgs,
-    inputs: Inputs,
-    sink: Sink,
+/// Reads the input, and submits each document that the journal has no result for.
+struct Reader {
+    extractor: Extractor,
+    options: Options,
+    find_entities: bool,
+    replay: Option<Replay>,
+    progress: ProgressBar,
+}
+
+/// One item of the input, on its way from the reading thread to the writing one.
+enum Work {
+    Unreadable(anyhow::Error),
+    /// The result that an earlier run left in the journal.
+    Resumed(Document),
+    Running {
+        pending: Pending,
+        /// The start of an error message, which names the document.
+        context: String,
+        /// The checksum to store the result under, if the journal lacks it.
+        checksum: Option<u32>,
+    },
 }
 
 pub fn run(args: &ExtractArgs) -> Result<()> {
     let inputs = Inputs::find(&args.input)?;
-    let sink = Sink::open(&args.output, &inputs)?;
-    backend::run(&args.engine, Extraction { args, inputs, sink })
-}
+    let mut sink = Sink::open(&args.output, &inputs)?;
+    let model = Model::open_or_bundled(args.engine.model.as_deref())?;
+    let clues = if args.output.format()? == Some(Format::Html) { Clues::All } else { args.clues };
+    let options = Options { threshold: args.threshold, clues, ..Options::default() };
+    let find_entities = args.engine.find_entities;
 
-impl Job for Extraction<'_> {
-    fn run<B: Kernels>(self, extractor: Extractor<B>, threads: usize) -> Result<()> {
-        let Self { args, inputs, mut sink } = self;
-        let clues =
-            if args.output.format()? == Some(Format::Html) { Clues::All } else { args.clues };
-        let (options, find_entities) = (
-            Options { threshold: args.threshold, clues, ..Options::default() },
-            args.engine.find_entities,
-        );
-        let journal = sink.staging().map(|staging| staging.journal()).transpose()?;
-        let replay = journal.as_ref().map(|file| -> Result<_> {
-            let settings = format!(
-                "{} {options:?} {find_entities} {}",
-                env!("CARGO_PKG_VERSION"),
-                args.engine.exact
-            );
-            let model = model::bytes(args.engine.model.as_deref())?;
-            Ok(Replay::new(file.try_clone()?, &[settings.as_bytes(), &model]))
-        });
-        let replay = replay.transpose()?;
+    let (mut replay, mut recorder) = (None, None);
+    if let Some(staging) = sink.staging() {
+        let (version, exact) = (env!("CARGO_PKG_VERSION"), args.engine.exact);
+        let settings = format!("{version} {options:?} {find_entities} {exact}");
+        replay = Some(Replay::new(staging.journal()?, &[settings.as_bytes(), model.bytes()]));
+        recorder = Some(Recorder::new(staging.journal()?));
+    }
+    let extractor = model::start(model, &args.engine)?;
+    sink.offer(model::labels(extractor.info().schema));
+    let mut corpus = Corpus::new(sink, &inputs)?;
+    let (queue, waiting) = mpsc::sync_channel(extractor.queue_length());
+    let progress = corpus.progress.clone();
+    let reader = Reader { extractor, options, find_entities, replay, progress };
+    // The thread is not scoped: when the output closes, the run must end without waiting for input.
+    let reader = thread::spawn(move || reader.feed(inputs, &queue));
 
-        sink.offer(model::labels(extractor.config()));
-        let mut corpus = Corpus::new(sink, &inputs)?;
-        let worker =
-            Worker { extractor, options, find_entities, progress: corpus.progress.clone() };
-        let (queue, outcomes) = mpsc::sync_channel(
-            threads * if B::TAKES_BATCHES { 2 * GPU_BATCH } else { QUEUED_PER_THREAD },
-        );
-        // Not scoped: when the output closes, the run must end without waiting for input.
-        let reader =
-            thread::spawn(move || feed(&Arc::new(worker), inputs, replay, threads, &queue));
-
-        let (mut announced, mut refused) = (false, Vec::new());
-        for outcome in outcomes {
-            let Outcome { result, notice, unrecorded, resumed } =
-                outcome.recv().context("the model crashed")?;
-            if resumed && !std::mem::replace(&mut announced, true) {
-                corpus.notice("going on from where the last run stopped");
-            }
-            notice.inspect(|notice| corpus.notice(notice));
-            // Refusals wait for a result, so that a run with none leaves no journal behind.
-            match (journal.as_ref().zip(unrecorded), &result) {
-                (Some((_, checksum)), Err(_)) => refused.push(checksum),
-                (Some((file, checksum)), Ok(document)) => {
-                    refused
-                        .drain(..)
-                        .try_for_each(|checksum| journal::append(file, checksum, None))?;
-                    journal::append(file, checksum, Some(document))?;
+    let mut has_resumed = false;
+    for (notice, work) in waiting {
+        if matches!(work, Work::Resumed(_)) && !std::mem::replace(&mut has_resumed, true) {
+            corpus.notice("going on from where the last run stopped");
+        }
+        notice.inspect(|notice| corpus.notice(notice));
+        let result = match work {
+            Work::Unreadable(error) => Err(error),
+            Work::Resumed(document) => Ok(document),
+            Work::Running { pending, context, checksum } => {
+                let result = pending.wait();
+                if let Some((recorder, checksum)) = recorder.as_mut().zip(checksum) {
+                    recorder.record(checksum, result.as_ref().ok())?;
                 }
-                (None, _) => {}
+                result.map_err(with_advice).context(context)
             }
-            corpus.add(result)?;
+        };
+        corpus.add(result)?;
+    }
+    reader.join().map_err(|_| anyhow!("reading the input crashed"))??;
+    corpus.finish()
+}
+
+impl Reader {
+    /// Queues each item's work, with any notice about its language.
+    fn feed(mut self, inputs: Inputs, queue: &SyncSender<(Option<String>, Work)>) -> Result<()> {
+        for item in inputs.items() {
+            let notice = item.document.as_ref().ok().and_then(language_notice);
+            let notice = notice.map(|notice| format!("{}{notice}", item.place));
+            if queue.send((notice, self.start(item)?)).is_err() {
+                break;
+            }
         }
-        reader.join().map_err(|_| anyhow!("reading the input crashed"))??;
-        corpus.finish()
+        Ok(())
+    }
+
+    fn start(&mut self, Item { place, document, bytes }: Item) -> Result<Work> {
+        let mut share = BarShare { bar: self.progress.clone(), bytes, counted: 0 };
+        let document = match document {
+            Ok(document) => document,
+            Err(error) => return Ok(Work::Unreadable(error)),
+        };
+        let checksum = match self.replay.as_mut().map(|it| it.next(&document)).transpose()? {
+            Some(Entry::Done(result)) => return Ok(Work::Resumed(result)),
+            Some(Entry::Missing(checksum)) => Some(checksum),
+            Some(Entry::Refused) | None => None,
+        };
+        let context = format!("{place}the document {:?}", document.id);
+        let document = if self.find_entities { document.raw() } else { document };
+        let pending = self.extractor.submit(document, self.options, move |it| share.report(it));
+        Ok(Work::Running { pending, context, checksum })
     }
 }
 
-/// Hands out the documents, and queues the channel that each one's outcome will come by.
-fn feed<B: Kernels>(
-    worker: &Arc<Worker<B>>,
-    inputs: Inputs,
-    mut replay: Option<Replay>,
-    threads: usize,
-    queue: &SyncSender<Receiver<Outcome>>,
-) -> Result<()> {
-    let cores = Cores::new(threads)?;
-    let (tasks, waiting) = mpsc::channel::<Task>();
-    let start = {
-        let worker = worker.clone();
-        move |batch: Vec<Task>| {
-            let worker = worker.clone();
-            let (work, senders): (Vec<_>, Vec<_>) =
-                batch.into_iter().map(|it| (it.work, it.sender)).unzip();
-            // Nobody listens once the output has closed.
-            let deliver =
-                |outcomes| senders.into_iter().zip(outcomes).for_each(|(to, it)| drop(to.send(it)));
-            cores.start(move || worker.process(work), deliver);
-        }
-    };
-    // A batch is whatever is waiting, so that a pipe's lone document is answered at once.
-    thread::spawn(move || {
-        let more = if B::TAKES_BATCHES { GPU_BATCH - 1 } else { 0 };
-        for first in &waiting {
-            start([first].into_iter().chain(waiting.try_iter().take(more)).collect());
-        }
-    });
-    for item in inputs.items() {
-        let (sender, receiver) = mpsc::channel();
-        if queue.send(receiver).is_err() {
-            break;
-        }
-        let entry = (replay.as_mut().zip(item.document.as_ref().ok()))
-            .map(|(replay, input)| replay.next(input));
-        tasks.send(Task { work: (item, entry.transpose()?), sender }).ok();
+/// One item's share of the progress bar, which is filled when this is dropped.
+struct BarShare {
+    bar: ProgressBar,
+    bytes: u64,
+    counted: u64,
+}
+
+impl BarShare {
+    fn report(&mut self, Progress { stage, done, total }: Progress) {
+        let of_stage = done as f64 / total as f64;
+        let share = match stage {
+            Stage::Entities => ENTITY_SHARE * of_stage,
+            Stage::Relations => ENTITY_SHARE + (1.0 - ENTITY_SHARE) * of_stage,
+        };
+        let now = ((share * self.bytes as f64) as u64).clamp(self.counted, self.bytes);
+        self.bar.inc(now - std::mem::replace(&mut self.counted, now));
     }
-    Ok(())
+}
+
+impl Drop for BarShare {
+    fn drop(&mut self) {
+        self.bar.inc(self.bytes - self.counted);
+    }
+}
+
+fn with_advice(error: Error) -> anyhow::Error {
+    match error {
+        Error::UnknownEntityType { .. } => {
+            anyhow!("{error}; --find-entities ignores the given ones")
+        }
+        error => error.into(),
+    }
 }

@@ -3,30 +3,32 @@
 use std::path::Path;
 
 use anyhow::Result;
-use ncdre_model::backend::Cpu;
-use ncdre_model::{Extractor, FORMAT_VERSION, Precision};
+use ncdre_engine::{Device, FORMAT_VERSION, GpuSearch, Model, Settings};
 
+use crate::model;
 use crate::output::Output;
 use crate::terminal::table;
-use crate::{backend, model};
 
 pub fn run(path: Option<&Path>) -> Result<()> {
-    let extractor =
-        Extractor::<Cpu>::new(model::read(path)?, Precision::Int8, &Default::default())?;
-    let config = extractor.config();
+    let settings = Settings { device: Device::Cpu, ..Settings::default() };
+    let info = model::load(Model::open_or_bundled(path)?, path, settings)?.info();
     let source = path.map_or("bundled".to_owned(), |path| path.display().to_string());
-    let [adapter, automatic] = backend::describe();
+    let gpu = GpuSearch::blocking();
     let summary = [
-        ("Model", format!("{} ({source}, format {FORMAT_VERSION})", extractor.name())),
-        ("Parameters", format!("{:.1} million", extractor.parameters() as f64 / 1e6)),
-        ("Encoder", format!("{} layers, width {}", config.encoder.layers, config.encoder.width)),
-        ("I-Decoder", format!("{} layers", config.decoder_layers)),
-        ("Tagger", format!("{} layers", config.tagger_layers)),
-        ("Entity types", config.entity_types.join(", ")),
-        ("GPU adapter", adapter),
-        ("auto picks", automatic),
+        ("Model", format!("{} ({source})", info.name)),
+        ("Parameters", format!("{:.1} million", info.parameters as f64 / 1e6)),
+        ("Encoder", format!("{} layers, width {}", info.encoder_layers, info.width)),
+        ("I-Decoder", format!("{} layers", info.decoder_layers)),
+        ("Tagger", format!("{} layers", info.tagger_layers)),
+        ("Entity types", info.schema.entity_types.join(", ")),
+        ("Model formats", format!("up to {FORMAT_VERSION}")),
+        ("GPU adapter", gpu.name()),
+        (
+            "auto picks",
+            gpu.objection().map_or("wgpu".to_owned(), |reason| format!("cpu ({reason})")),
+        ),
     ];
-    let mut relations = config.relations.clone();
+    let mut relations = info.schema.relations;
     relations.sort_by(|a, b| a.label.cmp(&b.label));
 
     let mut output = Output::stdout();

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use ncdre_document::formats::{self, Encoding, Place, Record, brat};
 use ncdre_document::{Document, MAX_TEXT_BYTES};
+use ncdre_formats::{self as formats, Encoding, Place, Record, brat};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::args::{InputArgs, extension};

@@ -7,8 +7,8 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 
-use ncdre_document::formats::json;
 use ncdre_document::{Document, OffsetUnit};
+use ncdre_formats::json;
 
 /// The reading end.
 pub struct Replay {
@@ -63,8 +63,26 @@ impl Replay {
     }
 }
 
-pub fn append(mut file: &File, checksum: u32, result: Option<&Document>) -> io::Result<()> {
-    let json =
-        result.map_or_else(String::new, |it| json::write_document(it, OffsetUnit::CodePoints));
-    file.write_all(format!("{checksum} {json}\n").as_bytes())
+/// The writing end.
+pub struct Recorder {
+    file: File,
+    /// Refusals wait for a result, so that a run with none leaves no journal behind.
+    refusals: String,
+}
+
+impl Recorder {
+    pub fn new(file: File) -> Self {
+        Self { file, refusals: String::new() }
+    }
+
+    /// `result` is `None` if the model refused the document.
+    pub fn record(&mut self, checksum: u32, result: Option<&Document>) -> io::Result<()> {
+        let Some(document) = result else {
+            self.refusals += &format!("{checksum} \n");
+            return Ok(());
+        };
+        let json = json::write_document(document, OffsetUnit::CodePoints);
+        let lines = format!("{}{checksum} {json}\n", std::mem::take(&mut self.refusals));
+        self.file.write_all(lines.as_bytes())
+    }
 }

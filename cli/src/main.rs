@@ -1,9 +1,7 @@
 //! `ncdre`: finds the facts in English text, on the desktop.
 
 mod args;
-mod backend;
 mod convert;
-mod cores;
 mod corpus;
 mod explain;
 mod extract;
@@ -16,7 +14,6 @@ mod sink;
 mod staging;
 mod table;
 mod terminal;
-mod worker;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -1,27 +1,39 @@
-use std::borrow::Cow;
-use std::fs;
+//! Loads the model that the command line asks for.
+
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use ncdre_document::formats::Labels;
-use ncdre_model::{ModelConfig, ModelFile};
+use anyhow::Result;
+use ncdre_engine::{Device, Extractor, Model, Schema, Settings};
+use ncdre_formats::Labels;
 
-static BUNDLED: &[u8] = include_bytes!("../../models/bundled.ncdre");
+use crate::args::{BackendChoice, EngineArgs};
 
-/// The model at `path`, or else the bundled one.
-pub fn read(path: Option<&Path>) -> Result<ModelFile> {
-    let name = path.map_or("the bundled model".into(), |path| path.display().to_string());
-    ModelFile::from_bytes(&bytes(path)?).context(name)
+/// Starts `model` as `args` ask, and says where it runs.
+pub fn start(model: Model, args: &EngineArgs) -> Result<Extractor> {
+    let device = match args.backend {
+        BackendChoice::Auto => Device::Auto,
+        BackendChoice::Wgpu => Device::Gpu,
+        BackendChoice::Cpu => Device::Cpu,
+    };
+    let settings = Settings { device, exact: args.exact, ..Settings::default() };
+    let extractor = load(model, args.model.as_deref(), settings)?;
+    eprintln!("ncdre: running on {}", extractor.device());
+    Ok(extractor)
 }
 
-pub fn bytes(path: Option<&Path>) -> Result<Cow<'static, [u8]>> {
-    let Some(path) = path else { return Ok(BUNDLED.into()) };
-    Ok(fs::read(path).with_context(|| format!("cannot read {}", path.display()))?.into())
+/// An error that is the model's fault names its file.
+pub fn load(model: Model, path: Option<&Path>, settings: Settings) -> Result<Extractor> {
+    Extractor::new(model, settings).map_err(|error| match path {
+        Some(path) if error.kind() == "model" => {
+            anyhow::Error::new(error).context(path.display().to_string())
+        }
+        _ => error.into(),
+    })
 }
 
-pub fn labels(config: &ModelConfig) -> Labels {
+pub fn labels(schema: Schema) -> Labels {
     Labels {
-        entity_types: config.entity_types.iter().cloned().collect(),
-        relations: config.relations.iter().map(|it| (it.id.clone(), it.label.clone())).collect(),
+        entity_types: schema.entity_types.into_iter().collect(),
+        relations: schema.relations.into_iter().map(|it| (it.id, it.label)).collect(),
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use ncdre_document::Document;
-use ncdre_document::formats::{Format, Labels, Writer, brat};
+use ncdre_formats::{Format, Labels, Writer, brat};
 
 use crate::args::OutputArgs;
 use crate::input::Inputs;

@@ -1,8 +1,10 @@
 //! Native wgpu, on whatever adapter there is, against PyTorch and the CPU.
 
 use ncdre_document::Document;
-use ncdre_model::backend::{Cpu, PlainCpu};
-use ncdre_model::{ClueForm, Extractor, Kernels, ModelFile, Options, Precision};
+use ncdre_kernels::Kernels;
+use ncdre_kernels::backend::{Cpu, PlainCpu};
+use ncdre_model::{ClueForm, ModelFile, Precision};
+use ncdre_pipeline::{Options, Pipeline};
 use pollster::block_on;
 use serde_json::{Value, json};
 
@@ -107,9 +109,7 @@ fn the_known_answer_check_catches_a_wrong_number_in_any_part() {
     let file = ModelFile::from_bytes(&tiny_model_bytes()).unwrap();
     let check = |file| {
         block_on(
-            Extractor::<Cpu>::new(file, Precision::F32, &Default::default())
-                .unwrap()
-                .check_device(),
+            Pipeline::<Cpu>::new(file, Precision::F32, &Default::default()).unwrap().check_device(),
         )
     };
     check(file.clone()).unwrap();
@@ -170,10 +170,10 @@ fn raw_texts_in_one_batch_give_what_each_gives_alone() {
     ];
     let documents = texts.map(|text| Document::new("", text).unwrap());
     let batched =
-        Extractor::<PlainCpu>::new(file.clone(), Precision::F32, &Default::default()).unwrap();
+        Pipeline::<PlainCpu>::new(file.clone(), Precision::F32, &Default::default()).unwrap();
     let batched =
         block_on(batched.extract_all(documents.to_vec(), Options::default(), |_| ())).unwrap();
-    let alone = Extractor::<Cpu>::new(file, Precision::F32, &Default::default()).unwrap();
+    let alone = Pipeline::<Cpu>::new(file, Precision::F32, &Default::default()).unwrap();
     let facts = |document: &Document| {
         Vec::from_iter(document.facts.iter().map(|it| (it.head, it.tail, it.relation.clone())))
     };
@@ -196,7 +196,7 @@ fn passages_whose_pairs_take_unequal_rounds_share_a_batch() {
         };
         let documents = read_documents([25, 3, 20].map(line).concat());
         let file = tiny_model(ClueForm::Normalised);
-        let extractor = Extractor::<B>::new(file, Precision::F32, &Default::default()).unwrap();
+        let extractor = Pipeline::<B>::new(file, Precision::F32, &Default::default()).unwrap();
         let options = Options { threshold: 0.0, ..Options::default() };
         let mut read = block_on(extractor.extract_all(documents, options, |_| ())).unwrap();
         for document in &mut read {

@@ -2,8 +2,8 @@
 
 use burn::backend::Autodiff;
 use burn::prelude::*;
-use ncdre_model::backend::Cpu;
-use ncdre_model::{Kernels, floats};
+use ncdre_kernels::backend::Cpu;
+use ncdre_kernels::{Kernels, floats};
 
 use crate::support::*;
 
@@ -45,7 +45,7 @@ fn small_whole_numbers_give_exactly_the_f32_results_in_any_shape() {
 fn other_numbers_are_rounded_without_a_bias() {
     let [ours, exact] =
         [true, false].map(|in_bf16| product_and_gradients(in_bf16, [200; 3], |it| 1.0 + it.f32()));
-    // Sums of about 450. Cutting the digits off would lower each by over 2.
+    // SparseRows of about 450. Cutting the digits off would lower each by over 2.
     for (ours, exact) in ours.iter().zip(&exact) {
         assert_close("sums", ours, exact, 0.5);
     }

@@ -1,22 +1,24 @@
 //! The rules for mentions and entities that hold whatever a model has learnt.
 
 use ncdre_document::Document;
-use ncdre_model::backend::Cpu;
-use ncdre_model::{Extractor, Precision};
+use ncdre_kernels::backend::Cpu;
+use ncdre_model::Precision;
+use ncdre_pipeline::Pipeline;
 use pollster::block_on;
 
 use crate::support::*;
 
 /// The bundled model, with the first value of one bias replaced.
-fn biased(name: &str, value: f32) -> Extractor<Cpu> {
+fn biased(name: &str, value: f32) -> Pipeline<Cpu> {
     let mut file = bundled_model();
     file.weights.get_mut(name).unwrap().as_mut_slice::<f32>().unwrap()[0] = value;
-    Extractor::new(file, Precision::Int8, &Default::default()).unwrap()
+    Pipeline::new(file, Precision::Int8, &Default::default()).unwrap()
 }
 
-fn entities(extractor: &Extractor<Cpu>, text: &str) -> Vec<Vec<String>> {
+fn entities(extractor: &Pipeline<Cpu>, text: &str) -> Vec<Vec<String>> {
     let document = Document::new("text", text.to_owned()).unwrap();
-    let document = block_on(extractor.read(document, |_| ())).unwrap().into_document();
+    let document =
+        block_on(extractor.read(document, Default::default(), |_| ())).unwrap().into_document();
     document.entities().iter().map(|entity| texts(&entity.mentions, &document)).collect()
 }
 

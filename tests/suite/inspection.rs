@@ -1,20 +1,23 @@
 //! Looking inside the I-Decoder, and asking what if.
 
 use ncdre_document::{Explanation, Inside, Node, Span};
-use ncdre_model::backend::{Cpu, PlainCpu};
-use ncdre_model::{ClueForm, Extractor, Kernels, ModelFile, Options, Precision, Reading};
+use ncdre_kernels::Kernels;
+use ncdre_kernels::backend::{Cpu, PlainCpu};
+use ncdre_model::{ClueForm, ModelFile, Precision};
+use ncdre_pipeline::{Options, Pipeline, Reading};
 use pollster::block_on;
 
 use crate::support::*;
 
-fn read<B: Kernels>() -> (Extractor<B>, Reading<B>) {
+fn read<B: Kernels>() -> (Pipeline<B>, Reading) {
     read_with(tiny_model(ClueForm::Normalised))
 }
 
-fn read_with<B: Kernels>(mut file: ModelFile) -> (Extractor<B>, Reading<B>) {
+fn read_with<B: Kernels>(mut file: ModelFile) -> (Pipeline<B>, Reading) {
     file.tokenizer = file.tokenizer.replace("[PAD]", "[MASK]");
-    let extractor = Extractor::new(file, Precision::F32, &Default::default()).unwrap();
-    let reading = block_on(extractor.read(parity_documents().remove(0), |_| ())).unwrap();
+    let extractor = Pipeline::new(file, Precision::F32, &Default::default()).unwrap();
+    let reading =
+        block_on(extractor.read(parity_documents().remove(0), Default::default(), |_| ())).unwrap();
     (extractor, reading)
 }
 
@@ -105,9 +108,10 @@ fn a_corrected_document_is_read_as_if_nothing_had_come_before() {
         let mut document = parity_documents().remove(0);
         let earlier = block_on(extractor.extract(document.clone(), options, |_| ())).unwrap();
         document.entities.as_mut().unwrap()[0].kind = kind.into();
-        let again =
-            block_on(extractor.extract_after(Some(earlier), document.clone(), options, |_| ()));
+        let mut again = [block_on(extractor.read(document.clone(), options, |_| ())).unwrap()];
+        again[0].reuse(earlier);
+        block_on(extractor.find_facts(&mut again, options, &mut |_| ())).unwrap();
         let afresh = block_on(extractor.extract(document, options, |_| ()));
-        assert_eq!(again.unwrap().document(), afresh.unwrap().document());
+        assert_eq!(again[0].document(), afresh.unwrap().document());
     }
 }

@@ -1,6 +1,6 @@
 //! The CPU's int8 products against f32.
 
-use ncdre_model::{Packed, Rounded};
+use ncdre_kernels::{PackedInt8, QuantisedMatrix};
 
 use crate::support::*;
 
@@ -27,10 +27,11 @@ fn products_of_any_shape_are_within_the_rounding_of_their_inputs() {
     for rows in [1, 2, 7, 33, 70] {
         for (width, block, outputs) in [(2, 1, 1), (6, 3, 97), (48, 8, 33), (384, 32, 5)] {
             let inputs = width * block;
-            let matrix = Rounded::new(&values(&mut random, outputs * 2 * inputs), 2 * inputs);
+            let matrix =
+                QuantisedMatrix::new(&values(&mut random, outputs * 2 * inputs), 2 * inputs);
             let (all, bias) = (matrix.to_data().to_vec().unwrap(), values(&mut random, outputs));
             let weights: Vec<_> = all.chunks(inputs).skip(1).step_by(2).collect();
-            let packed = Packed::new(&matrix, inputs..2 * inputs);
+            let packed = PackedInt8::new(&matrix, inputs..2 * inputs);
 
             let mut x = values(&mut random, rows * inputs);
             x[..inputs].fill(0.5);
@@ -49,7 +50,7 @@ fn products_of_any_shape_are_within_the_rounding_of_their_inputs() {
 #[test]
 fn the_largest_weights_and_inputs_overflow_nothing() {
     let weights = [[1.0; 64], [-1.0; 64]];
-    let packed = Packed::new(&Rounded::new(weights.as_flattened(), 64), 0..64);
+    let packed = PackedInt8::new(&QuantisedMatrix::new(weights.as_flattened(), 64), 0..64);
     let mut x = [1.0; 64];
     x[63] = 0.0;
     assert_close("products", &packed.project(&x, None, false), &[63.0, -63.0], 1e-3);

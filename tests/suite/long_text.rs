@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use ncdre_document::{Document, Entity, MAX_TEXT_BYTES};
-use ncdre_model::backend::Cpu;
+use ncdre_kernels::backend::Cpu;
 use ncdre_model::ncdre::Token;
-use ncdre_model::{ClueForm, Clues, Error, Extractor, Options, Passage, Precision, Tokenizer};
+use ncdre_model::{ClueForm, Error, Precision, Tokenizer};
+use ncdre_pipeline::{Clues, Options, Passage, Pipeline};
 use pollster::block_on;
 
 use crate::support::*;
@@ -67,12 +68,9 @@ fn passages_are_bounded_overlap_and_hold_every_entity() {
 
 #[test]
 fn each_fact_is_reported_once_with_the_heatmap_of_its_best_passage() {
-    let extractor = Extractor::<Cpu>::new(
-        tiny_model(ClueForm::Normalised),
-        Precision::F32,
-        &Default::default(),
-    )
-    .unwrap();
+    let extractor =
+        Pipeline::<Cpu>::new(tiny_model(ClueForm::Normalised), Precision::F32, &Default::default())
+            .unwrap();
     let options = Options { threshold: 0.0, clues: Clues::All, ..Options::default() };
     let mut reading =
         block_on(extractor.extract(marked_text(7, 1500, 25), options, |_| ())).unwrap();
@@ -99,12 +97,9 @@ fn each_fact_is_reported_once_with_the_heatmap_of_its_best_passage() {
 
 #[test]
 fn awkward_raw_text_never_fails() {
-    let extractor = Extractor::<Cpu>::new(
-        tiny_model(ClueForm::Normalised),
-        Precision::F32,
-        &Default::default(),
-    )
-    .unwrap();
+    let extractor =
+        Pipeline::<Cpu>::new(tiny_model(ClueForm::Normalised), Precision::F32, &Default::default())
+            .unwrap();
     let mut random = fastrand::Rng::with_seed(3);
     let endless = ["a".repeat(5000), "1,".repeat(1000), "\u{200b}".repeat(50)];
     for text in (0..100).map(|parts| awkward_text(&mut random, parts)).chain(endless) {
@@ -117,15 +112,15 @@ fn awkward_raw_text_never_fails() {
 
 #[test]
 fn a_heap_of_mentions_on_one_word_is_refused() {
-    let extractor = Extractor::<Cpu>::new(
-        tiny_model(ClueForm::Normalised),
-        Precision::F32,
-        &Default::default(),
-    )
-    .unwrap();
+    let extractor =
+        Pipeline::<Cpu>::new(tiny_model(ClueForm::Normalised), Precision::F32, &Default::default())
+            .unwrap();
     let mut document = Document::new("", BORN).unwrap();
     document.entities = Some(vec![Entity::new("PER", vec![document.words()[0]], BORN); 5000]);
-    assert!(matches!(block_on(extractor.read(document, |_| ())), Err(Error::CrowdedWord { .. })));
+    assert!(matches!(
+        block_on(extractor.read(document, Default::default(), |_| ())),
+        Err(Error::CrowdedWord { .. })
+    ));
 }
 
 #[test]

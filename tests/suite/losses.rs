@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use burn::backend::Autodiff;
 use burn::tensor::backend::AutodiffBackend;
 use ncdre_document::{Document, Fact, Relation, Status};
-use ncdre_model::backend::{Cpu, PlainCpu};
-use ncdre_model::{Ablations, ClueForm, Kernels, ModelFile, Tokenizer, weights};
+use ncdre_kernels::Kernels;
+use ncdre_kernels::backend::{Cpu, PlainCpu};
+use ncdre_model::{Ablations, ClueForm, ModelFile, Tokenizer, weights};
 use ncdre_train::Objective;
 
 use crate::support::*;

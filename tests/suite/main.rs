@@ -1,5 +1,6 @@
 //! One test program, so that Burn is linked once. `cargo xtask test` builds the commands first.
 
+mod augmentation;
 mod backends;
 mod bf16;
 mod corpora;
@@ -24,4 +25,3 @@ mod scoring;
 mod support;
 mod text;
 mod training;
-mod variation;

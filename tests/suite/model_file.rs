@@ -1,11 +1,12 @@
 use burn::tensor::TensorData;
-use ncdre_model::backend::Cpu;
-use ncdre_model::{ClueForm, Error, Extractor, ModelFile, Precision, weights};
+use ncdre_kernels::backend::Cpu;
+use ncdre_model::{ClueForm, Error, ModelFile, Precision, weights};
+use ncdre_pipeline::Pipeline;
 
 use crate::support::*;
 
-fn load(bytes: &[u8]) -> Result<Extractor<Cpu>, Error> {
-    Extractor::new(ModelFile::from_bytes(bytes)?, Precision::F32, &Default::default())
+fn load(bytes: &[u8]) -> Result<Pipeline<Cpu>, Error> {
+    Pipeline::new(ModelFile::from_bytes(bytes)?, Precision::F32, &Default::default())
 }
 
 #[test]
@@ -16,7 +17,9 @@ fn large_matrices_are_stored_within_half_a_step_and_the_rest_exactly() {
     file.weights.get_mut("embeddings.table").unwrap().as_mut_slice().unwrap()[..24].fill(0.0_f32);
     let mut stored = ModelFile::from_bytes(&pollster::block_on(file.to_bytes()).unwrap()).unwrap();
 
-    stored.weights.insert("embeddings.table".into(), stored.rounded["embeddings.table"].to_data());
+    stored
+        .weights
+        .insert("embeddings.table".into(), stored.quantised["embeddings.table"].to_data());
     let [before, after] = [&mut file, &mut stored]
         .map(|file| file.weights.remove("embeddings.table").unwrap().to_vec::<f32>().unwrap());
     assert_ne!(before, after);
@@ -51,7 +54,7 @@ fn a_missing_extra_or_misshapen_tensor_is_named() {
     let message = |change: fn(&mut ModelFile) -> Option<TensorData>| {
         let mut file = tiny_model(ClueForm::Normalised);
         change(&mut file);
-        Extractor::<Cpu>::new(file, Precision::F32, &Default::default()).err().unwrap().to_string()
+        Pipeline::<Cpu>::new(file, Precision::F32, &Default::default()).err().unwrap().to_string()
     };
     assert!(
         message(|file| file.weights.remove("tagger.casing")).contains("tagger.casing is missing")

@@ -6,13 +6,14 @@ use burn::backend::Autodiff;
 use burn::prelude::*;
 use burn::tensor::backend::AutodiffBackend;
 use ncdre_document::Document;
-use ncdre_model::backend::{Cpu, PlainCpu};
-use ncdre_model::bert::Symbol;
+use ncdre_kernels::backend::{Cpu, PlainCpu};
+use ncdre_kernels::{Kernels, floats};
+use ncdre_model::encoder::Symbol;
 use ncdre_model::ncdre::Graph;
+use ncdre_model::nn::Dropout;
 use ncdre_model::weights::{self, Weights};
-use ncdre_model::{
-    ClueForm, Dropout, Extractor, Kernels, ModelFile, Passage, Precision, Tokenizer, floats,
-};
+use ncdre_model::{ClueForm, ModelFile, Precision, Tokenizer};
+use ncdre_pipeline::{Passage, Pipeline};
 use ncdre_train::encoder::Encoder;
 use pollster::block_on;
 
@@ -71,8 +72,8 @@ fn a_heatmap_that_is_made_on_the_host_matches_pytorch_in_both_forms() {
         let (expected, passage) = (expected(&document), passage(&document, &file));
         let rows = expected[name].as_slice::<f32>().unwrap().chunks(passage.input.tokens.len());
         let pairs = passage.pairs(&file.config);
-        let padded = Extractor::<PlainCpu>::new(file, Precision::F32, &Default::default()).unwrap();
-        let mut reading = block_on(padded.read(document, |_| ())).unwrap();
+        let padded = Pipeline::<PlainCpu>::new(file, Precision::F32, &Default::default()).unwrap();
+        let mut reading = block_on(padded.read(document, Default::default(), |_| ())).unwrap();
         for (pair, row) in pairs.into_iter().zip(rows) {
             let words = block_on(padded.explain(&mut reading, pair, None)).unwrap().words;
             let ours = Vec::from_iter(words.iter().map(|word| word.weight));

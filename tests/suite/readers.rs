@@ -2,8 +2,8 @@
 
 use std::io::{self, Read};
 
-use ncdre_document::formats::{self, brat};
 use ncdre_document::{Document, Entity, Span, Status};
+use ncdre_formats::{self as formats, brat};
 use serde_json::json;
 
 use crate::support::{read_documents, read_records, texts};

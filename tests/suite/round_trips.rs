@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use ncdre_document::formats::{Format, Writer, brat};
 use ncdre_document::{Clue, Document, Entity, Fact, Relation, Span, Status};
+use ncdre_formats::{Format, Writer, brat};
 
 use crate::support::{awkward_text, read_documents};
 

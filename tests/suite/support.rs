@@ -2,9 +2,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use ncdre_document::formats;
 use ncdre_document::{Document, Relation, Span};
-use ncdre_model::backend::Cpu;
+use ncdre_formats as formats;
+use ncdre_kernels::backend::Cpu;
 use ncdre_model::weights::{self, Weights, f32_values};
 use ncdre_model::{ClueForm, ModelConfig, ModelFile};
 use ncdre_train::encoder::Encoder;
@@ -92,8 +92,8 @@ pub fn tiny_model(clue_form: ClueForm) -> ModelFile {
         config,
         tokenizer,
         weights,
-        rounded: Default::default(),
-        known_answer: Vec::new(),
+        quantised: Default::default(),
+        known_answer: Default::default(),
     }
 }
 

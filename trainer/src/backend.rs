@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use burn::backend::Autodiff;
-use ncdre_model::backend::Cpu;
+use ncdre_kernels::backend::Cpu;
 use ncdre_train::Trainable;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -66,7 +66,7 @@ mod cuda {
 #[cfg(feature = "wgpu")]
 mod wgpu {
     use anyhow::Context;
-    use ncdre_model::backend::{Adapter, Gpu};
+    use ncdre_kernels::backend::{Adapter, Gpu};
     use pollster::block_on;
 
     use super::{Autodiff, Job, Result};

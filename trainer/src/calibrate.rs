@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, ensure};
 use ncdre_document::Document;
-use ncdre_model::backend::Cpu;
-use ncdre_model::ncdre::THRESHOLD_CLASS;
-use ncdre_model::{Calibration, Clues, Extractor, ModelFile, Options, Precision};
+use ncdre_kernels::backend::Cpu;
+use ncdre_model::ncdre::{CLASS_BIASES, THRESHOLD_CLASS};
+use ncdre_model::{Calibration, ModelFile, Precision};
+use ncdre_pipeline::{Clues, Options, Pipeline};
 
 use crate::evaluate::each;
-use crate::relabel::CLASS_BIASES;
 use crate::scoring::calibration::verdicts;
 
 /// With fewer, a fit would be mostly noise.
@@ -62,7 +62,7 @@ pub fn calibrate(mut model: ModelFile, gold: &[Document]) -> Result<ModelFile> {
 fn margins(model: &ModelFile, gold: &[Document]) -> Result<Vec<Margin>> {
     let mut model = model.clone();
     model.config.calibration = Calibration { temperature: WIDE as f32, knee: 0.0 };
-    let extractor = Extractor::<Cpu>::new(model, Precision::Int8, &Default::default())?;
+    let extractor = Pipeline::<Cpu>::new(model, Precision::Int8, &Default::default())?;
     let threshold = sigmoid(-(MAX_SHIFT + 6.0 * SOFTNESS) / WIDE) as f32;
     let options = Options { threshold, clues: Clues::Top(0), ..Options::default() };
     let judged = each::<Cpu, _, _>(gold, |gold| {

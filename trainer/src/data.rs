@@ -4,7 +4,8 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use ncdre_document::{Document, Status, formats};
+use ncdre_document::{Document, Status};
+use ncdre_formats as formats;
 
 /// Documents to learn from.
 #[derive(Clone)]
@@ -15,7 +16,7 @@ pub struct Corpus {
     pub documents: Vec<Document>,
     /// How many others the file has.
     pub undecided: usize,
-    /// Whether its labels lack facts, which the stage's [`Completion`](crate::completion) adds.
+    /// Whether its labels lack facts, which the stage's [`PseudoLabelling`](crate::pseudo_labels) adds.
     pub incomplete: bool,
 }
 

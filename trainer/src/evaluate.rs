@@ -2,11 +2,13 @@
 
 use anyhow::{Context, Result};
 use ncdre_document::Document;
-use ncdre_model::{Clues, Extractor, Kernels, ModelConfig, ModelFile, Options, Precision};
+use ncdre_kernels::Kernels;
+use ncdre_model::{ModelConfig, ModelFile, Precision};
+use ncdre_pipeline::{Clues, Options, Pipeline};
 use pollster::block_on;
 use rayon::prelude::*;
 
-use crate::faithfulness::{self, Falls};
+use crate::faithfulness::{self, ScoreDrops};
 use crate::scoring::{ClueRanking, KnownFacts, Scores};
 
 pub struct Evaluation<'a> {
@@ -24,10 +26,10 @@ pub(crate) fn each<B: Kernels, T: Sync, U: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<U> + Sync + Send,
 ) -> Result<Vec<U>> {
-    if B::TAKES_BATCHES {
-        items.iter().map(work).collect()
-    } else {
+    if B::SCALES_WITH_THREADS {
         items.par_iter().map(work).collect()
+    } else {
+        items.iter().map(work).collect()
     }
 }
 
@@ -52,7 +54,7 @@ impl Evaluation<'_> {
         gold: &[Document],
         device: &B::Device,
     ) -> Result<(Scores, Vec<Document>)> {
-        let extractor = Extractor::<B>::new(file, self.precision, device)?;
+        let extractor = Pipeline::<B>::new(file, self.precision, device)?;
         let predict = |gold: &Document| {
             block_on(self.predict(&extractor, gold))
                 .with_context(|| format!("the document {:?}", gold.id))
@@ -72,9 +74,9 @@ impl Evaluation<'_> {
 
     async fn predict<B: Kernels>(
         &self,
-        extractor: &Extractor<B>,
+        extractor: &Pipeline<B>,
         gold: &Document,
-    ) -> ncdre_model::Result<(Document, Vec<ClueRanking>, Vec<Falls>)> {
+    ) -> ncdre_model::Result<(Document, Vec<ClueRanking>, Vec<ScoreDrops>)> {
         let input = if self.find_entities { gold.raw() } else { gold.clone() };
         let options = Options { clues: Clues::Top(0), ..Options::default() };
         let mut reading = extractor.extract(input, options, |_| ()).await?;

@@ -1,7 +1,9 @@
 //! Whether a fact really rests on its clue words: how far its score falls when they are masked.
 
 use ncdre_document::{Span, WeightedWord};
-use ncdre_model::{Extractor, Kernels, Reading, Result};
+use ncdre_kernels::Kernels;
+use ncdre_model::Result;
+use ncdre_pipeline::{Pipeline, Reading};
 
 use crate::scoring::nearest_words;
 
@@ -11,13 +13,13 @@ const FACTS_A_DOCUMENT: usize = 2;
 
 /// The fall of one fact's score without its top clue words, without as many other words drawn at
 /// random, and without those nearest to its entities. None of them is in a mention.
-pub type Falls = [f64; 3];
+pub type ScoreDrops = [f64; 3];
 
 /// For a few of the reported facts, which the text's checksum draws.
 pub async fn measure<B: Kernels>(
-    extractor: &Extractor<B>,
-    reading: &mut Reading<B>,
-) -> Result<Vec<Falls>> {
+    extractor: &Pipeline<B>,
+    reading: &mut Reading,
+) -> Result<Vec<ScoreDrops>> {
     let document = reading.document().clone();
     let mut random = fastrand::Rng::with_seed(crc32fast::hash(document.text.as_bytes()).into());
     let mut all = Vec::new();
@@ -36,7 +38,7 @@ pub async fn measure<B: Kernels>(
             random.choose_multiple(others.iter().copied(), MASKED_WORDS),
             nearest.filter(|span| ranked.contains(span)).take(MASKED_WORDS).collect(),
         ];
-        let mut falls = Falls::default();
+        let mut falls = ScoreDrops::default();
         for (fall, hidden) in falls.iter_mut().zip(choices) {
             let scores = extractor.what_if(reading, pair, relation, &hidden).await?.scores;
             let after = scores.iter().find(|it| it.relation == fact.relation).map(|it| it.score);

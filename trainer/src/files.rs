@@ -1,16 +1,13 @@
-use std::borrow::Cow;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use ncdre_document::formats;
+use ncdre_formats as formats;
 use ncdre_model::ModelFile;
 
 /// Of a recipe, a list of relations, or an encoder's configuration or tokenizer.
 const MAX_TEXT_FILE_BYTES: usize = 100_000_000;
-
-static BUNDLED: &[u8] = include_bytes!("../../models/bundled.ncdre");
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
@@ -24,9 +21,9 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 /// The model at `path` or else the bundled one, and the checksum of its file.
 pub fn read_model(path: Option<&Path>) -> Result<(ModelFile, u32)> {
-    let bytes = path.map_or(Ok(Cow::Borrowed(BUNDLED)), |path| read(path).map(Cow::Owned))?;
+    let model = ncdre_engine::Model::open_or_bundled(path)?;
     let name = || path.map_or("the bundled model".into(), |path| path.display().to_string());
-    Ok((ModelFile::from_bytes(&bytes).with_context(name)?, crc32fast::hash(&bytes)))
+    Ok((ModelFile::from_bytes(model.bytes()).with_context(name)?, crc32fast::hash(model.bytes())))
 }
 
 /// Whenever the process dies, `path` holds either its old contents or all of the new.

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use ncdre_document::{Document, Fact, Status};
-use ncdre_model::backend::Cpu;
-use ncdre_model::{Clues, Extractor, ModelConfig, ModelFile, Options, Precision};
+use ncdre_kernels::backend::Cpu;
+use ncdre_model::{ModelConfig, ModelFile, Precision};
+use ncdre_pipeline::{Clues, Options, Pipeline};
 use rayon::prelude::*;
 
 use crate::data::{self, Corpus, as_gold};
 use crate::labels::{self, Labels, types_of};
-use crate::objectives::{Objective, RelationSettings};
+use crate::losses::{Objective, RelationSettings};
 use crate::{Run, Stage, relabel};
 
 const SEED: u64 = 1;
@@ -84,7 +85,7 @@ impl Finetuning {
             // Training holds logits, so their scores must be the plain ones.
             let mut plain = model.clone();
             plain.config.calibration = Default::default();
-            let extractor = Extractor::new(plain, Precision::F32, &Default::default())?;
+            let extractor = Pipeline::new(plain, Precision::F32, &Default::default())?;
             self.data.iter_mut().try_for_each(|corpus| score_undecided(corpus, &extractor))?;
             if has_samples {
                 self.data.push(samples(&extractor, &changed)?);
@@ -154,7 +155,7 @@ fn changed_type_pairs<'a>(
 
 /// Built-in text with the model's predictions. Pairs of the `changed` types are left out, since
 /// holding those would keep a correction from reaching other text.
-fn samples(extractor: &Extractor<Cpu>, changed: &BTreeSet<[String; 2]>) -> Result<Corpus> {
+fn samples(extractor: &Pipeline<Cpu>, changed: &BTreeSet<[String; 2]>) -> Result<Corpus> {
     let mut corpus = Corpus::new("the samples", data::samples()?);
     score_undecided(&mut corpus, extractor)?;
     for document in &mut corpus.documents {
@@ -170,7 +171,7 @@ fn samples(extractor: &Extractor<Cpu>, changed: &BTreeSet<[String; 2]>) -> Resul
 
 /// Gives each document that is not done the model's predictions, beside a person's decisions.
 /// Training holds those where they are. Without that, a dozen rejections halve the model's recall.
-fn score_undecided(corpus: &mut Corpus, extractor: &Extractor<Cpu>) -> Result<()> {
+fn score_undecided(corpus: &mut Corpus, extractor: &Pipeline<Cpu>) -> Result<()> {
     let options =
         Options { threshold: LOWEST_HELD_SCORE, clues: Clues::Top(0), ..Options::default() };
     let score = |document: &mut Document| -> Result<()> {

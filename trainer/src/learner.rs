@@ -6,13 +6,14 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use burn::prelude::*;
 use burn::tensor::backend::AutodiffBackend;
+use ncdre_kernels::{AdamKernels, Kernels};
 use ncdre_model::weights::{self, Weights, flatten};
-use ncdre_model::{Error, Kernels, ModelConfig, Updates};
+use ncdre_model::{Error, ModelConfig};
 
 use crate::checkpoint::Checkpoint;
 use crate::evaluate::each;
 use crate::log::Step;
-use crate::objectives::{Example, Objective};
+use crate::losses::{Example, Objective};
 use crate::optimizer::{self, Tensors, Trained};
 use crate::stage::Stage;
 
@@ -20,9 +21,9 @@ use crate::stage::Stage;
 const TOKENS_PER_BATCH: usize = 8192;
 
 /// A back end that the model trains on.
-pub trait Trainable: AutodiffBackend<InnerBackend: Kernels + Updates> + Kernels {}
+pub trait Trainable: AutodiffBackend<InnerBackend: Kernels + AdamKernels> + Kernels {}
 
-impl<B: AutodiffBackend<InnerBackend: Kernels + Updates> + Kernels> Trainable for B {}
+impl<B: AutodiffBackend<InnerBackend: Kernels + AdamKernels> + Kernels> Trainable for B {}
 
 pub struct Learner<'a, B: AutodiffBackend> {
     objective: Objective,
@@ -75,11 +76,11 @@ impl<'a, B: Trainable> Learner<'a, B> {
     pub fn step(&mut self, draws: &[(&Example, u64)], steps: usize) -> Result<Step> {
         let started = Instant::now();
         let longest = draws.iter().map(|(example, _)| example.tokens()).max().unwrap_or(1);
-        let batch_size = if B::TAKES_BATCHES { (TOKENS_PER_BATCH / longest).max(1) } else { 1 };
+        let batch_size = if B::PREFERS_BATCHES { (TOKENS_PER_BATCH / longest).max(1) } else { 1 };
 
         let (mut loss, mut sums) = (0.0, Tensors::new());
         for at_once in
-            draws.chunks(if B::TAKES_BATCHES { batch_size } else { rayon::current_num_threads() })
+            draws.chunks(if B::PREFERS_BATCHES { batch_size } else { rayon::current_num_threads() })
         {
             let batches = Vec::from_iter(at_once.chunks(batch_size));
             // Summed in a fixed order, so that the weights do not depend on the threads' timing.

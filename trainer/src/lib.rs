@@ -2,10 +2,11 @@
 //!
 //! A [`Recipe`] or a [`Finetuning`] makes a [`Run`], which takes its model through [`Stage`]s.
 
+pub mod augmentation;
 mod calibrate;
 mod checkpoint;
-mod completion;
 mod data;
+mod device_check;
 pub mod encoder;
 mod evaluate;
 mod faithfulness;
@@ -14,24 +15,23 @@ mod finetune;
 mod labels;
 mod learner;
 mod log;
-mod objectives;
+mod losses;
 mod optimizer;
 pub mod plot;
+mod pseudo_labels;
 mod recipe;
 mod relabel;
 mod run;
 pub mod scoring;
 mod stage;
-mod trial;
-pub mod variation;
 
 pub use calibrate::calibrate;
 pub use data::{Corpus, read_any, read_labelled};
+pub use device_check::{DeviceCheck, Outcome};
 pub use evaluate::Evaluation;
 pub use finetune::Finetuning;
 pub use learner::Trainable;
-pub use objectives::{Example, Objective};
+pub use losses::{Example, Objective};
 pub use recipe::{BUILT_IN_RECIPES, Recipe, TestSet, Variant};
 pub use run::Run;
 pub use stage::Stage;
-pub use trial::{Outcome, Trial};

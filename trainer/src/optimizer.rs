@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use burn::prelude::*;
-use ncdre_model::{AdamStep, Kernels, Updates};
+use ncdre_kernels::{AdamKernels, AdamStep, Kernels};
 use rayon::prelude::*;
 
 const BETA_1: f64 = 0.9;
@@ -31,13 +31,13 @@ pub fn add<B: Kernels>(sums: &mut Tensors<B>, mut gradients: Tensors<B>) {
     sums.extend(gradients);
 }
 
-pub fn norm<B: Updates>(gradients: &Tensors<B>) -> f64 {
+pub fn norm<B: AdamKernels>(gradients: &Tensors<B>) -> f64 {
     let parts = B::square_sums(gradients.values().cloned().collect()).into_data();
     parts.iter::<f64>().sum::<f64>().sqrt()
 }
 
 /// Takes step number `step`, from 0, of `steps`, along the mean of `count` summed gradients.
-pub fn step<B: Kernels + Updates>(
+pub fn step<B: Kernels + AdamKernels>(
     parameters: &mut BTreeMap<String, Trained<B>>,
     gradients: &Tensors<B>,
     (count, norm): (usize, f64),
@@ -62,10 +62,10 @@ pub fn step<B: Kernels + Updates>(
 
 /// On all cores, or on the thread that feeds a GPU.
 fn for_each<B: Kernels, T: Send>(items: impl Iterator<Item = T>, work: impl Fn(T) + Send + Sync) {
-    if B::TAKES_BATCHES {
-        items.for_each(work);
-    } else {
+    if B::SCALES_WITH_THREADS {
         Vec::from_iter(items).into_par_iter().with_max_len(1).for_each(work);
+    } else {
+        items.for_each(work);
     }
 }
 

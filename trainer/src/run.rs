@@ -14,7 +14,7 @@ use crate::checkpoint::{Checkpoint, Origin};
 use crate::evaluate::Evaluation;
 use crate::learner::{Learner, Trainable};
 use crate::log::{Entry, Log};
-use crate::objectives::{Example, Objective};
+use crate::losses::{Example, Objective};
 use crate::scoring::Scores;
 use crate::stage::Stage;
 
@@ -145,7 +145,7 @@ impl Run {
                 log.push(learner.step(draws, steps)?);
                 bar.inc(1);
                 let step = learner.steps_done();
-                let is_due = !B::TAKES_BATCHES || scored.elapsed() > LEAST_BETWEEN_GPU_EPOCHS;
+                let is_due = B::SHARES_HOST_MEMORY || scored.elapsed() > LEAST_BETWEEN_GPU_EPOCHS;
                 let ends_epoch = step == steps || (step.is_multiple_of(in_epoch) && is_due);
                 if !ends_epoch && saved.elapsed() < interval {
                     continue;

@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use ncdre_document::formats::json;
 use ncdre_document::{Document, OffsetUnit, Prose};
-use ncdre_model::{Extractor, Kernels, ModelFile, Precision, Tokenizer};
+use ncdre_formats::json;
+use ncdre_kernels::Kernels;
+use ncdre_model::{ModelFile, Precision, Tokenizer};
+use ncdre_pipeline::Pipeline;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::completion::{Completion, Rules, Teacher};
+use crate::augmentation::{Augmentation, Lexicon};
 use crate::data::Corpus;
-use crate::objectives::{Example, Objective};
-use crate::variation::{Lexicon, Variation};
+use crate::losses::{Example, Objective};
+use crate::pseudo_labels::{PseudoLabelling, Rules, Teacher};
 
 /// Examples are sorted by length within this many steps, so that a GPU's batch has little padding
 /// and no thread of a CPU waits long for another.
@@ -27,9 +29,9 @@ pub struct Stage {
     pub documents_per_step: usize,
     /// Peak learning rates by the start of a parameter's name.
     pub rates: BTreeMap<String, f64>,
-    pub(crate) vary: Variation,
+    pub(crate) vary: Augmentation,
     /// For the corpora that are incomplete.
-    pub(crate) completion: Option<Completion>,
+    pub(crate) completion: Option<PseudoLabelling>,
     /// Whether the parameters that it trains start anew, and not as the stage before left them.
     pub(crate) restart: bool,
     /// Whether the large products may round their factors to bfloat16.
@@ -129,7 +131,7 @@ impl Stage {
         let rules = completion.rules_above.map(mine).transpose()?.unwrap_or_default();
         let extractor = match &self.teacher {
             Some(teacher) => teacher.extractor::<B>(device)?,
-            None => Extractor::new(model.clone(), Precision::F32, device)?,
+            None => Pipeline::new(model.clone(), Precision::F32, device)?,
         };
         let mut stage = self.clone();
         for Corpus { name, documents, .. } in stage.data.iter_mut().filter(|it| it.incomplete) {
@@ -152,7 +154,7 @@ impl Stage {
     ) -> Result<impl Fn(u64) -> Vec<Option<Example<'static>>>> {
         let (tokenizer, documents) =
             (Tokenizer::from_json(&model.tokenizer)?, Vec::from_iter(self.documents()));
-        let lexicon = (self.vary != Variation::default()).then(|| Lexicon::of(&documents));
+        let lexicon = (self.vary != Augmentation::default()).then(|| Lexicon::of(&documents));
         Ok(move |seed: u64| {
             let mut random = fastrand::Rng::with_seed(!seed);
             let draws: Vec<_> =

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::io::Cursor;
 
-use ncdre_document::formats::{self, Encoding, Format, Labels, Record, Writer, brat, json};
 use ncdre_document::{MAX_TEXT_BYTES, OffsetUnit, Relation};
+use ncdre_formats::{self as formats, Encoding, Format, Labels, Record, Writer, brat, json};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 

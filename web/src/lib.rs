@@ -7,10 +7,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::{Function, Promise};
-use ncdre_document::formats::json;
 use ncdre_document::{Document, OffsetUnit};
-use ncdre_model::backend::{Adapter, Cpu, Gpu};
-use ncdre_model::{Extractor, ModelFile, Options, Precision, Progress, Stage};
+use ncdre_engine::{AsyncExtractor, Model, Options, Progress, Stage};
+use ncdre_formats::json;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
@@ -42,38 +41,23 @@ pub fn on_panic(
 
 /// A loaded model, and the text that it read last.
 #[wasm_bindgen]
-pub struct Engine(Loaded);
-
-#[derive(Clone)]
-enum Loaded {
-    Cpu(Rc<Session<Cpu>>),
-    Gpu(Rc<Session<Gpu>>),
-}
+pub struct Engine(Rc<Session>);
 
 #[wasm_bindgen]
 impl Engine {
     /// Runs on wasm SIMD. Throws for a truncated or wrong model file.
     pub fn cpu(model: Vec<u8>) -> Result<Engine, JsError> {
-        let extractor = Extractor::new(read(model)?, Precision::Int8, &Default::default())?;
-        Ok(Self(Loaded::Cpu(Session::new(extractor))))
+        Ok(Self(Session::new(AsyncExtractor::on_cpu(Model::from_bytes(model), false)?)))
     }
 
     /// Runs on WebGPU, and rejects if that fails the known-answer check. Works once in a worker.
     pub async fn webgpu(model: Vec<u8>) -> Result<Engine, JsError> {
-        let file = read(model)?;
-        let adapter =
-            Adapter::find().await.ok_or_else(|| JsError::new("WebGPU found no adapter"))?;
-        let extractor = Extractor::new(file, Precision::F32, &adapter.open().await)?;
-        extractor.check_device().await?;
-        Ok(Self(Loaded::Gpu(Session::new(extractor))))
+        Ok(Self(Session::new(AsyncExtractor::on_gpu(Model::from_bytes(model)).await?)))
     }
 
     /// `{name, parameters, entity_types, relations: [{id, label}], type_pairs}`.
     pub fn info(&self) -> String {
-        match &self.0 {
-            Loaded::Cpu(session) => session.info(),
-            Loaded::Gpu(session) => session.info(),
-        }
+        self.0.info()
     }
 
     /// The document with its entities and facts, and its `language` if that is not English.
@@ -120,10 +104,7 @@ impl Engine {
             // A listener that throws does not stop the work.
             on_progress.call3(&JsValue::NULL, &stage.into(), &done.into(), &total.into()).ok();
         };
-        match self.0.clone() {
-            Loaded::Cpu(session) => promise(session.extract(document, options, report)),
-            Loaded::Gpu(session) => promise(session.extract(document, options, report)),
-        }
+        promise(self.0.clone().extract(document, options, report))
     }
 
     /// Scores and heatmap for any two entities of the text last extracted, from the passage that
@@ -156,10 +137,7 @@ impl Engine {
     }
 
     fn ask(&self, question: Question, pair: [usize; 2], relation: Option<String>) -> Promise {
-        match self.0.clone() {
-            Loaded::Cpu(session) => promise(session.ask(question, pair, relation)),
-            Loaded::Gpu(session) => promise(session.ask(question, pair, relation)),
-        }
+        promise(self.0.clone().ask(question, pair, relation))
     }
 }
 
@@ -175,11 +153,6 @@ fn read_options(json: &str) -> Result<Options, String> {
     let usual = Options::default();
     let threshold = given.threshold.unwrap_or(usual.threshold);
     Ok(Options { threshold, skip_unknown_types: given.skip_unknown_types, ..usual })
-}
-
-/// Frees the bytes before the model is built, since wasm memory never shrinks.
-fn read(model: Vec<u8>) -> ncdre_model::Result<ModelFile> {
-    ModelFile::from_bytes(&model)
 }
 
 fn promise(work: impl Future<Output = Result<JsValue, JsError>> + 'static) -> Promise {

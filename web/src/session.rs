@@ -2,16 +2,16 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use js_sys::{Float32Array, Object, Reflect};
-use ncdre_document::formats::json;
 use ncdre_document::{Document, OffsetUnit, foreign_language};
-use ncdre_model::{Extractor, Kernels, Options, Progress, Reading};
+use ncdre_engine::{AsyncExtractor, Options, Progress, Reading};
+use ncdre_formats::json;
 use wasm_bindgen::{JsError, JsValue};
 
-/// An [`Engine`](crate::Engine) on one back end.
-pub struct Session<B: Kernels> {
-    extractor: Extractor<B>,
+/// A loaded model, and the text that it read last.
+pub struct Session {
+    extractor: AsyncExtractor,
     /// Taken out while a call uses it, so that two calls at once get an error and not a panic.
-    reading: Cell<Option<Reading<B>>>,
+    reading: Cell<Option<Reading>>,
 }
 
 /// What is asked about one pair.
@@ -22,32 +22,25 @@ pub enum Question {
     LookInside,
 }
 
-impl<B: Kernels> Session<B> {
-    pub fn new(extractor: Extractor<B>) -> Rc<Self> {
+impl Session {
+    pub fn new(extractor: AsyncExtractor) -> Rc<Self> {
         Rc::new(Self { extractor, reading: Cell::new(None) })
     }
 
     pub fn info(&self) -> String {
-        let config = self.extractor.config();
-        let named = |pair: &[usize; 2]| pair.map(|kind| &config.entity_types[kind]);
-        let info = serde_json::json!({
-            "name": self.extractor.name(),
-            "parameters": self.extractor.parameters(),
-            "entity_types": config.entity_types,
-            "relations": config.relations,
-            "type_pairs": config.type_pairs.as_ref().map(|it| Vec::from_iter(it.iter().map(named))),
-        });
-        info.to_string()
+        serde_json::json!(self.extractor.info()).to_string()
     }
 
     pub async fn extract(
         self: Rc<Self>,
         document: Document,
         options: Options,
-        report: impl FnMut(Progress),
+        mut report: impl FnMut(Progress),
     ) -> Result<JsValue, JsError> {
         let earlier = self.reading.take();
-        let reading = self.extractor.extract_after(earlier, document, options, report).await?;
+        let mut reading = self.extractor.read(document, options, &mut report).await?;
+        earlier.into_iter().for_each(|earlier| reading.reuse(earlier));
+        self.extractor.find_facts(&mut reading, options, &mut report).await?;
         let mut json = json::write_document(reading.document(), OffsetUnit::Utf16);
         if let Some(language) = foreign_language(&reading.document().text) {
             json.insert_str(1, &format!(r#""language":{},"#, serde_json::json!(language)));
@@ -74,7 +67,7 @@ impl<B: Kernels> Session<B> {
     async fn answer(
         &self,
         question: Question,
-        reading: &mut Reading<B>,
+        reading: &mut Reading,
         pair: [usize; 2],
         relation: Option<&str>,
     ) -> Result<JsValue, JsError> {

@@ -7,9 +7,15 @@ use crate::{Span, segment};
 /// The longest text that one document may hold.
 pub const MAX_TEXT_BYTES: usize = 2_000_000;
 
-#[derive(Debug, thiserror::Error)]
+/// A text is longer than [`MAX_TEXT_BYTES`].
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("the text is over the limit of {MAX_TEXT_BYTES} bytes: split it into several documents")]
 pub struct TextTooLong;
+
+/// A span or an index of a document points outside it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidDocument(String);
 
 /// A text with what is known about it.
 #[derive(Clone, Debug, PartialEq)]
@@ -102,7 +108,7 @@ impl Document {
     }
 
     /// Takes `sentences` as given, unless there are none.
-    pub(crate) fn with_sentences(
+    pub fn with_sentences(
         id: String,
         text: String,
         mut sentences: Vec<Span>,
@@ -118,11 +124,7 @@ impl Document {
     }
 
     /// Splits `text` into sentences, with a break at each of the ascending offsets in `starts`.
-    pub(crate) fn with_parts(
-        id: String,
-        text: String,
-        starts: &[usize],
-    ) -> Result<Self, TextTooLong> {
+    pub fn with_parts(id: String, text: String, starts: &[usize]) -> Result<Self, TextTooLong> {
         if text.len() > MAX_TEXT_BYTES {
             return Err(TextTooLong);
         }
@@ -133,6 +135,66 @@ impl Document {
         });
         let sentences = sentences.collect();
         Self::with_sentences(id, text, sentences)
+    }
+
+    /// Gives the document these entities, so that a model looks for no others.
+    ///
+    /// ```
+    /// use ncdre_document::{Document, Span};
+    ///
+    /// let document = Document::new("a", "Ada Berg left Oslo.")?;
+    /// let found = document.clone().with_entities([("PER", vec![Span::new(0, 8)])])?;
+    /// assert_eq!(found.entities()[0].name, "Ada Berg");
+    /// assert!(document.with_entities([("LOC", vec![Span::new(14, 99)])]).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn with_entities<'a>(
+        mut self,
+        entities: impl IntoIterator<Item = (&'a str, Vec<Span>)>,
+    ) -> Result<Self, InvalidDocument> {
+        let entity = |(kind, mentions): (_, Vec<_>)| {
+            self.check_spans(&mentions).map(|()| Entity::new(kind, mentions, &self.text))
+        };
+        self.entities = Some(entities.into_iter().map(entity).collect::<Result<_, _>>()?);
+        self.check().map(|()| self)
+    }
+
+    /// Fails if a span or an index points outside the document, as one may after its fields were set.
+    pub fn check(&self) -> Result<(), InvalidDocument> {
+        let invalid = |cause: &str| Err(InvalidDocument(cause.to_owned()));
+        if self.text.len() > MAX_TEXT_BYTES {
+            return invalid(&TextTooLong.to_string());
+        }
+        self.check_spans(&self.sentences)?;
+        if self.sentences.windows(2).any(|pair| pair[0].end > pair[1].start) {
+            return invalid("the sentences overlap or are out of order");
+        } else if self.sentences.is_empty() && !self.text.trim().is_empty() {
+            return invalid("the text has no sentences");
+        }
+        for Entity { mentions, .. } in self.entities() {
+            if mentions.is_empty() || !mentions.is_sorted() {
+                return invalid("an entity has no mention, or its mentions are out of order");
+            }
+            self.check_spans(mentions)?;
+        }
+        for fact in &self.facts {
+            fact.check(self).map_err(InvalidDocument)?;
+            self.check_spans(fact.clues.iter().map(|clue| &clue.span).chain(&fact.passage))?;
+        }
+        Ok(())
+    }
+
+    /// Fails if a span is reversed, leaves the text or splits a character.
+    pub fn check_spans<'a>(
+        &self,
+        spans: impl IntoIterator<Item = &'a Span>,
+    ) -> Result<(), InvalidDocument> {
+        match spans.into_iter().find(|span| self.text.get(span.start..span.end).is_none()) {
+            Some(Span { start, end }) => {
+                Err(InvalidDocument(format!("the bytes {start}..{end} are not part of the text")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// The same text and nothing else, as if it had been pasted.
@@ -201,7 +263,7 @@ impl Relation {
 
 impl Entity {
     /// Those of its mentions that start within `span`.
-    pub(crate) fn mentions_in(&self, span: Span) -> &[Span] {
+    pub fn mentions_in(&self, span: Span) -> &[Span] {
         let before = |offset| self.mentions.partition_point(|mention| mention.start < offset);
         &self.mentions[before(span.start)..before(span.end)]
     }
@@ -224,7 +286,7 @@ impl Fact {
     }
 
     /// Why this fact cannot belong to `document`, if it cannot.
-    pub(crate) fn check(&self, document: &Document) -> Result<(), String> {
+    pub fn check(&self, document: &Document) -> Result<(), String> {
         let (entities, sentences) = (document.entities().len(), document.sentences.len());
         if let Some(index) = [self.head, self.tail].into_iter().find(|&index| index >= entities) {
             return Err(format!("a fact names entity {index}, but there are only {entities}"));

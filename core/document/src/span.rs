@@ -24,7 +24,7 @@ impl Span {
     }
 
     /// This span without the white space at its ends, or `None` if nothing else is in it.
-    pub(crate) fn trimmed(self, text: &str) -> Option<Self> {
+    pub fn trimmed(self, text: &str) -> Option<Self> {
         let rest = self.of(text).trim_start();
         let start = self.end - rest.len();
         (!rest.is_empty()).then(|| Self::new(start, start + rest.trim_end().len()))
@@ -45,7 +45,7 @@ pub enum OffsetUnit {
 }
 
 impl OffsetUnit {
-    pub(crate) fn count(self, character: char) -> usize {
+    pub fn count(self, character: char) -> usize {
         match self {
             Self::CodePoints => 1,
             Self::Utf16 => character.len_utf16(),

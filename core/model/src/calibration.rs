@@ -1,7 +1,5 @@
 use serde::{Deserialize, Serialize};
 
-use crate::ncdre::THRESHOLD_CLASS;
-
 /// Turns a relation's logit above the threshold's into the log odds of its score. That changes no
 /// fact and no order, and training does not use it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,14 +24,8 @@ impl Calibration {
         margin * bend / self.temperature
     }
 
-    /// A relation's score from one pair's logits: in 0..1, with 0.5 at the pair's own threshold.
-    pub(crate) fn score(self, logits: &[f32], relation: usize) -> f32 {
-        1.0 / (1.0 + (-self.log_odds(logits[relation + 1] - logits[THRESHOLD_CLASS])).exp())
-    }
-
-    /// The highest of a pair's scores.
-    pub(crate) fn best_score(self, logits: &[f32]) -> f32 {
-        let best = logits[1..].iter().copied().fold(f32::MIN, f32::max);
-        self.score(&[logits[THRESHOLD_CLASS], best], 0)
+    /// The score for a margin. It is in 0..1, with 0.5 at the pair's own threshold.
+    pub fn score(self, margin: f32) -> f32 {
+        1.0 / (1.0 + (-self.log_odds(margin)).exp())
     }
 }

@@ -1,11 +1,16 @@
 use std::collections::BTreeSet;
 
-use ncdre_document::Relation;
+use ncdre_document::{Relation, RelationType, Schema};
 use serde::{Deserialize, Serialize};
 
-use crate::bert::BertConfig;
-use crate::ncdre::EDGE_KINDS;
-use crate::{Calibration, Error, Result};
+use crate::calibration::Calibration;
+use crate::encoder::BertConfig;
+use crate::error::{Error, Result};
+
+/// The kinds of edge in the graph of Figure 3. Each has one head in SM-MSA.
+pub const EDGE_KINDS: usize = 6;
+/// The epsilon of the norms that are not part of the pretrained encoder.
+pub const NORM_EPSILON: f64 = 1e-5;
 
 /// A model's shape and labels.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +76,16 @@ impl ModelConfig {
             (paired.all(|&kind| kind < self.entity_types.len()), "a pair has an unknown type"),
         ];
         rules.iter().find(|(holds, _)| !holds).map_or(Ok(()), |&(_, rule)| Err(Error::Config(rule)))
+    }
+
+    /// The labels, with all that is known about each.
+    pub fn schema(&self) -> Schema {
+        let named = |pair: &[usize; 2]| pair.map(|kind| self.entity_types[kind].clone());
+        Schema {
+            entity_types: self.entity_types.clone(),
+            relations: self.relations.iter().map(RelationType::of).collect(),
+            type_pairs: self.type_pairs.as_ref().map(|pairs| pairs.iter().map(named).collect()),
+        }
     }
 
     pub fn entity_type_index(&self, kind: &str) -> Result<usize> {

@@ -1,36 +1,42 @@
 use std::collections::BTreeMap;
 
 use burn::prelude::*;
+use ncdre_kernels::{Kernels, QuantisedMatrix};
 
-use crate::bert::Embeddings;
-use crate::layers::Projection;
-use crate::linker::Linker;
-use crate::ncdre::NcDre;
-use crate::tagger::Tagger;
+use crate::config::ModelConfig;
+use crate::coreference::{self, Coreference};
+use crate::encoder::Embeddings;
+use crate::error::Result;
+use crate::mentions::{self, Tagger};
+use crate::ncdre::{self, NcDre};
+use crate::nn::{Projection, VisitProjections, visit_projections};
+use crate::relabel::LabelMap;
 use crate::weights::{self, Weights};
-use crate::{Kernels, ModelConfig, Result, Rounded};
 
 /// All that is learned. The path of fields to a parameter is its name in a model file.
 #[derive(Module, Debug)]
 pub struct Model<B: Backend> {
     pub embeddings: Embeddings<B>,
     pub tagger: Tagger<B>,
-    pub linker: Linker<B>,
+    /// Model files and recipes call the coreference scorer the linker.
+    pub linker: Coreference<B>,
     pub ncdre: NcDre<B>,
 }
+
+visit_projections!(Model: tagger, ncdre);
 
 /// How the large matrices are multiplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
     /// The same on every back end, to 1e-4.
     F32,
-    /// As stored, with their inputs rounded too. This is for the CPU, where it is much faster.
+    /// As stored, with their inputs quantised too. This is for the CPU, where it is much faster.
     Int8,
 }
 
 impl Precision {
     pub fn fastest_on<B: Kernels>() -> Self {
-        if B::TAKES_BATCHES { Self::F32 } else { Self::Int8 }
+        if B::PREFERS_INT8 { Self::Int8 } else { Self::F32 }
     }
 }
 
@@ -40,40 +46,53 @@ impl ModelConfig {
         Model {
             embeddings: self.encoder.init_embeddings(device),
             tagger: Tagger::new(self, device),
-            linker: Linker::new(self, device),
+            linker: Coreference::new(self, device),
             ncdre: NcDre::new(self, device),
+        }
+    }
+
+    /// Copies a parameter from a model with the labels of `old` into `new`, its place in this one.
+    /// What belongs to a label that `old` lacks stays as it is in `new`.
+    pub fn carry_over(&self, old: &Self, name: &str, from: &TensorData, new: &mut TensorData) {
+        let labels = LabelMap::new(old, self);
+        let reindexing = match name.split_once('.') {
+            Some(("tagger", parameter)) => mentions::reindexing(parameter, &labels),
+            Some(("linker", parameter)) => coreference::reindexing(parameter, &labels),
+            Some(("ncdre", parameter)) => ncdre::reindexing(parameter, &labels),
+            _ => None,
+        };
+        match reindexing {
+            Some(reindexing) => reindexing.copy(from, new),
+            None => *new = from.clone(),
         }
     }
 }
 
 impl<B: Kernels> Model<B> {
     /// Strictly: a missing, extra or misshapen tensor is an error.
-    pub(crate) fn load(
+    pub fn load(
         config: &ModelConfig,
-        (mut weights, mut rounded): (Weights, BTreeMap<String, Rounded>),
+        mut weights: Weights,
+        mut quantised: BTreeMap<String, QuantisedMatrix>,
         precision: Precision,
         device: &B::Device,
     ) -> Result<Self> {
         let mut model = config.init::<B>(device);
         let names = weights::names(&model);
         let stored = &mut |id, shape: Shape| {
-            let fits = rounded.get(&names[&id])?.shape() == shape.dims();
-            fits.then(|| rounded.remove(&names[&id]))?
+            let fits = quantised.get(&names[&id])?.shape() == shape.dims();
+            fits.then(|| quantised.remove(&names[&id]))?
         };
-        model.embeddings.keep_rounded(stored);
+        model.embeddings.keep_quantised(stored);
         if precision == Precision::Int8 {
-            model.projections().for_each(|projection| projection.pack(stored));
+            model.visit_projections(&mut |projection| projection.pack(stored));
         }
-        weights.extend(rounded.into_iter().map(|(name, matrix)| (name, matrix.to_data())));
+        weights.extend(quantised.into_iter().map(|(name, matrix)| (name, matrix.to_data())));
         weights::load(model, weights, device)
     }
 
     /// Lets the large products of training round their factors, where the back end gains by it.
     pub fn round_to_bf16(&mut self) {
-        self.projections().for_each(Projection::round_to_bf16);
-    }
-
-    fn projections(&mut self) -> impl Iterator<Item = &mut Projection<B>> {
-        self.tagger.bert.projections().into_iter().chain(self.ncdre.projections())
+        self.visit_projections(&mut Projection::round_to_bf16);
     }
 }

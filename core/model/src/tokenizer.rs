@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use ncdre_document::{Document, Span};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The encoder's word-piece tokenizer.
 pub struct Tokenizer(tokenizers::Tokenizer);
@@ -35,7 +35,7 @@ impl Tokenizer {
     }
 
     /// The piece that stands for a hidden word.
-    pub(crate) fn mask(&self) -> Result<usize> {
+    pub fn mask(&self) -> Result<usize> {
         self.id("[MASK]").ok_or_else(|| Error::Tokenizer("it has no [MASK] token".to_owned()))
     }
 

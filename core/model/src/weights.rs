@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use burn::module::{ModuleMapper, ModuleVisitor, Param, ParamId};
 use burn::prelude::*;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Named f32 tensors on the host.
 pub type Weights = BTreeMap<String, TensorData>;

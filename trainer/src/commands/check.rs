@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use ncdre_train::files::read_model;
-use ncdre_train::{Outcome, Trainable, Trial};
+use ncdre_train::{DeviceCheck, Outcome, Trainable};
 
 use super::{at_least_one, name_of};
 use crate::backend::{BackendChoice, Job};
@@ -27,16 +27,17 @@ pub struct CheckArgs {
     steps: usize,
 }
 
-impl Job for &Trial {
+impl Job for &DeviceCheck {
     type Output = Outcome;
 
     fn run<B: Trainable>(self, device: &B::Device) -> Result<Outcome> {
-        Trial::run::<B>(self, device)
+        DeviceCheck::run::<B>(self, device)
     }
 }
 
 pub fn run(args: &CheckArgs) -> Result<()> {
-    let trial = Trial::new(read_model(args.model.as_deref())?.0, args.file.as_deref(), args.steps)?;
+    let trial =
+        DeviceCheck::new(read_model(args.model.as_deref())?.0, args.file.as_deref(), args.steps)?;
     let mut out = io::stdout();
     let reference = BackendChoice::Cpu.run(&trial)?;
     writeln!(out, "cpu: {}\n{}", BackendChoice::Cpu.find()?, timings(&reference))?;

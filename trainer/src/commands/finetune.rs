@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use ncdre_document::Document;
-use ncdre_model::backend::Cpu;
+use ncdre_kernels::backend::Cpu;
 use ncdre_model::{ModelConfig, ModelFile, Precision};
 use ncdre_train::files::read_model;
 use ncdre_train::scoring::{Scores, comparison};

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use ncdre_kernels::backend::Cpu;
 use ncdre_model::Precision;
-use ncdre_model::backend::Cpu;
 use ncdre_train::scoring::{KnownFacts, Scores, result_file};
-use ncdre_train::{Evaluation, files, plot, read_any, read_labelled, variation};
+use ncdre_train::{Evaluation, augmentation, files, plot, read_any, read_labelled};
 
 use super::spare_inputs;
 
@@ -78,10 +78,10 @@ pub fn eval(args: &EvalArgs) -> Result<()> {
         ensure!(!gold.is_empty(), "{} shares no title with the gold file", path.display());
     }
     if args.renamed {
-        gold = variation::renamed(&gold);
+        gold = augmentation::renamed(&gold);
     }
     if args.by_sentence {
-        gold = gold.iter().flat_map(variation::sentences).collect();
+        gold = gold.iter().flat_map(augmentation::sentences).collect();
     }
     for path in args.result.iter().chain(&args.plot) {
         let others = [&args.model, &args.gold.train, &args.only].into_iter().flatten();

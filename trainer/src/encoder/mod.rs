@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use burn::tensor::TensorData;
+use ncdre_kernels::backend::Cpu;
 use ncdre_model::Tokenizer;
-use ncdre_model::backend::Cpu;
-use ncdre_model::bert::BertConfig;
+use ncdre_model::encoder::BertConfig;
 use ncdre_model::weights::{self, Weights};
 use serde::Deserialize;
 
@@ -34,9 +34,9 @@ pub struct Encoder {
     pub config: BertConfig,
     /// The contents of a `tokenizer.json`.
     pub tokenizer: String,
-    /// The table of [`Embeddings`](ncdre_model::bert::Embeddings).
+    /// The table of [`Embeddings`](ncdre_model::encoder::Embeddings).
     pub embeddings: TensorData,
-    /// The parameters of [`Bert`](ncdre_model::bert::Bert).
+    /// The parameters of [`Bert`](ncdre_model::encoder::Bert).
     pub bert: Weights,
 }
 

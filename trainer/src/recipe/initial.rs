@@ -67,8 +67,8 @@ pub fn model(recipe: &Recipe, uses: &Labels, data: &Path) -> Result<ModelFile> {
         config,
         tokenizer: encoder.tokenizer,
         weights,
-        rounded: BTreeMap::new(),
-        known_answer: Vec::new(),
+        quantised: BTreeMap::new(),
+        known_answer: Default::default(),
     })
 }
 

@@ -13,11 +13,11 @@ use ncdre_model::{Ablations, ClueForm};
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use crate::completion::{Completion, Teacher};
+use crate::augmentation::Augmentation;
 use crate::labels::Labels;
-use crate::objectives::Objective;
+use crate::losses::Objective;
+use crate::pseudo_labels::{PseudoLabelling, Teacher};
 use crate::scoring::KnownFacts;
-use crate::variation::Variation;
 use crate::{Run, Stage, files};
 use source::{Source, locate};
 pub use variant::Variant;
@@ -87,8 +87,8 @@ struct StageRecipe {
     documents_per_step: usize,
     rates: BTreeMap<String, f64>,
     #[serde(default)]
-    vary: Variation,
-    completion: Option<Completion>,
+    vary: Augmentation,
+    completion: Option<PseudoLabelling>,
     teacher: Option<PathBuf>,
     #[serde(default)]
     restart: bool,
@@ -187,7 +187,7 @@ impl StageRecipe {
             "only a stage for relations has a completion"
         );
         ensure!(
-            self.vary == Variation::default() || !matches!(self.objective, Objective::Entities),
+            self.vary == Augmentation::default() || !matches!(self.objective, Objective::Entities),
             "a stage for entities cannot vary its documents"
         );
         Ok(())

@@ -14,7 +14,7 @@ use std::hash::Hash;
 
 use serde_json::{Map, Value, json};
 
-use crate::faithfulness::Falls;
+use crate::faithfulness::ScoreDrops;
 pub use clues::ClueRanking;
 pub(crate) use clues::nearest_words;
 pub use known::KnownFacts;
@@ -26,7 +26,7 @@ pub struct Scores {
     /// One for each fact that has clue words.
     pub clues: Vec<ClueRanking>,
     pub calibration: Vec<calibration::Bin>,
-    pub(crate) falls: Vec<Falls>,
+    pub(crate) falls: Vec<ScoreDrops>,
 }
 
 /// A row's name, and what its keys in JSON start with.
@@ -98,7 +98,7 @@ impl Scores {
         entries.into()
     }
 
-    fn mean_falls(&self) -> Option<Falls> {
+    fn mean_falls(&self) -> Option<ScoreDrops> {
         let mean =
             |at: usize| self.falls.iter().map(|it| it[at]).sum::<f64>() / self.falls.len() as f64;
         (!self.falls.is_empty()).then(|| std::array::from_fn(mean))

@@ -4,12 +4,30 @@
 //! `z_o` are cut into blocks, and only matching blocks meet.
 
 use burn::prelude::*;
+use ncdre_kernels::{Kernels, SparseRows};
 
-use crate::layers::Projection;
-use crate::{Kernels, ModelConfig, Sums};
+use crate::config::ModelConfig;
+use crate::nn::{Projection, visit_projections};
+use crate::relabel::{LabelMap, Reindexing};
 
 /// The class `TH`. Relation `r` is class `r + 1`.
 pub const THRESHOLD_CLASS: usize = 0;
+
+/// The name of the parameter that holds each class's bias.
+pub const CLASS_BIASES: &str = "ncdre.classifier.bilinear.bias";
+
+/// Each relation's logit minus the threshold's, from one pair's logits. A fact holds above 0.
+pub fn margins(logits: &[f32]) -> impl Iterator<Item = f32> {
+    logits[1..].iter().map(|logit| logit - logits[THRESHOLD_CLASS])
+}
+
+/// How the bilinear layer, which has a row for each class, follows a change of labels.
+pub(super) fn reindexing(labels: &LabelMap) -> Reindexing {
+    // The old threshold knows only which pairs had none of the old relations.
+    let threshold = labels.relations.iter().any(Option::is_some).then_some(THRESHOLD_CLASS);
+    let relations = labels.relations.iter().map(|relation| relation.map(|index| index + 1));
+    Reindexing::rows(std::iter::once(threshold).chain(relations))
+}
 
 /// The parts of `[h_e; c_{s,o}; h_doc]`.
 const ENTITY: usize = 0;
@@ -24,6 +42,8 @@ pub(super) struct Classifier<B: Backend> {
     block: usize,
 }
 
+visit_projections!(Classifier: head, tail, bilinear);
+
 impl<B: Kernels> Classifier<B> {
     pub fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let (width, block) = (config.encoder.width, config.bilinear_block);
@@ -35,29 +55,25 @@ impl<B: Kernels> Classifier<B> {
         }
     }
 
-    pub fn projections(&mut self) -> Vec<&mut Projection<B>> {
-        vec![&mut self.head, &mut self.tail, &mut self.bilinear]
-    }
-
     /// What each entity brings to `z_s` as a head and to `z_o` as a tail, whatever the pair:
     /// `[entities, d]` each. `documents` has a row for each passage, which `owners` gives its entities.
     pub fn entity_terms(
         &self,
         entities: Tensor<B, 2>,
         documents: Tensor<B, 2>,
-        owners: &Sums,
+        owners: &SparseRows,
     ) -> [Tensor<B, 2>; 2] {
         [&self.head, &self.tail].map(|side| {
             side.forward_part(entities.clone(), ENTITY)
-                + owners.of(side.forward_part(documents.clone(), DOCUMENT))
+                + owners.apply(side.forward_part(documents.clone(), DOCUMENT))
         })
     }
 
     /// From each pair's two entity terms and its clue vector, all `[pairs, d]`, the logits
     /// `[pairs, 1 + relations]`.
     pub fn forward(&self, [heads, tails]: [Tensor<B, 2>; 2], clues: Tensor<B, 2>) -> Tensor<B, 2> {
-        let z_s = B::squash(self.head.forward_part(clues.clone(), CLUE) + heads);
-        let z_o = B::squash(self.tail.forward_part(clues, CLUE) + tails);
+        let z_s = B::tanh(self.head.forward_part(clues.clone(), CLUE) + heads);
+        let z_o = B::tanh(self.tail.forward_part(clues, CLUE) + tails);
         self.bilinear.forward_outer([z_s, z_o], self.block)
     }
 }

@@ -5,11 +5,12 @@
 //! softmax over the sum of the two entities' scores.
 
 use burn::prelude::*;
+use ncdre_kernels::backend::Cpu;
+use ncdre_kernels::{Kernels, SparseRows, floats};
 
-use crate::backend::Cpu;
-use crate::bert::BertOutput;
-use crate::layers::{Projection, floats};
-use crate::{ClueForm, Kernels, ModelConfig, Sums};
+use crate::config::{ClueForm, ModelConfig};
+use crate::encoder::BertOutput;
+use crate::nn::Projection;
 
 #[derive(Module, Debug)]
 pub(super) struct ClueAttention<B: Backend> {
@@ -27,12 +28,12 @@ impl<B: Kernels> ClueAttention<B> {
     /// The part that needs only one entity: `[entities, tokens]`, with as many entities for each passage.
     pub fn affinities(&self, entities: Tensor<B, 2>, encoded: &BertOutput<B>) -> Tensor<B, 2> {
         let ([rows, width], passages) = (entities.dims(), encoded.layout.lengths.len());
-        let against_tokens = |x| B::multiply([x, encoded.tokens.clone()], passages, true);
+        let against_tokens = |x| B::batched_matmul([x, encoded.tokens.clone()], passages, true);
         match &self.query {
             Some(query) => against_tokens(query.forward(entities) * (width as f32).sqrt().recip()),
             None => {
                 let owners = (0..rows).map(|row| row / (rows / passages));
-                B::share_out(without_padding(against_tokens(entities), owners, encoded))
+                B::softmax_rows(without_padding(against_tokens(entities), owners, encoded))
             }
         }
     }
@@ -49,9 +50,9 @@ impl<B: Kernels> ClueAttention<B> {
 }
 
 /// `a_{s,o}`, from the head's affinities and the tail's.
-pub(crate) fn attention_on_host(sides: [&[f32]; 2], form: ClueForm) -> Vec<f32> {
+pub fn attention_on_host(sides: [&[f32]; 2], form: ClueForm) -> Vec<f32> {
     let sides = sides.map(|row| floats(row.to_vec(), [1, row.len()], &Default::default()));
-    let attention = Cpu::share_out(combined(sides, form == ClueForm::Normalised));
+    let attention = Cpu::softmax_rows(combined(sides, form == ClueForm::Normalised));
     attention.into_data().into_vec().expect("the CPU's floats are f32")
 }
 
@@ -66,7 +67,7 @@ fn without_padding<B: Kernels>(
     encoded: &BertOutput<B>,
 ) -> Tensor<B, 2> {
     match encoded.layout.mask(&scores.device()) {
-        Some(mask) => scores + Sums::copies(owners).of(mask.flatten(0, 2)),
+        Some(mask) => scores + SparseRows::gather(owners).apply(mask.flatten(0, 2)),
         None => scores,
     }
 }

@@ -2,13 +2,12 @@
 
 use burn::module::Param;
 use burn::prelude::*;
+use ncdre_kernels::Kernels;
 
-use super::NORM_EPSILON;
-use super::graph::{EDGE_KINDS, Graph, NODE_KINDS};
-use crate::Kernels;
-use crate::ModelConfig;
-use crate::bert::BertOutput;
-use crate::layers::{Attention, Dropout, FeedForward, Layout, Projection, Start};
+use super::graph::{Graph, NODE_KINDS};
+use crate::config::{EDGE_KINDS, ModelConfig, NORM_EPSILON};
+use crate::encoder::BertOutput;
+use crate::nn::{Attention, Dropout, FeedForward, Init, Layout, visit_projections};
 
 #[derive(Module, Debug)]
 pub(super) struct Decoder<B: Backend> {
@@ -26,6 +25,9 @@ struct DecoderLayer<B: Backend> {
     c_msa: Option<Attention<B>>,
     feed_forward: FeedForward<B>,
 }
+
+visit_projections!(Decoder: layers);
+visit_projections!(DecoderLayer: sm_msa, c_msa, feed_forward);
 
 /// The attention of one passage's nodes, a tensor for each layer.
 #[derive(Default)]
@@ -46,21 +48,10 @@ impl<B: Kernels> Decoder<B> {
             feed_forward: FeedForward::new(width, 2 * width, NORM_EPSILON, device),
         };
         Self {
-            node_kinds: Start::Zeros.init([NODE_KINDS, width], device),
+            node_kinds: Init::Zeros.init([NODE_KINDS, width], device),
             layers: (0..config.decoder_layers).map(layer).collect(),
             structured_masks: config.ablations.structured_masks,
         }
-    }
-
-    pub(crate) fn projections(&mut self) -> Vec<&mut Projection<B>> {
-        let layers = self.layers.iter_mut();
-        layers
-            .flat_map(|it| {
-                let c_msa = it.c_msa.as_mut().map(Attention::projections).unwrap_or_default();
-                [it.sm_msa.projections(), c_msa, it.feed_forward.projections()]
-            })
-            .flatten()
-            .collect()
     }
 
     /// The nodes of each passage's graph. Give a `trace` only with a single one.
@@ -82,7 +73,8 @@ impl<B: Kernels> Decoder<B> {
         let padding = encoded.layout.mask(&device);
         let traced = [layout.lengths[0], encoded.layout.lengths[0]];
 
-        let mut nodes = Graph::features(graphs, &layout, encoded) + kinds.of(self.node_kinds.val());
+        let mut nodes =
+            Graph::features(graphs, &layout, encoded) + kinds.apply(self.node_kinds.val());
         for DecoderLayer { sm_msa, c_msa, feed_forward } in &self.layers {
             if let Some(trace) = &mut trace {
                 trace.sm_msa.push(sm_msa.weights([&nodes, &nodes], edges.clone(), [traced[0]; 2]));

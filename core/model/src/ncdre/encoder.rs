@@ -2,27 +2,29 @@
 
 use burn::module::Param;
 use burn::prelude::*;
+use ncdre_kernels::Kernels;
 
-use super::{Input, NORM_EPSILON, Token};
-use crate::Kernels;
-use crate::ModelConfig;
-use crate::bert::{Bert, BertOutput, Embeddings, Symbol};
-use crate::layers::{Dropout, Norm, Start};
+use super::input::{Input, Token};
+use crate::config::{ModelConfig, NORM_EPSILON};
+use crate::encoder::{Bert, BertOutput, Embeddings, Symbol};
+use crate::nn::{Dropout, Init, Norm, visit_projections};
 
 #[derive(Module, Debug)]
 pub(super) struct Encoder<B: Backend> {
     /// Row `2t` opens a mention of type `t`, and row `2t + 1` closes it. They have a table of their
     /// own so that they train while the word embeddings stay frozen.
     markers: Param<Tensor<B, 2>>,
-    pub bert: Bert<B>,
+    bert: Bert<B>,
     norm: Norm<B>,
 }
+
+visit_projections!(Encoder: bert);
 
 impl<B: Kernels> Encoder<B> {
     pub fn new(config: &ModelConfig, device: &B::Device) -> Self {
         let width = config.encoder.width;
         Self {
-            markers: Start::SmallNormal.init([2 * config.entity_types.len(), width], device),
+            markers: Init::SmallNormal.init([2 * config.entity_types.len(), width], device),
             bert: config.encoder.init(device),
             norm: Norm::new(width, NORM_EPSILON, device),
         }

@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use burn::prelude::*;
 use ncdre_document::SubGraph;
+use ncdre_kernels::{Kernels, MASKED, floats};
 
-use super::{Input, Mention};
-use crate::Kernels;
-use crate::bert::BertOutput;
-use crate::layers::{BLOCKED, Layout, floats};
+use super::input::{Input, Mention};
+use crate::config::EDGE_KINDS;
+use crate::encoder::BertOutput;
+use crate::nn::Layout;
 
-/// Each kind of edge has one head in SM-MSA.
-pub const EDGE_KINDS: usize = 6;
 const EDGE_NAMES: [&str; EDGE_KINDS] = [
     "intra-entity",
     "inter-entity",
@@ -46,7 +45,7 @@ impl Graph {
     }
 
     /// `E` for each of `graphs`, padded to `size` nodes: `[graphs, 6, size, size]`, 0 on an edge
-    /// and [`BLOCKED`] elsewhere. Every node has a loop in every mask, since most have no edge of a
+    /// and [`MASKED`] elsewhere. Every node has a loop in every mask, since most have no edge of a
     /// given kind and a softmax needs something to weigh.
     pub fn masks<'a, B: Backend>(
         graphs: impl ExactSizeIterator<Item = &'a Self>,
@@ -54,7 +53,7 @@ impl Graph {
         device: &B::Device,
     ) -> Tensor<B, 4> {
         let shape = [graphs.len(), EDGE_KINDS, size, size];
-        let mut masks = vec![BLOCKED; shape.iter().product()];
+        let mut masks = vec![MASKED; shape.iter().product()];
         for (masks, graph) in masks.chunks_mut(EDGE_KINDS * size * size).zip(graphs) {
             for (mask, SubGraph { edges, .. }) in
                 masks.chunks_mut(size * size).zip(graph.sub_graphs())
@@ -98,7 +97,7 @@ impl Graph {
         let documents = layout.gather(|graph, node| {
             matches!(graphs[graph].nodes[node], Node::Document).then_some(graph)
         });
-        tokens.of(encoded.tokens.clone()) + documents.of(encoded.cls.clone())
+        tokens.apply(encoded.tokens.clone()) + documents.apply(encoded.cls.clone())
     }
 
     pub(super) fn kind(&self, node: usize) -> usize {

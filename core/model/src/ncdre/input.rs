@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-/// A passage as NC-DRE reads it. [`Passage`](crate::Passage) makes one from a document.
+/// A passage as NC-DRE reads it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Input {
     pub tokens: Vec<Token>,

@@ -11,22 +11,22 @@ mod pooling;
 
 use burn::prelude::*;
 
-pub use classifier::THRESHOLD_CLASS;
-pub(crate) use clue_attention::attention_on_host;
+pub use classifier::{CLASS_BIASES, THRESHOLD_CLASS, margins};
+pub use clue_attention::attention_on_host;
 pub use decoder::Trace;
-pub use graph::{EDGE_KINDS, Graph};
+pub use graph::Graph;
 pub use input::{Input, Mention, Token};
 
-use crate::bert::{BertOutput, Embeddings};
-use crate::layers::{Dropout, Layout, Projection};
-use crate::{Kernels, ModelConfig, Sums};
+use ncdre_kernels::{Kernels, SparseRows};
+
+use crate::config::ModelConfig;
+use crate::encoder::{BertOutput, Embeddings};
+use crate::nn::{Dropout, Layout, visit_projections};
+use crate::relabel::{LabelMap, Reindexing};
 use classifier::Classifier;
 use clue_attention::ClueAttention;
 use decoder::Decoder;
 use encoder::Encoder;
-
-/// Of the norms that are not part of the pretrained encoder.
-const NORM_EPSILON: f64 = 1e-5;
 
 #[derive(Module, Debug)]
 pub struct NcDre<B: Backend> {
@@ -35,6 +35,9 @@ pub struct NcDre<B: Backend> {
     clue_attention: ClueAttention<B>,
     classifier: Classifier<B>,
 }
+
+// The clue attention's projection is small, and the heatmap is sensitive to it.
+visit_projections!(NcDre: encoder, decoder, classifier);
 
 /// One reading of some passages, from which any pair of a passage's entities can be scored. Each
 /// tensor has the same number of rows for each passage.
@@ -47,7 +50,7 @@ pub struct Encoding<B: Backend> {
     /// `h_e`: `[entities, d]`.
     pub entities: Tensor<B, 2>,
     /// How much each entity attends to each token: `[entities, tokens]`.
-    pub(crate) affinities: Tensor<B, 2>,
+    pub affinities: Tensor<B, 2>,
     /// What each entity brings to the classifier as a head, and as a tail.
     terms: [Tensor<B, 2>; 2],
 }
@@ -61,6 +64,14 @@ pub struct PairOutput<B: Backend> {
     pub attention: Tensor<B, 2>,
 }
 
+/// How a parameter of NC-DRE follows a change of labels, if it has rows for them.
+pub(crate) fn reindexing(parameter: &str, labels: &LabelMap) -> Option<Reindexing> {
+    match parameter {
+        "encoder.markers" => Some(Reindexing::rows(labels.two_per_entity_type(0))),
+        _ => parameter.starts_with("classifier.bilinear").then(|| classifier::reindexing(labels)),
+    }
+}
+
 impl<B: Kernels> NcDre<B> {
     pub(crate) fn new(config: &ModelConfig, device: &B::Device) -> Self {
         Self {
@@ -71,16 +82,7 @@ impl<B: Kernels> NcDre<B> {
         }
     }
 
-    /// Those that may run in int8. The clue attention's is small, and the heatmap is sensitive to it.
-    pub(crate) fn projections(&mut self) -> Vec<&mut Projection<B>> {
-        let Self { encoder, decoder, classifier, .. } = self;
-        [encoder.bert.projections(), decoder.projections(), classifier.projections()]
-            .into_iter()
-            .flatten()
-            .collect()
-    }
-
-    /// Eqs. 1 to 3. Each input has a mention, and only a back end that takes batches gets several.
+    /// Eqs. 1 to 3. Each input has a mention. For inference, the CPU takes only one at a time.
     pub fn encode(
         &self,
         inputs: &[&Input],
@@ -103,7 +105,7 @@ impl<B: Kernels> NcDre<B> {
         let affinities = self.clue_attention.affinities(entities.clone(), &encoded);
         let documents =
             graphs.iter().enumerate().map(|(at, it)| by_node.row(at, it.node_count() - 1));
-        let documents = Sums::copies(documents).of(nodes.clone());
+        let documents = SparseRows::gather(documents).apply(nodes.clone());
         let owners = by_entity.gather(|passage, _| [passage]);
         let terms = self.classifier.entity_terms(entities.clone(), documents, &owners);
         Encoding { encoded, nodes, entities, affinities, terms }
@@ -123,18 +125,18 @@ impl<B: Kernels> NcDre<B> {
         let entities = encoding.entities.dims()[0] / pairs.len();
         let each_pair = || by_pair.slots().flatten();
         let sides = [0, 1].map(|side| {
-            Sums::copies(
+            SparseRows::gather(
                 each_pair().map(|(passage, at)| passage * entities + pairs[passage][at][side]),
             )
         });
-        let by_side = |rows: [&Tensor<B, 2>; 2]| [0, 1].map(|at| sides[at].of(rows[at].clone()));
+        let by_side = |rows: [&Tensor<B, 2>; 2]| [0, 1].map(|at| sides[at].apply(rows[at].clone()));
 
         let owners = each_pair().map(|(passage, _)| passage);
         let attention_scores =
             self.clue_attention.scores(by_side([&encoding.affinities; 2]), owners, encoded);
-        let attention = B::share_out(attention_scores.clone());
+        let attention = B::softmax_rows(attention_scores.clone());
         let sides = [by_pair.pad(attention.clone()), encoded.tokens.clone()];
-        let clues = by_pair.unpad(B::multiply(sides, pairs.len(), false));
+        let clues = by_pair.unpad(B::batched_matmul(sides, pairs.len(), false));
         let logits = self.classifier.forward(by_side(encoding.terms.each_ref()), clues);
         PairOutput { logits, attention_scores, attention }
     }

@@ -1,0 +1,108 @@
+//! The labels of a model, and what is known about each relation.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::{Document, Fact, Relation, Status};
+
+/// The relations of the bundled model. Of two that imply each other, the earlier is the one shown.
+static BUILT_IN: LazyLock<Vec<RelationType>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("relations.json")).expect("the file is fixed, and valid")
+});
+static POSITIONS: LazyLock<HashMap<&str, usize>> =
+    LazyLock::new(|| BUILT_IN.iter().map(|relation| relation.id.as_str()).zip(0..).collect());
+
+/// What a model can find.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Schema {
+    /// The types of entity, such as `PER`.
+    pub entity_types: Vec<String>,
+    /// The relations, in the model's order.
+    pub relations: Vec<RelationType>,
+    /// The head and tail types of the pairs that are scored. `None` stands for all pairs.
+    pub type_pairs: Option<Vec<[String; 2]>>,
+}
+
+/// A relation, with its other names and the relations that follow from it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RelationType {
+    /// The Wikidata property, such as `P19`, or a name where Wikidata has none.
+    pub id: String,
+    /// The name that is shown, such as "place of birth".
+    pub label: String,
+    /// Other names, such as "birthplace".
+    #[serde(default)]
+    pub aliases: Vec<String>,
+    /// The words between the head and the tail when a fact is read out, such as "was born in".
+    pub phrase: String,
+    /// The relations that always hold too. An id after `-` holds from the tail to the head, so a
+    /// symmetric relation lists itself in that way.
+    #[serde(default)]
+    pub implies: Vec<String>,
+    /// The relations, written likewise, that need not hold but add nothing to this one where they do.
+    #[serde(default)]
+    pub covers: Vec<String>,
+}
+
+impl RelationType {
+    /// The built-in relation with this id, if there is one.
+    pub fn built_in(id: &str) -> Option<&'static Self> {
+        POSITIONS.get(id).map(|&position| &BUILT_IN[position])
+    }
+
+    /// What is known about `relation`. One that is not built in reads as its label.
+    pub fn of(relation: &Relation) -> Self {
+        let Relation { id, label } = relation.clone();
+        match Self::built_in(&id) {
+            Some(known) => Self { label, ..known.clone() },
+            None => {
+                let (aliases, implies, covers) = Default::default();
+                Self { id, phrase: label.clone(), label, aliases, implies, covers }
+            }
+        }
+    }
+}
+
+impl Document {
+    /// For each fact, the indices of the facts that already say what it says: its inverse, or a
+    /// more specific fact about the same two entities. These links never form a circle.
+    pub fn restatements(&self) -> Vec<Vec<usize>> {
+        let mut by_pair = HashMap::<_, Vec<_>>::new();
+        let pair = |fact: &Fact| [fact.head.min(fact.tail), fact.head.max(fact.tail)];
+        for (index, fact) in self.facts.iter().enumerate() {
+            if fact.status != Status::Rejected && POSITIONS.contains_key(fact.relation.id.as_str())
+            {
+                by_pair.entry(pair(fact)).or_default().push(index);
+            }
+        }
+        let restated = |fact: &Fact| {
+            let others = by_pair.get(&pair(fact)).into_iter().flatten().copied();
+            others.filter(|&other| supersedes(&self.facts[other], fact)).collect()
+        };
+        self.facts.iter().map(restated).collect()
+    }
+
+    /// The facts that nobody has rejected, without those that only restate another.
+    pub fn distinct_facts(&self) -> impl Iterator<Item = &Fact> {
+        let facts = self.facts.iter().zip(self.restatements());
+        let is_shown = |fact: &Fact, restated: &[usize]| {
+            fact.status != Status::Rejected && restated.is_empty()
+        };
+        facts.filter(move |(fact, restated)| is_shown(fact, restated)).map(|(fact, _)| fact)
+    }
+}
+
+/// Whether `fact` is shown in place of `other`, which joins the same two entities.
+fn supersedes(fact: &Fact, other: &Fact) -> bool {
+    let rank = |fact: &Fact| (POSITIONS.get(fact.relation.id.as_str()), fact.head);
+    says(fact, other) && (!says(other, fact) || rank(fact) < rank(other))
+}
+
+fn says(fact: &Fact, other: &Fact) -> bool {
+    let Some(relation) = RelationType::built_in(&fact.relation.id) else { return false };
+    let sign = if fact.head == other.head { "" } else { "-" };
+    let mut said = relation.implies.iter().chain(&relation.covers);
+    said.any(|id| id.strip_prefix(sign) == Some(&other.relation.id))
+}

@@ -1,0 +1,157 @@
+//! A pipeline whose back end was chosen at run time.
+
+use std::slice;
+
+use ncdre_document::{Document, Explanation, Inside, Span};
+use ncdre_kernels::backend::Cpu;
+#[cfg(feature = "wgpu")]
+use ncdre_kernels::backend::Gpu;
+use ncdre_model::{Error, Precision, Result};
+use ncdre_pipeline::{Options, Pipeline, Progress, Reading};
+
+use crate::device::{Device, DeviceInfo, GpuSearch};
+use crate::model::{Model, ModelInfo};
+
+/// An [`Extractor`](crate::Extractor) with no threads of its own, whose methods are `async`.
+///
+/// It is for a browser, where nothing may wait for the GPU. The work runs within the calls, so on a
+/// server use the blocking extractor from a thread that may block.
+pub struct AsyncExtractor {
+    pipeline: AnyPipeline,
+    pub(crate) device: DeviceInfo,
+}
+
+enum AnyPipeline {
+    Cpu(Box<Pipeline<Cpu>>),
+    #[cfg(feature = "wgpu")]
+    Gpu(Box<Pipeline<Gpu>>),
+}
+
+/// Evaluates an expression with the pipeline, whatever its back end.
+macro_rules! on_device {
+    ($extractor:expr, |$pipeline:ident| $work:expr) => {
+        match &$extractor.pipeline {
+            AnyPipeline::Cpu($pipeline) => $work,
+            #[cfg(feature = "wgpu")]
+            AnyPipeline::Gpu($pipeline) => $work,
+        }
+    };
+}
+
+impl AsyncExtractor {
+    /// Loads `model` on the CPU. It multiplies in int8, or in f32 if `exact` is set.
+    pub fn on_cpu(model: Model, exact: bool) -> Result<Self> {
+        let precision = if exact { Precision::F32 } else { Precision::Int8 };
+        let pipeline = Pipeline::new(model.parse()?, precision, &Default::default())?;
+        let device = DeviceInfo::Cpu { reason: None };
+        Ok(Self { pipeline: AnyPipeline::Cpu(Box::new(pipeline)), device })
+    }
+
+    /// Loads `model` on a GPU, and fails with [`Error::NoGpu`] unless that passes the known-answer
+    /// check. A GPU can be opened once in a process or a worker.
+    pub async fn on_gpu(model: Model) -> Result<Self> {
+        Self::on_found_gpu(model, &GpuSearch::run().await, Device::Gpu).await
+    }
+
+    #[cfg(feature = "wgpu")]
+    pub(crate) async fn on_found_gpu(
+        model: Model,
+        gpu: &GpuSearch,
+        device: Device,
+    ) -> Result<Self> {
+        let adapter = gpu.usable(device).map_err(|reason| Error::NoGpu(reason.to_owned()))?;
+        let pipeline = Pipeline::new(model.parse()?, Precision::F32, &adapter.open().await)?;
+        pipeline.check_device().await.map_err(|error| match error {
+            Error::Device(cause) => Error::NoGpu(format!("{adapter}: {cause}")),
+            error => error,
+        })?;
+        let device = DeviceInfo::Gpu { adapter: adapter.to_string() };
+        Ok(Self { pipeline: AnyPipeline::Gpu(Box::new(pipeline)), device })
+    }
+
+    #[cfg(not(feature = "wgpu"))]
+    pub(crate) async fn on_found_gpu(_: Model, gpu: &GpuSearch, device: Device) -> Result<Self> {
+        let Err(reason) = gpu.usable(device);
+        Err(Error::NoGpu(reason.to_owned()))
+    }
+
+    /// Describes the model.
+    pub fn info(&self) -> ModelInfo {
+        let (name, parameters, config) = on_device!(self, |pipeline| (
+            pipeline.name(),
+            pipeline.parameters(),
+            pipeline.config()
+        ));
+        ModelInfo {
+            name: name.to_owned(),
+            parameters,
+            encoder_layers: config.encoder.layers,
+            width: config.encoder.width,
+            decoder_layers: config.decoder_layers,
+            tagger_layers: config.tagger_layers,
+            schema: config.schema(),
+        }
+    }
+
+    /// See [`Extractor::read`](crate::Extractor::read). `report` is called after each bounded step.
+    pub async fn read(
+        &self,
+        document: Document,
+        options: Options,
+        report: &mut dyn FnMut(Progress),
+    ) -> Result<Reading> {
+        on_device!(self, |pipeline| pipeline.read(document, options, report).await)
+    }
+
+    /// See [`Extractor::find_facts`](crate::Extractor::find_facts).
+    pub async fn find_facts(
+        &self,
+        reading: &mut Reading,
+        options: Options,
+        report: &mut dyn FnMut(Progress),
+    ) -> Result<()> {
+        let readings = slice::from_mut(reading);
+        on_device!(self, |pipeline| pipeline.find_facts(readings, options, report).await)
+    }
+
+    /// See [`Extractor::explain`](crate::Extractor::explain).
+    pub async fn explain(
+        &self,
+        reading: &mut Reading,
+        pair: [usize; 2],
+        relation: Option<&str>,
+    ) -> Result<Explanation> {
+        on_device!(self, |pipeline| pipeline.explain(reading, pair, relation).await)
+    }
+
+    /// See [`Extractor::what_if`](crate::Extractor::what_if).
+    pub async fn what_if(
+        &self,
+        reading: &mut Reading,
+        pair: [usize; 2],
+        relation: Option<&str>,
+        hidden: &[Span],
+    ) -> Result<Explanation> {
+        on_device!(self, |pipeline| pipeline.what_if(reading, pair, relation, hidden).await)
+    }
+
+    /// See [`Extractor::look_inside`](crate::Extractor::look_inside).
+    pub async fn look_inside(
+        &self,
+        reading: &mut Reading,
+        pair: [usize; 2],
+        relation: Option<&str>,
+    ) -> Result<Option<Inside>> {
+        on_device!(self, |pipeline| pipeline.look_inside(reading, pair, relation).await)
+    }
+
+    /// Runs every stage on a batch. If one document fails, all do.
+    pub(crate) async fn extract_all(
+        &self,
+        documents: Vec<Document>,
+        options: Options,
+        report: &mut dyn FnMut(Progress),
+    ) -> Result<Vec<Document>> {
+        on_device!(self, |pipeline| pipeline.extract_all(documents, options, report).await)
+    }
+}

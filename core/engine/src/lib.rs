@@ -1,0 +1,42 @@
+//! Finds the facts that English text states about its entities, and the words that each rests on.
+//!
+//! ```
+//! let document = ncdre_engine::Extractor::bundled()?.extract("Ada Berg was born in Oslo.")?;
+//! let fact = &document.facts[0];
+//! assert_eq!(document.entities()[fact.head].name, "Ada Berg");
+//! assert_eq!(fact.relation.label, "place of birth");
+//! assert_eq!(document.entities()[fact.tail].name, "Oslo");
+//! # Ok::<(), ncdre_engine::Error>(())
+//! ```
+//!
+//! [`Extractor`] is the place to start. It has its own threads, and needs no async runtime.
+//! [`AsyncExtractor`] is for a browser, which cannot wait for its GPU. [`formats`] reads and writes
+//! documents.
+//!
+//! | Feature | On by default | What it does |
+//! |---|---|---|
+//! | `bundled` | Yes | Puts the bundled model, 44 MiB, into the program. |
+//! | `wgpu` | Yes | Runs on a GPU where there is one. |
+
+#![warn(missing_docs)]
+
+mod asynchronous;
+mod cores;
+mod device;
+mod extractor;
+mod model;
+mod queue;
+
+pub use asynchronous::AsyncExtractor;
+pub use device::{Device, DeviceInfo, GpuSearch};
+pub use extractor::{Extractor, Settings};
+pub use model::{Model, ModelInfo};
+pub use ncdre_document::{
+    Clue, Document, Entity, Explanation, Fact, Inside, Node, OffsetUnit, Offsets, Relation,
+    RelationScore, RelationType, Schema, Span, Status, SubGraph, WeightedWord,
+};
+#[doc(inline)]
+pub use ncdre_formats as formats;
+pub use ncdre_model::{Error, FORMAT_VERSION, Result};
+pub use ncdre_pipeline::{Clues, Options, Progress, Reading, Stage};
+pub use queue::Pending;

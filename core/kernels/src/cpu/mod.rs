@@ -1,0 +1,5 @@
+//! The kernels for inference on the CPU.
+
+pub mod attention;
+mod ops;
+pub mod values;

@@ -1,0 +1,64 @@
+//! Turns tensors into a shader's arguments, and sizes its dispatch.
+
+use burn::prelude::*;
+use burn::tensor::{DType, TensorPrimitive};
+use burn_cubecl::kernel::into_contiguous;
+use burn_cubecl::ops::numeric::empty_device_contiguous_dtype;
+use burn_cubecl::tensor::CubeTensor;
+use burn_cubecl::{BoolElement, CubeBackend, CubeRuntime};
+use cubecl::prelude::ArrayArg;
+use cubecl::{CubeCount, CubeDim};
+
+use super::shaders::GROUP;
+
+pub type Cube<R, U> = CubeBackend<R, f32, i32, U>;
+pub type Matrix<R, U> = Tensor<Cube<R, U>, 2>;
+pub type Row<R, U> = Tensor<Cube<R, U>, 1>;
+
+/// WebGPU allows under 65,536 workgroups along one axis.
+const GROUPS_ACROSS: usize = 1 << 15;
+
+/// A term and its share. With no term, none of `x` is added, so that one shader serves both cases.
+pub fn optional_term<R: CubeRuntime>(
+    term: Option<CubeTensor<R>>,
+    x: &CubeTensor<R>,
+) -> (ArrayArg<R>, f32) {
+    term.map_or_else(|| (contiguous_arg(x.clone()), 0.0), |term| (contiguous_arg(term), 1.0))
+}
+
+pub fn primitive<R: CubeRuntime, U: BoolElement, const D: usize>(
+    x: Tensor<Cube<R, U>, D>,
+) -> CubeTensor<R> {
+    x.into_primitive().tensor()
+}
+
+pub fn from_primitive<R: CubeRuntime, U: BoolElement, const D: usize>(
+    x: CubeTensor<R>,
+) -> Tensor<Cube<R, U>, D> {
+    Tensor::from_primitive(TensorPrimitive::Float(x))
+}
+
+pub fn dims<R: CubeRuntime>(x: &CubeTensor<R>) -> [usize; 2] {
+    x.meta.shape().dims()
+}
+
+/// Row-major, on the device of `like`.
+pub fn empty<R: CubeRuntime>(shape: impl Into<Shape>, like: &CubeTensor<R>) -> CubeTensor<R> {
+    let (client, device) = (like.client.clone(), like.device.clone());
+    empty_device_contiguous_dtype(client, device, shape.into(), DType::F32)
+}
+
+/// Row-major, and copied only if it is not.
+pub fn contiguous_arg<R: CubeRuntime>(x: CubeTensor<R>) -> ArrayArg<R> {
+    into_contiguous(x).into_array_arg()
+}
+
+/// At least `count`, numbered by `CUBE_POS`.
+pub fn groups(count: usize) -> CubeCount {
+    let down = count.div_ceil(GROUPS_ACROSS);
+    CubeCount::Static(count.div_ceil(down) as u32, down as u32, 1)
+}
+
+pub fn workgroup_shape() -> CubeDim {
+    CubeDim::new_1d(GROUP as u32)
+}

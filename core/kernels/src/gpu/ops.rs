@@ -1,0 +1,185 @@
+//! The kernels for inference, as launches of the shaders.
+
+use burn::prelude::*;
+use burn_cubecl::tensor::CubeTensor;
+use burn_cubecl::{BoolElement, CubeRuntime};
+use cubecl::CubeCount;
+use cubecl::prelude::ArrayArg;
+
+use super::launch::{
+    Cube, Matrix, Row, contiguous_arg, dims, empty, from_primitive, groups, optional_term,
+    primitive, workgroup_shape,
+};
+use super::product::{self, Matrices};
+use super::shaders::{self, GROUP};
+use crate::ops::Kernels;
+use crate::sparse::SparseRows;
+
+impl<R: CubeRuntime, U: BoolElement> Kernels for Cube<R, U> {
+    /// Any passage's, since no outer product is stored.
+    const PAIRS_AT_ONCE: usize = 4096;
+
+    fn sparse_matmul(x: Matrix<R, U>, sums: &SparseRows) -> Matrix<R, U> {
+        let (rows, [_, width], x) = (sums.count(), x.dims(), primitive(x));
+        let starts = sums.starts.iter().map(|&start| start as u32);
+        let terms = sums.terms.iter().flat_map(|&(row, weight)| [row as u32, weight.to_bits()]);
+        let numbers: Vec<_> = starts.chain(terms).collect();
+        let buffer = x.client.create_from_slice(bytemuck::cast_slice(&numbers));
+        let output = empty([rows, width], &x);
+        // SAFETY: `SparseRows::apply` checks that `x` has every row.
+        unsafe {
+            shaders::sparse_matmul::launch_unchecked(
+                &output.client,
+                groups(rows),
+                workgroup_shape(),
+                contiguous_arg(x),
+                ArrayArg::from_raw_parts(buffer, numbers.len()),
+                contiguous_arg(output.clone()),
+                rows,
+                width,
+            );
+        }
+        from_primitive(output)
+    }
+
+    fn batched_matmul(
+        sides: [Matrix<R, U>; 2],
+        sequences: usize,
+        transposed: bool,
+    ) -> Matrix<R, U> {
+        let [a, b] = sides.map(|side| Matrices::cut(primitive(side), [sequences, 1]));
+        from_primitive(product::side_by_side(a, if transposed { b.transposed() } else { b }))
+    }
+
+    fn project(x: Matrix<R, U>, weight: Matrix<R, U>, bias: Option<Row<R, U>>) -> Matrix<R, U> {
+        from_primitive(product::project([x, weight].map(primitive), bias.map(primitive), false))
+    }
+
+    fn project_gelu(
+        x: Matrix<R, U>,
+        weight: Matrix<R, U>,
+        bias: Option<Row<R, U>>,
+    ) -> Matrix<R, U> {
+        from_primitive(product::project([x, weight].map(primitive), bias.map(primitive), true))
+    }
+
+    fn project_outer(
+        [a, b]: [Matrix<R, U>; 2],
+        block: usize,
+        weight: Matrix<R, U>,
+        bias: Row<R, U>,
+    ) -> Matrix<R, U> {
+        let ([rows, width], [classes, _]) = (a.dims(), weight.dims());
+        let output = empty([rows, classes], &primitive(a.clone()));
+        let [a, b, weight] = [a, b, weight].map(primitive).map(contiguous_arg);
+        // SAFETY: the weight has `width × block` columns, and the bias a value for each of its rows.
+        unsafe {
+            shaders::bilinear::launch_unchecked(
+                &output.client,
+                CubeCount::Static(rows.div_ceil(GROUP) as u32, classes as u32, 1),
+                workgroup_shape(),
+                a,
+                b,
+                weight,
+                contiguous_arg(primitive(bias)),
+                contiguous_arg(output.clone()),
+                rows,
+                width,
+                block,
+            );
+        }
+        from_primitive(output)
+    }
+
+    fn softmax_rows(x: Matrix<R, U>) -> Matrix<R, U> {
+        from_primitive(softmax(primitive(x), 1.0, None))
+    }
+
+    fn add_layer_norm(
+        x: Matrix<R, U>,
+        residual: Option<Matrix<R, U>>,
+        scaling: [Row<R, U>; 2],
+        epsilon: f64,
+    ) -> Matrix<R, U> {
+        let ([rows, width], x) = (x.dims(), primitive(x));
+        let (output, [weight, bias]) =
+            (empty([rows, width], &x), scaling.map(primitive).map(contiguous_arg));
+        let (residual, residual_share) = optional_term(residual.map(primitive), &x);
+        // SAFETY: the residual has the shape of `x`, and the weight and bias its width.
+        unsafe {
+            shaders::layer_norm::launch_unchecked(
+                &output.client,
+                groups(rows),
+                workgroup_shape(),
+                contiguous_arg(x),
+                residual,
+                weight,
+                bias,
+                contiguous_arg(output.clone()),
+                rows,
+                width,
+                residual_share,
+                epsilon as f32,
+            );
+        }
+        from_primitive(output)
+    }
+
+    fn attend(
+        inputs: [Matrix<R, U>; 3],
+        mask: Option<Tensor<Self, 4>>,
+        heads: usize,
+    ) -> Matrix<R, U> {
+        from_primitive(Attention::new(inputs.map(primitive), mask.map(primitive), heads).mixed())
+    }
+}
+
+pub struct Attention<R: CubeRuntime> {
+    /// The queries, keys and values, by sequence and head.
+    pub inputs: [Matrices<R>; 3],
+    pub weights: Matrices<R>,
+}
+
+impl<R: CubeRuntime> Attention<R> {
+    pub fn new(inputs: [CubeTensor<R>; 3], mask: Option<CubeTensor<R>>, heads: usize) -> Self {
+        let parts = [mask.as_ref().map_or(1, |mask| mask.meta.shape()[0]), heads];
+        let inputs = inputs.map(|x| Matrices::cut(x, parts));
+        let [query, key, _] = inputs.clone();
+        let narrow = query.shape[3];
+        let scores = product::stacked(query, key.transposed(), heads * narrow);
+        let weights = softmax(scores, (narrow as f32).sqrt().recip(), mask);
+        Self { inputs, weights: Matrices::stacked(weights, parts) }
+    }
+
+    pub fn mixed(&self) -> CubeTensor<R> {
+        product::side_by_side(self.weights.clone(), self.inputs[2].clone())
+    }
+}
+
+fn softmax<R: CubeRuntime>(
+    x: CubeTensor<R>,
+    scale: f32,
+    mask: Option<CubeTensor<R>>,
+) -> CubeTensor<R> {
+    let [rows, width] = dims(&x);
+    let output = empty([rows, width], &x);
+    let rows_alike = mask.as_ref().map_or(1, |it| rows * width / it.meta.shape().num_elements());
+    let (mask, mask_share) = optional_term(mask, &x);
+    // SAFETY: the mask has a row of the same width for every `rows_alike` rows.
+    unsafe {
+        shaders::softmax::launch_unchecked(
+            &output.client,
+            groups(rows),
+            workgroup_shape(),
+            contiguous_arg(x),
+            mask,
+            contiguous_arg(output.clone()),
+            rows,
+            width,
+            rows_alike,
+            scale,
+            mask_share,
+        );
+    }
+    output
+}

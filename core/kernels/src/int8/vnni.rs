@@ -1,0 +1,100 @@
+//! The integer product on AVX-512 VNNI. It reads the activations where they lie, while `rten-gemm` first
+//! copies them a byte at a time.
+
+use std::arch::x86_64::*;
+use std::ops::Range;
+
+use bytemuck::{Zeroable, cast, cast_slice_mut};
+
+use super::matmul::{IntegerMatmul, KERNEL_ROWS};
+use crate::quantised::QuantisedMatrix;
+use crate::tile;
+
+/// Six rows by four vectors of 16 outputs take 24 of the 32 registers.
+const ROWS: usize = KERNEL_ROWS;
+const VECTORS: usize = 4;
+const LANES: usize = 16;
+
+pub struct Panels {
+    /// For each panel of outputs and each four inputs, each output's four weights.
+    panels: Vec<Vec<__m512i>>,
+    inputs: usize,
+    outputs: usize,
+}
+
+impl Panels {
+    /// `None` if this CPU or this shape does not allow it.
+    pub fn new(matrix: &QuantisedMatrix, columns: Range<usize>) -> Option<Self> {
+        let ([outputs, _], inputs) = (matrix.shape(), columns.len());
+        let panel = |first: usize| {
+            let count = (outputs - first).min(VECTORS * LANES);
+            let stride = count.next_multiple_of(LANES);
+            let mut panel = vec![__m512i::zeroed(); inputs / 4 * stride / LANES];
+            let slots: &mut [[i8; 4]] = cast_slice_mut(&mut panel);
+            for output in 0..count {
+                let quads = matrix.row(first + output)[columns.clone()].as_chunks().0;
+                for (slots, quad) in slots.chunks_mut(stride).zip(quads) {
+                    slots[output] = *quad;
+                }
+            }
+            panel
+        };
+        (is_x86_feature_detected!("avx512vnni") && inputs.is_multiple_of(4)).then(|| Self {
+            panels: (0..outputs).step_by(VECTORS * LANES).map(panel).collect(),
+            inputs,
+            outputs,
+        })
+    }
+
+    #[target_feature(enable = "avx512f,avx512vnni")]
+    fn multiply_panel<const N: usize>(&self, index: usize, activations: &[u8], totals: &mut [i32]) {
+        let Self { inputs, outputs, .. } = *self;
+        let panel = self.panels[index].as_chunks::<N>().0;
+        // The weights are far larger than the cache, so the first rows fetch the next panel.
+        let mut ahead = self.panels.get(index + 1).map_or(&[][..], Vec::as_slice).iter();
+        for (activations, totals) in
+            activations.chunks(ROWS * inputs).zip(totals.chunks_mut(ROWS * outputs))
+        {
+            // Short of rows, the last is computed again and not stored.
+            let last = activations.len() / inputs - 1;
+            let mut rows: [&[[u8; 4]]; ROWS] = [&[]; ROWS];
+            for (row, quads) in rows.iter_mut().enumerate() {
+                *quads = &activations[row.min(last) * inputs..].as_chunks().0[..panel.len()];
+            }
+            let mut sums = [[_mm512_setzero_si512(); N]; ROWS];
+            for at in 0..panel.len() {
+                if let Some(line) = ahead.next() {
+                    _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(line).cast());
+                }
+                for row in 0..ROWS {
+                    let activations = _mm512_set1_epi32(cast(rows[row][at]));
+                    for (sum, &weights) in sums[row].iter_mut().zip(&panel[at]) {
+                        *sum = _mm512_dpbusd_epi32(*sum, activations, weights);
+                    }
+                }
+            }
+            tile::store(sums, totals, outputs, index * VECTORS * LANES);
+        }
+    }
+}
+
+impl IntegerMatmul for Panels {
+    fn max_activation(&self) -> f32 {
+        255.0
+    }
+
+    fn multiply(&self, activations: &[u8], totals: &mut [i32]) {
+        for (index, panel) in self.panels.iter().enumerate() {
+            // SAFETY: `new` found VNNI, which implies AVX-512F.
+            #[allow(unsafe_code)]
+            unsafe {
+                match panel.len() / (self.inputs / 4) {
+                    1 => self.multiply_panel::<1>(index, activations, totals),
+                    2 => self.multiply_panel::<2>(index, activations, totals),
+                    3 => self.multiply_panel::<3>(index, activations, totals),
+                    _ => self.multiply_panel::<VECTORS>(index, activations, totals),
+                }
+            }
+        }
+    }
+}

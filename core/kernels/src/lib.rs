@@ -1,0 +1,28 @@
+//! The tensor operations that take nearly all of the model's time, on every back end.
+//!
+//! [`Kernels`] defines each operation in plain Burn, which is the reference. The CPU replaces them
+//! with fused loops, because Burn's make a scalar call for every `exp` and `erf`, and a pass over
+//! memory for every step. GPUs replace them with shaders. All unsafe tensor code is in this crate.
+
+pub mod backend;
+mod cpu;
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+mod gpu;
+mod int8;
+mod ops;
+mod quantised;
+mod sparse;
+#[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
+mod tile;
+#[cfg(feature = "autodiff")]
+mod train;
+mod transfer;
+mod vector;
+
+pub use int8::{Int8Kernel, PackedInt8};
+pub use ops::{Kernels, MASKED};
+pub use quantised::QuantisedMatrix;
+pub use sparse::SparseRows;
+#[cfg(feature = "autodiff")]
+pub use train::{AdamKernels, AdamStep, has_bf16};
+pub use transfer::{DeviceError, all_to_host, floats, to_host};

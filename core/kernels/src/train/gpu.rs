@@ -1,0 +1,288 @@
+//! The kernels with their gradients, on wgpu and CUDA.
+
+// `gpu/mod.rs` gives the reasons.
+#![allow(unsafe_code)]
+
+use burn::backend::Autodiff;
+use burn::prelude::*;
+use burn_cubecl::tensor::CubeTensor;
+use burn_cubecl::{BoolElement, CubeRuntime};
+
+use super::autodiff::{self, differentiable};
+use super::gpu_shaders;
+use crate::gpu::launch::{
+    Cube, Matrix, contiguous_arg, dims, empty, from_primitive, groups, optional_term, primitive,
+    workgroup_shape,
+};
+use crate::gpu::ops::Attention;
+use crate::gpu::product::{self, Matrices, side_by_side};
+use crate::gpu::shaders::GROUP;
+use crate::ops::Kernels;
+use crate::sparse::SparseRows;
+
+type Tracked<R, U, const D: usize = 2> = autodiff::Tracked<Cube<R, U>, D>;
+
+/// A weight's gradient is small and sums over all rows, so it is taken in parts of this many.
+const ROWS_IN_A_PART: usize = 512;
+/// Likewise, a sum of rows goes through this many partial sums.
+const PARTIAL_SUMS: usize = 64;
+
+impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
+    fn sparse_matmul(x: Tracked<R, U>, sums: &SparseRows) -> Tracked<R, U> {
+        autodiff::sparse_matmul(x, sums)
+    }
+
+    fn batched_matmul(
+        sides: [Tracked<R, U>; 2],
+        sequences: usize,
+        transposed: bool,
+    ) -> Tracked<R, U> {
+        differentiable(sides, |sides| {
+            (Cube::batched_matmul(sides.clone(), sequences, transposed), move |gradient| {
+                let cut = |x| Matrices::cut(primitive(x), [sequences, 1]);
+                let ([a, b], g) = (sides.clone().map(cut), cut(gradient));
+                let products = match transposed {
+                    true => [(g.clone(), b), (g.transposed(), a)],
+                    false => [(g.clone(), b.transposed()), (a.transposed(), g)],
+                };
+                products.map(|(left, right)| from_primitive(side_by_side(left, right)))
+            })
+        })
+    }
+
+    fn project(
+        x: Tracked<R, U>,
+        weight: Tracked<R, U>,
+        bias: Option<Tracked<R, U, 1>>,
+    ) -> Tracked<R, U> {
+        let Some(bias) = bias else { return Self::batched_matmul([x, weight], 1, true) };
+        differentiable([x, weight, bias.unsqueeze()], |inputs| {
+            let [x, weight, bias] = inputs.map(primitive);
+            let output = product::project([x.clone(), weight.clone()], Some(bias), false);
+            (from_primitive(output), move |gradient| {
+                let g = primitive(gradient);
+                let d_x = side_by_side(Matrices::one(g.clone()), Matrices::one(weight.clone()));
+                [d_x, weight_gradient([g.clone(), x.clone()]), sum_rows(g)].map(from_primitive)
+            })
+        })
+    }
+
+    fn exact_gelu(x: Tracked<R, U>) -> Tracked<R, U> {
+        differentiable([x], |[x]| {
+            let x = primitive(x);
+            (from_primitive(gelu(&x, None)), move |g| {
+                [from_primitive(gelu(&x, Some(primitive(g))))]
+            })
+        })
+    }
+
+    fn softmax_rows(x: Tracked<R, U>) -> Tracked<R, U> {
+        differentiable([x], |[x]| {
+            let shares = Cube::softmax_rows(x);
+            (shares.clone(), move |g| {
+                [from_primitive(through_softmax(primitive(shares.clone()), primitive(g), 1.0))]
+            })
+        })
+    }
+
+    fn add_layer_norm(
+        x: Tracked<R, U>,
+        residual: Option<Tracked<R, U>>,
+        [weight, bias]: [Tracked<R, U, 1>; 2],
+        epsilon: f64,
+    ) -> Tracked<R, U> {
+        let x = residual.into_iter().fold(x, Tensor::add);
+        differentiable([x, weight.unsqueeze(), bias.unsqueeze()], |[x, weight, bias]| {
+            let scaling = [weight.clone(), bias].map(|it| it.flatten::<1>(0, 1));
+            (Cube::add_layer_norm(x.clone(), None, scaling, epsilon), move |gradient| {
+                layer_norm_backward([x.clone(), weight.clone(), gradient], epsilon as f32)
+            })
+        })
+    }
+
+    fn attend(
+        inputs: [Tracked<R, U>; 3],
+        mask: Option<Tracked<R, U, 4>>,
+        heads: usize,
+    ) -> Tracked<R, U> {
+        differentiable(inputs, |inputs| {
+            let attention =
+                Attention::new(inputs.map(primitive), mask.map(|it| primitive(it.inner())), heads);
+            (from_primitive(attention.mixed()), move |gradient| {
+                let ([query, key, value], weights) = (attention.inputs.clone(), &attention.weights);
+                let [sequences, _, _, narrow] = query.shape;
+                let g = Matrices::cut(primitive(gradient), [sequences, heads]);
+                let d_weights = product::stacked(g.clone(), value.transposed(), heads * narrow);
+                let scale = (narrow as f32).sqrt().recip();
+                let d_scores = through_softmax(weights.tensor.clone(), d_weights, scale);
+                let d_scores = Matrices::stacked(d_scores, [sequences, heads]);
+                [
+                    side_by_side(d_scores.clone(), key),
+                    side_by_side(d_scores.transposed(), query),
+                    side_by_side(weights.clone().transposed(), g),
+                ]
+                .map(from_primitive)
+            })
+        })
+    }
+
+    fn outer(a: Tracked<R, U>, b: Tracked<R, U>) -> Tracked<R, U> {
+        differentiable([a, b], |sides| {
+            let ([rows, width], sides) = (sides[0].dims(), sides.map(primitive));
+            let output = empty([rows, width * width], &sides[0]);
+            let [a, b, products] =
+                [&sides[0], &sides[1], &output].map(|it| contiguous_arg(it.clone()));
+            let client = &output.client;
+            // SAFETY: both sides have the same shape.
+            unsafe {
+                gpu_shaders::outer::launch_unchecked(
+                    client,
+                    groups(rows),
+                    workgroup_shape(),
+                    a,
+                    b,
+                    products,
+                    rows,
+                    width,
+                );
+            }
+            (from_primitive(output), move |g| {
+                outer_backward(sides.clone(), primitive(g)).map(from_primitive)
+            })
+        })
+    }
+}
+
+/// `gᵀ x`.
+fn weight_gradient<R: CubeRuntime>(sides: [CubeTensor<R>; 2]) -> CubeTensor<R> {
+    let ([rows, outputs], [_, inputs]) = (dims(&sides[0]), dims(&sides[1]));
+    let [g, x] = sides.map(|side| {
+        let mut parts = Matrices::one(side);
+        (parts.shape[1], parts.shape[2]) = (rows.div_ceil(ROWS_IN_A_PART), ROWS_IN_A_PART);
+        parts.strides[1] = ROWS_IN_A_PART * parts.strides[2];
+        parts
+    });
+    fold(product::stacked(g.transposed(), x, rows), [outputs, inputs])
+}
+
+/// `[1, width]`.
+fn sum_rows<R: CubeRuntime>(x: CubeTensor<R>) -> CubeTensor<R> {
+    let [_, width] = dims(&x);
+    fold(fold(x, [PARTIAL_SUMS, width]), [1, width])
+}
+
+/// Cuts the values of `x` into pieces of that `shape`, and sums them.
+fn fold<R: CubeRuntime>(x: CubeTensor<R>, shape: [usize; 2]) -> CubeTensor<R> {
+    let (values, outputs) = (x.meta.shape().num_elements(), shape[0] * shape[1]);
+    let output = empty(shape, &x);
+    // SAFETY: the shader is told the sizes of both.
+    unsafe {
+        gpu_shaders::fold::launch_unchecked(
+            &output.client,
+            groups(outputs.div_ceil(GROUP)),
+            workgroup_shape(),
+            contiguous_arg(x),
+            contiguous_arg(output.clone()),
+            values,
+            outputs,
+        );
+    }
+    output
+}
+
+fn gelu<R: CubeRuntime>(x: &CubeTensor<R>, gradient: Option<CubeTensor<R>>) -> CubeTensor<R> {
+    let ([rows, width], backward) = (dims(x), gradient.is_some());
+    let output = empty([rows, width], x);
+    // SAFETY: a gradient has the shape of its value.
+    unsafe {
+        gpu_shaders::gelu::launch_unchecked(
+            &x.client,
+            groups(rows),
+            workgroup_shape(),
+            contiguous_arg(x.clone()),
+            optional_term(gradient, x).0,
+            contiguous_arg(output.clone()),
+            rows,
+            width,
+            backward,
+        );
+    }
+    output
+}
+
+fn through_softmax<R: CubeRuntime>(
+    shares: CubeTensor<R>,
+    gradient: CubeTensor<R>,
+    scale: f32,
+) -> CubeTensor<R> {
+    let [rows, width] = dims(&shares);
+    let output = empty([rows, width], &shares);
+    let [shares, gradient, d_x] = [shares, gradient, output.clone()].map(contiguous_arg);
+    // SAFETY: a gradient has the shape of its value.
+    unsafe {
+        gpu_shaders::softmax::launch_unchecked(
+            &output.client,
+            groups(rows),
+            workgroup_shape(),
+            shares,
+            gradient,
+            d_x,
+            rows,
+            width,
+            scale,
+        );
+    }
+    output
+}
+
+fn layer_norm_backward<R: CubeRuntime, U: BoolElement>(
+    inputs: [Matrix<R, U>; 3],
+    epsilon: f32,
+) -> [Matrix<R, U>; 3] {
+    let [x, weight, gradient] = inputs.map(primitive);
+    let [rows, width] = dims(&x);
+    let [d_x, d_weight] = [(); 2].map(|()| empty([rows, width], &x));
+    // SAFETY: a gradient has the shape of its value, and the weight its width.
+    unsafe {
+        gpu_shaders::layer_norm::launch_unchecked(
+            &d_x.client,
+            groups(rows),
+            workgroup_shape(),
+            contiguous_arg(x),
+            contiguous_arg(weight),
+            contiguous_arg(gradient.clone()),
+            contiguous_arg(d_x.clone()),
+            contiguous_arg(d_weight.clone()),
+            rows,
+            width,
+            epsilon,
+        );
+    }
+    [d_x, sum_rows(d_weight), sum_rows(gradient)].map(from_primitive)
+}
+
+fn outer_backward<R: CubeRuntime>(
+    [a, b]: [CubeTensor<R>; 2],
+    gradient: CubeTensor<R>,
+) -> [CubeTensor<R>; 2] {
+    let [rows, width] = dims(&a);
+    let outputs = [(); 2].map(|()| empty([rows, width], &a));
+    let ([a, b, gradient], [d_a, d_b]) =
+        ([a, b, gradient].map(contiguous_arg), outputs.clone().map(contiguous_arg));
+    // SAFETY: the gradient is `[rows, width²]`.
+    unsafe {
+        gpu_shaders::outer_backward::launch_unchecked(
+            &outputs[0].client,
+            groups(rows),
+            workgroup_shape(),
+            a,
+            b,
+            gradient,
+            d_a,
+            d_b,
+            rows,
+            width,
+        );
+    }
+    outputs
+}

@@ -1,0 +1,135 @@
+//! The shaders that only training needs. Each has a workgroup for each row, and touches only the
+//! `rows × width` values that it is told of.
+
+// `gpu/mod.rs` gives the reasons.
+#![allow(unsafe_code, clippy::too_many_arguments, clippy::needless_range_loop)]
+
+use cubecl::prelude::*;
+
+use crate::gpu::shaders::{GROUP, normal_cdf, standardise, workgroup_reduce};
+
+/// GELU, or if `backward` its slope times `gradient`.
+#[cube(launch_unchecked)]
+pub fn gelu(
+    x: &Array<f32>,
+    gradient: &Array<f32>,
+    output: &mut Array<f32>,
+    rows: usize,
+    width: usize,
+    #[comptime] backward: bool,
+) {
+    if CUBE_POS < rows {
+        for at in range_stepped(CUBE_POS * width + UNIT_POS as usize, (CUBE_POS + 1) * width, GROUP)
+        {
+            let value = x[at];
+            if backward {
+                let density = 0.398_942_3 * f32::exp(-0.5 * value * value);
+                output[at] = gradient[at] * (normal_cdf(value) + value * density);
+            } else {
+                output[at] = value * normal_cdf(value);
+            }
+        }
+    }
+}
+
+/// With `x̂` the standardised row and `g` the gradient times the weight,
+/// `dx = (g − mean(g) − x̂ mean(g x̂)) / σ`. The rows of `d_weight` are still to be summed.
+#[cube(launch_unchecked)]
+pub fn layer_norm(
+    x: &Array<f32>,
+    weight: &Array<f32>,
+    gradient: &Array<f32>,
+    d_x: &mut Array<f32>,
+    d_weight: &mut Array<f32>,
+    rows: usize,
+    width: usize,
+    epsilon: f32,
+) {
+    if CUBE_POS < rows {
+        let row = CUBE_POS * width;
+        let scale = standardise(x, x, d_x, width, 0.0, epsilon);
+        let (mut sum, mut along) = (f32::new(0.0), f32::new(0.0));
+        for at in range_stepped(UNIT_POS as usize, width, GROUP) {
+            sum += gradient[row + at] * weight[at];
+            along += gradient[row + at] * weight[at] * d_x[row + at];
+        }
+        let level = workgroup_reduce(sum, false) / f32::cast_from(width);
+        let slope = workgroup_reduce(along, false) / f32::cast_from(width);
+        for at in range_stepped(UNIT_POS as usize, width, GROUP) {
+            let (g, standard) = (gradient[row + at], d_x[row + at]);
+            d_weight[row + at] = g * standard;
+            d_x[row + at] = (g * weight[at] - level - standard * slope) * scale;
+        }
+    }
+}
+
+/// Through a softmax with output `p`, a gradient `g` becomes `p (g − g · p)`.
+#[cube(launch_unchecked)]
+pub fn softmax(
+    shares: &Array<f32>,
+    gradient: &Array<f32>,
+    output: &mut Array<f32>,
+    rows: usize,
+    width: usize,
+    scale: f32,
+) {
+    if CUBE_POS < rows {
+        let (first, end) = (CUBE_POS * width + UNIT_POS as usize, (CUBE_POS + 1) * width);
+        let mut sum = f32::new(0.0);
+        for at in range_stepped(first, end, GROUP) {
+            sum += shares[at] * gradient[at];
+        }
+        let expected = workgroup_reduce(sum, false);
+        for at in range_stepped(first, end, GROUP) {
+            output[at] = shares[at] * (gradient[at] - expected) * scale;
+        }
+    }
+}
+
+/// `[rows, width]` twice to `[rows, width²]`.
+#[cube(launch_unchecked)]
+pub fn outer(a: &Array<f32>, b: &Array<f32>, output: &mut Array<f32>, rows: usize, width: usize) {
+    if CUBE_POS < rows {
+        let row = CUBE_POS * width;
+        for at in range_stepped(UNIT_POS as usize, width * width, GROUP) {
+            output[row * width + at] = a[row + at / width] * b[row + at % width];
+        }
+    }
+}
+
+#[cube(launch_unchecked)]
+pub fn outer_backward(
+    a: &Array<f32>,
+    b: &Array<f32>,
+    gradient: &Array<f32>,
+    d_a: &mut Array<f32>,
+    d_b: &mut Array<f32>,
+    rows: usize,
+    width: usize,
+) {
+    if CUBE_POS < rows {
+        let row = CUBE_POS * width;
+        for i in range_stepped(UNIT_POS as usize, width, GROUP) {
+            let (mut for_a, mut for_b) = (f32::new(0.0), f32::new(0.0));
+            for j in 0..width {
+                for_a += gradient[(row + i) * width + j] * b[row + j];
+                for_b += gradient[(row + j) * width + i] * a[row + j];
+            }
+            d_a[row + i] = for_a;
+            d_b[row + i] = for_b;
+        }
+    }
+}
+
+/// SparseRows the pieces of `x` that are as long as the output. Here a thread has one output.
+#[cube(launch_unchecked)]
+pub fn fold(x: &Array<f32>, output: &mut Array<f32>, values: usize, outputs: usize) {
+    let own = CUBE_POS * GROUP + UNIT_POS as usize;
+    if own < outputs {
+        let mut sum = f32::new(0.0);
+        for at in range_stepped(own, values, outputs) {
+            sum += x[at];
+        }
+        output[own] = sum;
+    }
+}

@@ -1,0 +1,138 @@
+//! Arithmetic without branches or calls, so that the compiler vectorises the loops round it.
+
+use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
+
+const LANES: usize = 16;
+/// Adding 1.5 × 2²³ rounds to a whole number and leaves it in the lowest bits.
+const ROUNDER: f32 = 12_582_912.0;
+
+/// Runs `work`, compiled for the widest vector instructions that this CPU has. That holds only
+/// for code inlined into it, so mark the closure `#[inline(always)]` and use plain loops.
+#[inline(always)]
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
+
+/// Adds `term(a_i, b_i)` lane by lane, since the compiler may not reorder a sum of floats.
+#[inline(always)]
+fn add_up(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut lanes = [0.0; LANES];
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..LANES {
+            lanes[lane] += term(a[lane], b[lane]);
+        }
+    }
+    let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
+    lanes.into_iter().chain(rest).fold(0.0, |sum, term| sum + term)
+}
+
+#[inline(always)]
+pub fn sum(values: &[f32]) -> f32 {
+    add_up(values, values, |value, _| value)
+}
+
+#[inline(always)]
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    add_up(a, b, |a, b| a * b)
+}
+
+/// As far as both go.
+#[inline(always)]
+pub fn add(values: &mut [f32], added: &[f32]) {
+    for (value, added) in values.iter_mut().zip(added) {
+        *value += added;
+    }
+}
+
+/// The least and the greatest. They are compared as integers, which the compiler may reorder.
+#[inline(always)]
+pub fn range(values: &[f32]) -> (f32, f32) {
+    // Turning the bits of negative numbers round puts them in order, and is its own inverse.
+    let turn = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
+    let (mut low, mut high) = (i32::MAX, i32::MIN);
+    for value in values {
+        let key = turn(value.to_bits().cast_signed());
+        (low, high) = (low.min(key), high.max(key));
+    }
+    let value = |key| f32::from_bits(turn(key).cast_unsigned());
+    (value(low), value(high))
+}
+
+/// In its lowest 16 bits, the whole number nearest to `x`. A cast would branch, to saturate.
+#[inline(always)]
+pub fn round(x: f32) -> u32 {
+    (x + ROUNDER).to_bits()
+}
+
+#[inline(always)]
+pub fn tanh(x: f32) -> f32 {
+    let decay = exp_of_negative(-2.0 * x.abs());
+    ((1.0 - decay) / (1.0 + decay)).copysign(x)
+}
+
+#[inline(always)]
+pub fn softmax(row: &mut [f32]) {
+    let (_, peak) = range(row);
+    for value in row.iter_mut() {
+        *value = exp_of_negative(*value - peak);
+    }
+    let share = sum(row).recip();
+    for value in row {
+        *value *= share;
+    }
+}
+
+#[inline(always)]
+pub fn layer_norm(row: &mut [f32], [weight, bias]: [&[f32]; 2], epsilon: f32) {
+    let mean = sum(row) / row.len() as f32;
+    for value in row.iter_mut() {
+        *value -= mean;
+    }
+    let scale = (dot(row, row) / row.len() as f32 + epsilon).sqrt().recip();
+    for (value, (weight, bias)) in row.iter_mut().zip(weight.iter().zip(bias)) {
+        *value = *value * scale * weight + bias;
+    }
+}
+
+#[inline(always)]
+pub fn gelu(values: &mut [f32]) {
+    for value in values {
+        *value *= normal_cdf_and_pdf(*value).0;
+    }
+}
+
+/// The standard normal distribution and density at `x`, to 2e-7 (Abramowitz and Stegun, 7.1.26).
+/// GELU is `x` times the first.
+#[inline(always)]
+pub fn normal_cdf_and_pdf(x: f32) -> (f32, f32) {
+    let bell = exp_of_negative(-0.5 * x * x);
+    let t = 1.0 / (1.0 + 0.327_591_1 * FRAC_1_SQRT_2 * x.abs());
+    let series =
+        polynomial(t, [1.061_405_4, -1.453_152_1, 1.421_413_8, -0.284_496_72, 0.254_829_6, 0.0]);
+    let tail = 0.5 * series * bell;
+    (if x > 0.0 { 1.0 - tail } else { tail }, 0.398_942_3 * bell)
+}
+
+/// `eˣ = 2ⁿ eʳ` with `|r| ≤ ln 2 / 2`, for `x ≤ 0`. What is below `e⁻⁶⁰` becomes 0, which keeps
+/// slow subnormal numbers out of the products that follow.
+#[inline(always)]
+fn exp_of_negative(x: f32) -> f32 {
+    const LN_2_PARTS: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
+    let shifted = x * LOG2_E + ROUNDER;
+    let n = shifted - ROUNDER;
+    let r = x - n * LN_2_PARTS[0] - n * LN_2_PARTS[1];
+    let series = polynomial(r, [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0]);
+    let power = f32::from_bits(shifted.to_bits().wrapping_add(127) << 23);
+    if x < -60.0 { 0.0 } else { series * power }
+}
+
+/// The highest power's coefficient comes first.
+#[inline(always)]
+fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
+    let mut total = coefficients[0];
+    for coefficient in &coefficients[1..] {
+        total = total * x + coefficient;
+    }
+    total
+}

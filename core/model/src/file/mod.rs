@@ -1,0 +1,211 @@
+//! The model file: one safetensors file with a checksum. See `docs/formats.md`.
+
+mod known_answer;
+
+use std::collections::{BTreeMap, HashMap};
+
+use burn::tensor::TensorData;
+use ncdre_kernels::QuantisedMatrix;
+use ncdre_kernels::backend::Cpu;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensorError, SafeTensors};
+use serde::{Deserialize, Serialize};
+
+use crate::config::ModelConfig;
+use crate::error::{Error, Result};
+use crate::model::{Model, Precision};
+use crate::weights::{Weights, f32_values};
+
+pub use known_answer::KnownAnswer;
+
+pub const FORMAT_VERSION: u32 = 1;
+
+const STAMP_KEY: &str = "ncdre";
+const HEADER: &str = "header.json";
+const TOKENIZER: &str = "tokenizer.json";
+/// Smaller matrices stay f32: rounding them would save next to nothing.
+const MIN_INT8_VALUES: usize = 1 << 15;
+
+/// A model on the host, before it goes to a device.
+#[derive(Clone)]
+pub struct ModelFile {
+    pub name: String,
+    pub config: ModelConfig,
+    /// The contents of a Hugging Face `tokenizer.json`.
+    pub tokenizer: String,
+    pub weights: Weights,
+    /// The other weights: those that were read as int8.
+    pub quantised: BTreeMap<String, QuantisedMatrix>,
+    /// What the CPU answers to a fixed input. [`Self::to_bytes`] computes it anew.
+    pub known_answer: KnownAnswer,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    format: u32,
+    #[serde(default)]
+    crc32: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    name: String,
+    config: ModelConfig,
+    known_answer: KnownAnswer,
+}
+
+type Views<'a> = BTreeMap<String, TensorView<'a>>;
+type Stored = BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>;
+
+impl ModelFile {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (header, mut views) = open(bytes)?;
+        let tokenizer = str::from_utf8(take(&mut views, TOKENIZER)?.data()).map_err(damaged)?;
+        let (weights, quantised) = decode(views)?;
+        Ok(Self {
+            name: header.name,
+            config: header.config,
+            tokenizer: tokenizer.to_owned(),
+            weights,
+            quantised,
+            known_answer: header.known_answer,
+        })
+    }
+
+    /// Only the shape and labels, which is much quicker.
+    pub fn config_from_bytes(bytes: &[u8]) -> Result<ModelConfig> {
+        Ok(open(bytes)?.0.config)
+    }
+
+    /// The file, with large matrices quantised to int8 and a scale for each row.
+    pub async fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut stored = encode(&self.weights, self.quantised.clone())?;
+        let (weights, quantised) = decode(views(&stored)?)?;
+        let model = Model::<Cpu>::load(
+            &self.config,
+            weights,
+            quantised,
+            Precision::F32,
+            &Default::default(),
+        )?;
+        let header = Header {
+            name: self.name.clone(),
+            config: self.config.clone(),
+            known_answer: KnownAnswer::compute(&model, &self.config).await?,
+        };
+        let header = serde_json::to_vec(&header).map_err(damaged)?;
+        for (name, bytes) in [(HEADER, header), (TOKENIZER, self.tokenizer.clone().into_bytes())] {
+            stored.insert(name.to_owned(), (Dtype::U8, vec![bytes.len()], bytes));
+        }
+        let views = views(&stored)?;
+        let stamp = Stamp { format: FORMAT_VERSION, crc32: checksum(&views) };
+        let stamp = serde_json::to_string(&stamp).map_err(damaged)?;
+        safetensors::serialize(views, Some(HashMap::from([(STAMP_KEY.to_owned(), stamp)])))
+            .map_err(damaged)
+    }
+}
+
+/// The header and the other tensors, once the checksum has matched.
+fn open(bytes: &[u8]) -> Result<(Header, Views<'_>)> {
+    let (_, metadata) =
+        SafeTensors::read_metadata(bytes).map_err(|error| unreadable(bytes, error))?;
+    let stamp = metadata.metadata().as_ref().and_then(|entries| entries.get(STAMP_KEY));
+    let stamp: Stamp = serde_json::from_str(stamp.ok_or(Error::NotAModel)?).map_err(damaged)?;
+    if stamp.format > FORMAT_VERSION {
+        return Err(Error::NewerModel(stamp.format));
+    }
+    let mut views: Views =
+        SafeTensors::deserialize(bytes).map_err(damaged)?.tensors().into_iter().collect();
+    if checksum(&views) != stamp.crc32 {
+        return Err(damaged("its checksum does not match"));
+    }
+    let header: Header =
+        serde_json::from_slice(take(&mut views, HEADER)?.data()).map_err(damaged)?;
+    Ok((header, views))
+}
+
+fn encode(weights: &Weights, mut quantised: BTreeMap<String, QuantisedMatrix>) -> Result<Stored> {
+    let f32_bytes = |values: &[f32]| values.iter().flat_map(|value| value.to_le_bytes()).collect();
+    let mut stored = Stored::new();
+    for (name, data) in weights {
+        let (shape, values) = (data.shape.to_vec(), data.as_slice::<f32>().map_err(damaged)?);
+        if shape.len() == 2 && values.len() >= MIN_INT8_VALUES {
+            quantised.insert(name.clone(), QuantisedMatrix::new(values, shape[1]));
+        } else {
+            stored.insert(name.clone(), (Dtype::F32, shape, f32_bytes(values)));
+        }
+    }
+    for (name, matrix) in quantised {
+        let (shape, (values, scales)) = (matrix.shape(), matrix.into_parts());
+        stored.insert(format!("{name}.scale"), (Dtype::F32, vec![shape[0]], f32_bytes(&scales)));
+        let bytes = values.into_iter().map(i8::cast_unsigned).collect();
+        stored.insert(name, (Dtype::I8, shape.into(), bytes));
+    }
+    Ok(stored)
+}
+
+fn decode(mut views: Views) -> Result<(Weights, BTreeMap<String, QuantisedMatrix>)> {
+    let (mut weights, mut quantised) = (Weights::new(), BTreeMap::new());
+    // A name sorts before that of its scales.
+    while let Some((name, view)) = views.pop_first() {
+        match (view.dtype(), view.shape()) {
+            (Dtype::F32, shape) => {
+                weights.insert(name, TensorData::new(f32_values(view.data()), shape.to_vec()));
+            }
+            (Dtype::I8, &[_, columns]) => {
+                let scales = take(&mut views, &format!("{name}.scale"))?;
+                let values = view.data().iter().map(|byte| byte.cast_signed()).collect();
+                let matrix =
+                    QuantisedMatrix::from_parts(values, f32_values(scales.data()), columns)
+                        .filter(|_| scales.dtype() == Dtype::F32 && scales.shape().len() == 1)
+                        .ok_or_else(|| {
+                            damaged(format!("the tensor {name} needs one f32 scale a row"))
+                        })?;
+                quantised.insert(name, matrix);
+            }
+            (dtype, _) => {
+                return Err(damaged(format!("the tensor {name} cannot have type {dtype}")));
+            }
+        }
+    }
+    Ok((weights, quantised))
+}
+
+fn views(stored: &Stored) -> Result<Views<'_>> {
+    (stored.iter())
+        .map(|(name, (dtype, shape, bytes))| {
+            Ok((name.clone(), TensorView::new(*dtype, shape.clone(), bytes).map_err(damaged)?))
+        })
+        .collect()
+}
+
+fn take<'a>(views: &mut Views<'a>, name: &str) -> Result<TensorView<'a>> {
+    views.remove(name).ok_or_else(|| damaged(format!("the tensor {name} is missing")))
+}
+
+fn checksum(views: &Views) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    for (name, view) in views {
+        hasher.update(name.as_bytes());
+        hasher.update(view.data());
+    }
+    hasher.finalize()
+}
+
+/// Tells one of our files that was cut short from any other file, by how ours begin.
+fn unreadable(bytes: &[u8], error: SafeTensorError) -> Error {
+    let opening = format!(r#"{{"__metadata__":{{"{STAMP_KEY}""#);
+    match error {
+        _ if !bytes.get(8..).is_some_and(|json| json.starts_with(opening.as_bytes())) => {
+            Error::NotAModel
+        }
+        SafeTensorError::InvalidHeaderLength | SafeTensorError::MetadataIncompleteBuffer => {
+            damaged("it is truncated, or has bytes after its end")
+        }
+        error => damaged(error),
+    }
+}
+
+fn damaged(cause: impl ToString) -> Error {
+    Error::DamagedModel(cause.to_string())
+}

@@ -1,0 +1,94 @@
+//! Finds mentions: a few BERT layers of its own, and a BIO tag for each word.
+
+use burn::module::Param;
+use burn::prelude::*;
+use ncdre_kernels::{Kernels, to_host};
+
+use super::tags::{CASINGS, OUTSIDE, TaggerInput, TypedSpan};
+use crate::config::ModelConfig;
+use crate::encoder::{Bert, BertConfig, Embeddings, Symbol, Window};
+use crate::error::Result;
+use crate::nn::{Dropout, Init, Layout, Projection, batch_by_length, visit_projections};
+use crate::relabel::{LabelMap, Reindexing};
+use crate::tokenizer::Words;
+
+#[derive(Module, Debug)]
+pub struct Tagger<B: Backend> {
+    /// An uncased encoder cannot see capitals, which are the best sign of a name.
+    casing: Param<Tensor<B, 2>>,
+    bert: Bert<B>,
+    tags: Projection<B>,
+}
+
+visit_projections!(Tagger: bert);
+
+/// How a parameter of the tagger follows a change of labels, if it has a row for each tag.
+pub(crate) fn reindexing(parameter: &str, labels: &LabelMap) -> Option<Reindexing> {
+    let sources = std::iter::once(Some(OUTSIDE)).chain(labels.two_per_entity_type(1));
+    parameter.starts_with("tags.").then(|| Reindexing::rows(sources))
+}
+
+impl<B: Kernels> Tagger<B> {
+    pub(crate) fn new(config: &ModelConfig, device: &B::Device) -> Self {
+        let width = config.encoder.width;
+        Self {
+            casing: Init::SmallNormal.init([CASINGS, width], device),
+            bert: BertConfig { layers: config.tagger_layers, ..config.encoder }.init(device),
+            tags: Projection::new(width, 1 + 2 * config.entity_types.len(), device),
+        }
+    }
+
+    /// Logits `[pieces, tags]` for runs of a [`TaggerInput`]'s pieces, and where each run lies.
+    pub fn forward(
+        &self,
+        runs: &[&[(usize, usize)]],
+        embeddings: &Embeddings<B>,
+        dropout: &mut Dropout,
+    ) -> (Tensor<B, 2>, Layout) {
+        let symbol = |&(piece, casing): &_| Symbol { piece: Some(piece), extra: Some(casing) };
+        let symbols: Vec<_> = runs.iter().map(|run| run.iter().map(symbol).collect()).collect();
+        let encoded = self.bert.forward(&symbols, (embeddings, self.casing.val()), dropout);
+        (self.tags.forward(encoded.tokens), encoded.layout)
+    }
+
+    /// The mentions in each text, in order and disjoint. Reports `(done, total)` after each batch.
+    pub async fn find(
+        &self,
+        texts: &[(&str, Words)],
+        embeddings: &Embeddings<B>,
+        mut report: impl FnMut(usize, usize),
+    ) -> Result<Vec<Vec<TypedSpan>>> {
+        let inputs: Vec<_> =
+            texts.iter().map(|(text, words)| TaggerInput::new(text, words)).collect();
+        let mut word_logits: Vec<_> =
+            inputs.iter().map(|it| vec![Vec::new(); it.spans.len()]).collect();
+        let windows = inputs.iter().enumerate().flat_map(|(text, input)| {
+            self.bert.windows(input.pieces.len()).into_iter().map(move |window| (text, window))
+        });
+        let batches = batch_by_length::<B, _>(windows.collect(), |(_, window)| window.read.len());
+        for (index, batch) in batches.iter().enumerate() {
+            let runs: Vec<_> =
+                batch.iter().map(|(text, it)| &inputs[*text].pieces[it.read.clone()]).collect();
+            let (logits, layout) = self.forward(&runs, embeddings, &mut Dropout::off());
+            let ([_, tags], logits) = (logits.dims(), to_host(logits).await?);
+            for ((text, Window { read, kept }), logits) in
+                batch.iter().zip(logits.chunks(layout.padded * tags))
+            {
+                let firsts = &inputs[*text].first_pieces;
+                let [from, to] =
+                    [kept.start, kept.end].map(|end| firsts.partition_point(|&it| it < end));
+                for (word, first) in word_logits[*text][from..to].iter_mut().zip(&firsts[from..to])
+                {
+                    word.extend(&logits[(first - read.start) * tags..][..tags]);
+                }
+            }
+            report(index + 1, batches.len());
+        }
+        let found = texts.iter().zip(&inputs).zip(word_logits);
+        Ok(found
+            .map(|(((text, _), input), logits)| {
+                input.mentions(text, &input.best_tags(text, &logits))
+            })
+            .collect())
+    }
+}

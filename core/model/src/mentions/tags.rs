@@ -1,0 +1,147 @@
+//! The tagger's input, and the way between mentions and BIO tags.
+
+use ncdre_document::Span;
+
+use crate::tokenizer::Words;
+
+/// Abbreviations that can end a name, whose full stop is then part of it.
+const ABBREVIATIONS: [&str; 9] = ["Inc", "Ltd", "Co", "Corp", "Bros", "Jr", "Sr", "St", "Ave"];
+/// No name ends in one of these, as "Parliament of" would.
+const JOINERS: [&str; 14] =
+    ["of", "in", "on", "at", "to", "for", "by", "from", "with", "and", "or", "&", "the", "The"];
+/// The number of classes that [`casing`] tells apart.
+pub(super) const CASINGS: usize = 5;
+/// Tag `2t + 1` begins a mention of type `t`, and tag `2t + 2` continues it.
+pub(super) const OUTSIDE: usize = 0;
+
+/// A mention, before it is known which entity it names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TypedSpan {
+    pub span: Span,
+    /// An index into the model's entity types.
+    pub kind: usize,
+}
+
+/// A text as the tagger reads it.
+pub struct TaggerInput {
+    /// Each piece with the casing of its word.
+    pub pieces: Vec<(usize, usize)>,
+    /// The words that have pieces, and the position of each one's first piece.
+    pub spans: Vec<Span>,
+    pub first_pieces: Vec<usize>,
+}
+
+impl TaggerInput {
+    pub fn new(text: &str, words: &Words) -> Self {
+        let mut input = Self { pieces: Vec::new(), spans: Vec::new(), first_pieces: Vec::new() };
+        for (&span, range) in words.spans.iter().zip(&words.ranges) {
+            if !range.is_empty() {
+                let casing = casing(span.of(text));
+                input.spans.push(span);
+                input.first_pieces.push(range.start);
+                input.pieces.extend(words.pieces[range.clone()].iter().map(|&id| (id, casing)));
+            }
+        }
+        input
+    }
+
+    /// Each word's tag, given the true mentions. Of those that overlap, the longest is tagged.
+    pub fn tags(&self, mentions: &[TypedSpan]) -> Vec<usize> {
+        let mut mentions = mentions.to_vec();
+        mentions.sort_by_key(|mention| std::cmp::Reverse(mention.span.end - mention.span.start));
+        let mut tags = vec![OUTSIDE; self.spans.len()];
+        for TypedSpan { span, kind } in mentions {
+            let tags = &mut tags[span.overlapping(&self.spans)];
+            if !tags.is_empty() && tags.iter().all(|&tag| tag == OUTSIDE) {
+                tags.fill(2 * kind + 2);
+                tags[0] = 2 * kind + 1;
+            }
+        }
+        tags
+    }
+
+    /// Viterbi: the best sequence in which every mention has a beginning and one type, and none
+    /// ends in a joiner or runs from one line of the clean text into the next.
+    pub(super) fn best_tags(&self, text: &str, logits: &[Vec<f32>]) -> Vec<usize> {
+        let best_of = |totals: &[f32], tags: std::ops::Range<usize>| {
+            tags.max_by(|&a, &b| totals[a].total_cmp(&totals[b])).unwrap_or(OUTSIDE)
+        };
+        let count = logits.first().map_or(0, Vec::len);
+        let best_end_before = |word: usize, totals: &[f32]| {
+            // A full stop is trimmed off later.
+            let mut before = self.spans[..word].iter().rev().take(2).map(|span| span.of(text));
+            let last = before.find(|&word| word != ".");
+            let dangles = last.is_some_and(|last| JOINERS.contains(&last));
+            if dangles { OUTSIDE } else { best_of(totals, 0..count) }
+        };
+        let mut totals = vec![0.0; count];
+        let mut previous_tags = Vec::new();
+        for (word, logits) in logits.iter().enumerate() {
+            let may_continue =
+                word > 0 && !text[self.spans[word - 1].end..self.spans[word].start].contains('\n');
+            let best = best_end_before(word, &totals);
+            let step = |tag| match (continues(tag), may_continue) {
+                (true, false) => (best, f32::NEG_INFINITY),
+                (true, true) => {
+                    let previous = best_of(&totals, tag - 1..tag + 1);
+                    (previous, totals[previous] - totals[best] + logits[tag])
+                }
+                (false, _) => (best, logits[tag]),
+            };
+            let previous: Vec<_>;
+            (previous, totals) = (0..count).map(step).unzip();
+            previous_tags.push(previous);
+        }
+        let mut tag = best_end_before(logits.len(), &totals);
+        let backwards = previous_tags.iter().rev();
+        let mut tags: Vec<_> = backwards
+            .map(|previous| {
+                let earlier = previous[tag];
+                std::mem::replace(&mut tag, earlier)
+            })
+            .collect();
+        tags.reverse();
+        tags
+    }
+
+    pub(super) fn mentions(&self, text: &str, tags: &[usize]) -> Vec<TypedSpan> {
+        let mut mentions: Vec<TypedSpan> = Vec::new();
+        for (&span, &tag) in self.spans.iter().zip(tags) {
+            match mentions.last_mut() {
+                Some(mention) if continues(tag) => mention.span.end = span.end,
+                _ if tag != OUTSIDE => mentions.push(TypedSpan { span, kind: (tag - 1) / 2 }),
+                _ => {}
+            }
+        }
+        for TypedSpan { span, .. } in &mut mentions {
+            span.end -= usize::from(ends_in_full_stop(span.of(text)));
+            span.end = span.start + span.of(text).trim_end().len();
+        }
+        mentions.retain(|mention| mention.span.of(text).contains(char::is_alphanumeric));
+        mentions
+    }
+}
+
+/// As opposed to the dot of "Inc." or "U.S.". After a name that stands alone, as a title does, the
+/// tagger tends to take the full stop with it.
+fn ends_in_full_stop(name: &str) -> bool {
+    let word = name.strip_suffix('.').and_then(|rest| rest.split_whitespace().next_back());
+    word.is_some_and(|word| {
+        word.chars().count() > 1 && !word.contains('.') && !ABBREVIATIONS.contains(&word)
+    })
+}
+
+fn continues(tag: usize) -> bool {
+    tag != OUTSIDE && tag.is_multiple_of(2)
+}
+
+/// Lower case, capitalised, all capitals, with a digit, or anything else.
+fn casing(word: &str) -> usize {
+    match (word.contains(char::is_lowercase), word.contains(char::is_uppercase)) {
+        _ if word.contains(char::is_numeric) => 3,
+        (true, false) => 0,
+        (true, true) => 1,
+        (false, true) => 2,
+        (false, false) => 4,
+    }
+}

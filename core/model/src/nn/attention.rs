@@ -1,0 +1,73 @@
+use burn::prelude::*;
+use ncdre_kernels::Kernels;
+
+use super::batch::concatenate;
+use super::dropout::Dropout;
+use super::norm::Norm;
+use super::projection::{Projection, visit_projections};
+
+/// Multi-head attention, then its residual connection and norm.
+#[derive(Module, Debug)]
+pub(crate) struct Attention<B: Backend> {
+    query: Projection<B>,
+    key: Projection<B>,
+    value: Projection<B>,
+    output: Projection<B>,
+    norm: Norm<B>,
+    heads: usize,
+}
+
+visit_projections!(Attention: query, key, value, output);
+
+impl<B: Kernels> Attention<B> {
+    pub fn new(width: usize, heads: usize, epsilon: f64, device: &B::Device) -> Self {
+        // The six heads of the I-Decoder do not divide every encoder's width.
+        let inner = width / heads * heads;
+        let inward = || Projection::new(width, inner, device);
+        Self {
+            query: inward(),
+            key: inward(),
+            value: inward(),
+            output: Projection::new(inner, width, device),
+            norm: Norm::new(width, epsilon, device),
+            heads,
+        }
+    }
+
+    /// The rows of `x` attend to those of `memory`, as in [`Kernels::attend`].
+    pub fn forward(
+        &self,
+        x: Tensor<B, 2>,
+        memory: Tensor<B, 2>,
+        mask: Option<Tensor<B, 4>>,
+        dropout: &mut Dropout,
+    ) -> Tensor<B, 2> {
+        let (query, key) = (self.query.forward(x.clone()), self.key.forward(memory.clone()));
+        let mixed = B::attend([query, key, self.value.forward(memory)], mask, self.heads);
+        self.norm.forward_sum(dropout.forward(self.output.forward(mixed)), x)
+    }
+
+    /// The weights that [`Self::forward`] uses on one sequence, for its first `n` rows and the
+    /// first `m` of the memory: `[heads × n, m]`.
+    pub fn weights(
+        &self,
+        [x, memory]: [&Tensor<B, 2>; 2],
+        mask: Option<Tensor<B, 4>>,
+        [n, m]: [usize; 2],
+    ) -> Tensor<B, 2> {
+        let (query, key) = (self.query.forward(x.clone()), self.key.forward(memory.clone()));
+        let narrow = query.dims()[1] / self.heads;
+        let of_head = |head: usize| {
+            let [query, key] = [(&query, n), (&key, m)].map(|(all, rows)| {
+                all.clone().slice(s![..rows, head * narrow..(head + 1) * narrow])
+            });
+            let scores = B::batched_matmul([query / (narrow as f32).sqrt(), key], 1, true);
+            B::softmax_rows(mask.iter().fold(scores, |scores, mask| {
+                let [_, heads, rows, _] = mask.dims();
+                let own = mask.clone().slice(s![.., head % heads, ..n.min(rows), ..m]);
+                scores + own.reshape([n.min(rows), m])
+            }))
+        };
+        concatenate((0..self.heads).map(of_head).collect())
+    }
+}

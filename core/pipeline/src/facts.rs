@@ -1,0 +1,105 @@
+//! From the scores of every pair to the facts that are reported.
+
+use ncdre_document::{Clue, Document, Fact, Status, WeightedWord};
+use ncdre_model::ModelConfig;
+use ncdre_model::ncdre::margins;
+use std::collections::BTreeMap;
+
+use crate::passage::Passage;
+use crate::scored::Scored;
+
+/// Which facts are reported, and with how many clue words.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Options {
+    /// A fact is reported if its score is above this.
+    pub threshold: f32,
+    /// Which words each fact carries.
+    pub clues: Clues,
+    /// Whether a given entity of a type that the model lacks is passed over, and not an error.
+    pub skip_unknown_types: bool,
+}
+
+/// Which words each fact carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clues {
+    /// This many words outside mentions, heaviest first.
+    Top(usize),
+    /// Every word of the passage, in order.
+    All,
+}
+
+/// How far a relation's logit lies above its pair's threshold, before calibration.
+pub struct Margin {
+    pub head: usize,
+    pub tail: usize,
+    /// An index into the model's relations.
+    pub relation: usize,
+    pub margin: f32,
+}
+
+/// Each fact once, from the passage that scores it highest. The key is head, tail and relation.
+#[derive(Default)]
+pub(crate) struct Facts(BTreeMap<[usize; 3], Fact>);
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { threshold: 0.5, clues: Clues::Top(5), skip_unknown_types: false }
+    }
+}
+
+impl Facts {
+    pub fn add(
+        &mut self,
+        scored: &Scored,
+        passage: &Passage,
+        document: &Document,
+        config: &ModelConfig,
+        options: Options,
+    ) {
+        for (pair, logits) in scored.pairs() {
+            if config.calibration.score(margins(logits).fold(f32::MIN, f32::max))
+                <= options.threshold
+            {
+                continue;
+            }
+            let [head, tail] = pair.map(|entity| passage.entities[entity]);
+            let attention = &scored.attention(pair, config.clue_form);
+            for (class, (relation, margin)) in
+                config.relations.iter().zip(margins(logits)).enumerate()
+            {
+                let (key, score) = ([head, tail, class], config.calibration.score(margin));
+                let is_best = || self.0.get(&key).is_none_or(|known| known.score < Some(score));
+                if score > options.threshold && is_best() {
+                    let fact = Fact {
+                        head,
+                        tail,
+                        relation: relation.clone(),
+                        status: Status::Predicted,
+                        score: Some(score),
+                        passage: Some(passage.span),
+                        evidence: passage.evidence(attention),
+                        clues: options.clues.pick(passage.heatmap(attention), &document.text),
+                    };
+                    self.0.insert(key, fact);
+                }
+            }
+        }
+    }
+
+    /// The likeliest first.
+    pub fn ranked(self) -> Vec<Fact> {
+        let mut facts: Vec<_> = self.0.into_values().collect();
+        facts.sort_by(|a, b| b.score.unwrap_or(0.0).total_cmp(&a.score.unwrap_or(0.0)));
+        facts
+    }
+}
+
+impl Clues {
+    fn pick(self, heatmap: Vec<WeightedWord>, text: &str) -> Vec<Clue> {
+        let words = match self {
+            Self::Top(count) => WeightedWord::top_clues(&heatmap, text, count),
+            Self::All => heatmap,
+        };
+        words.iter().map(|word| Clue { span: word.span, weight: word.weight }).collect()
+    }
+}

@@ -1,0 +1,146 @@
+//! Questions about one pair of a text that has been read.
+
+use ncdre_document::{Explanation, Inside, Relation, RelationScore, Span};
+use ncdre_kernels::{Kernels, to_host};
+use ncdre_model::ncdre::{Graph, margins};
+use ncdre_model::nn::{Dropout, concatenate};
+use ncdre_model::{Error, Result};
+
+use crate::passage::Passage;
+use crate::pipeline::Pipeline;
+use crate::reading::Reading;
+use crate::scored::Scored;
+
+/// Which passage answers for a pair, and what it says.
+struct Answer {
+    passage: usize,
+    /// As the passage numbers its entities.
+    pair: [usize; 2],
+    explanation: Explanation,
+}
+
+impl<B: Kernels> Pipeline<B> {
+    /// Scores and heatmap for any two entities, from the passage that scores `relation` highest,
+    /// or with no `relation`, any relation.
+    pub async fn explain(
+        &self,
+        reading: &mut Reading,
+        [head, tail]: [usize; 2],
+        relation: Option<&str>,
+    ) -> Result<Explanation> {
+        let answer = self.answer(reading, [head, tail], relation).await?;
+        Ok(answer.map_or(Explanation { head, tail, ..Explanation::default() }, |it| it.explanation))
+    }
+
+    /// As [`Self::explain`], from the same passage with the words that overlap `hidden` masked.
+    pub async fn what_if(
+        &self,
+        reading: &mut Reading,
+        [head, tail]: [usize; 2],
+        relation: Option<&str>,
+        hidden: &[Span],
+    ) -> Result<Explanation> {
+        let Some(answer) = self.answer(reading, [head, tail], relation).await? else {
+            return Ok(Explanation { head, tail, ..Explanation::default() });
+        };
+        let passage = &reading.passages[answer.passage];
+        let input = passage.masked(hidden, self.tokenizer.mask()?);
+        let pairs = Some(answer.pair).filter(|&pair| passage.may_relate(pair, &self.config));
+        let scored = Scored::all(vec![(&input, Vec::from_iter(pairs))], &self.model).await?;
+        Ok(self.explanation(passage, &scored[0], answer.pair))
+    }
+
+    /// The I-Decoder's graph and attention, for the passage that [`Self::explain`] picks.
+    pub async fn look_inside(
+        &self,
+        reading: &mut Reading,
+        pair: [usize; 2],
+        relation: Option<&str>,
+    ) -> Result<Option<Inside>> {
+        let Some(answer) = self.answer(reading, pair, relation).await? else { return Ok(None) };
+        let inside = match reading.inside.take() {
+            Some((passage, inside)) if passage == answer.passage => inside,
+            _ => self.trace(&reading.passages[answer.passage]).await?,
+        };
+        reading.inside = Some((answer.passage, inside.clone()));
+        Ok(Some(Inside { words: answer.explanation.words, ..inside }))
+    }
+
+    /// Encodes a passage again, and reads the I-Decoder's attention. The result has no words yet.
+    async fn trace(&self, passage: &Passage) -> Result<Inside> {
+        let encoding =
+            self.model.ncdre.encode(&[&passage.input], &self.model.embeddings, &mut Dropout::off());
+        let graph = Graph::new(&passage.input);
+        let trace = self.model.ncdre.trace(&graph, &encoding);
+        let mut on_host = [Vec::new(), Vec::new()];
+        for (values, layers) in on_host.iter_mut().zip([trace.sm_msa, trace.c_msa]) {
+            if !layers.is_empty() {
+                *values = to_host(concatenate(layers)).await?;
+            }
+        }
+        let [sm_msa, by_token] = on_host;
+        let by_word =
+            by_token.chunks(passage.input.tokens.len()).flat_map(|row| passage.heatmap(row));
+        Ok(Inside {
+            passage: passage.span,
+            words: Vec::new(),
+            nodes: passage.nodes(),
+            graphs: graph.sub_graphs(),
+            layers: self.config.decoder_layers,
+            sm_msa,
+            c_msa: by_word.map(|word| word.weight).collect(),
+        })
+    }
+
+    async fn answer(
+        &self,
+        reading: &mut Reading,
+        [head, tail]: [usize; 2],
+        relation: Option<&str>,
+    ) -> Result<Option<Answer>> {
+        self.check_owner(reading)?;
+        if head == tail || head.max(tail) >= reading.document.entities().len() {
+            return Err(Error::NoSuchPair);
+        }
+        let wanted = match relation.map(|id| self.config.relation_index(id)).transpose()? {
+            Some(relation) => relation..relation + 1,
+            None => 0..self.config.relations.len(),
+        };
+        let shared = reading.passages.iter().enumerate();
+        let shared: Vec<_> =
+            shared.filter_map(|(index, it)| Some((index, it.local_pair(head, tail)?))).collect();
+        let mut best: Option<(f32, _, _, _)> = None;
+        for (passage, pair) in shared {
+            let scored = self.score_one(reading, passage).await?;
+            let margins = scored.logits(pair).into_iter().flat_map(margins);
+            let top = margins.take(wanted.end).skip(wanted.start).fold(f32::MIN, f32::max);
+            if best.as_ref().is_none_or(|(best, ..)| top > *best) {
+                best = Some((top, passage, pair, scored));
+            }
+        }
+        Ok(best.map(|(_, passage, pair, scored)| {
+            let explanation = self.explanation(&reading.passages[passage], &scored, pair);
+            Answer { passage, pair, explanation }
+        }))
+    }
+
+    fn explanation(&self, passage: &Passage, scored: &Scored, pair: [usize; 2]) -> Explanation {
+        let score = |(relation, margin): (&Relation, f32)| RelationScore {
+            relation: relation.clone(),
+            score: self.config.calibration.score(margin),
+        };
+        let margins = scored.logits(pair).into_iter().flat_map(margins);
+        let mut scores: Vec<_> = self.config.relations.iter().zip(margins).map(score).collect();
+        scores.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let [head, tail] = pair.map(|entity| passage.entities[entity]);
+        let attention = scored.attention(pair, self.config.clue_form);
+        Explanation {
+            head,
+            tail,
+            passage: Some(passage.span),
+            scores,
+            evidence: passage.evidence(&attention),
+            words: passage.heatmap(&attention),
+        }
+    }
+}

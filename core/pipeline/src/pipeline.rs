@@ -1,0 +1,278 @@
+//! The whole way from text to facts.
+
+use std::collections::BTreeMap;
+use std::slice;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use burn::prelude::*;
+use ncdre_document::{Document, Prose};
+use ncdre_kernels::Kernels;
+use ncdre_model::coreference::Names;
+use ncdre_model::ncdre::margins;
+use ncdre_model::nn::batch_by_length;
+use ncdre_model::{
+    Error, KnownAnswer, Model, ModelConfig, ModelFile, Precision, Result, Tokenizer,
+};
+
+use crate::facts::{Facts, Margin, Options};
+use crate::passage::Passage;
+use crate::reading::Reading;
+use crate::scored::Scored;
+
+/// This many pairs take about as much of a batch's memory as one token.
+const PAIRS_PER_TOKEN: usize = 4;
+
+static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+
+/// A model that is loaded on a device.
+pub struct Pipeline<B: Backend> {
+    /// Tells this pipeline's readings from those of any other.
+    id: u64,
+    name: String,
+    pub(crate) config: ModelConfig,
+    pub(crate) tokenizer: Tokenizer,
+    pub(crate) model: Model<B>,
+    parameters: usize,
+    known_answer: KnownAnswer,
+    device: B::Device,
+}
+
+/// How far the work on a document, or on a batch of them, has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// The stage that is running.
+    pub stage: Stage,
+    /// How many of the stage's steps are done.
+    pub done: usize,
+    /// How many steps the stage has.
+    pub total: usize,
+}
+
+/// A stage of extraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Finding mentions, and grouping them into entities.
+    Entities,
+    /// Scoring the relations of each pair.
+    Relations,
+}
+
+/// One passage of one of several readings.
+#[derive(Clone, Copy)]
+pub(crate) struct PassageIndex {
+    pub reading: usize,
+    pub passage: usize,
+}
+
+impl<B: Kernels> Pipeline<B> {
+    pub fn new(file: ModelFile, precision: Precision, device: &B::Device) -> Result<Self> {
+        let ModelFile { name, config, tokenizer, weights, quantised, known_answer } = file;
+        config.check()?;
+        let tokenizer = Tokenizer::from_json(&tokenizer)?;
+        if tokenizer.vocabulary_size() > config.encoder.vocabulary {
+            return Err(Error::Config("the tokenizer has more pieces than the encoder"));
+        }
+        let sizes = quantised.values().map(|matrix| matrix.shape().iter().product::<usize>());
+        let parameters = sizes.chain(weights.values().map(TensorData::num_elements)).sum();
+        let model = Model::load(&config, weights, quantised, precision, device)?;
+        let (id, device) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), device.clone());
+        Ok(Self { id, name, config, tokenizer, model, parameters, known_answer, device })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn config(&self) -> &ModelConfig {
+        &self.config
+    }
+
+    pub fn parameters(&self) -> usize {
+        self.parameters
+    }
+
+    /// Fails if the device does not give the answer that the model file holds for a fixed input.
+    /// A shader that a driver rejects can yield wrong numbers with no error.
+    pub async fn check_device(&self) -> Result<()> {
+        self.known_answer.check(&self.model, &self.config).await
+    }
+
+    /// Runs every stage on one document, and keeps the scores for questions about its pairs.
+    pub async fn extract(
+        &self,
+        document: Document,
+        options: Options,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Reading> {
+        let mut reading = self.read(document, options, &mut report).await?;
+        self.find_facts(slice::from_mut(&mut reading), options, &mut report).await?;
+        Ok(reading)
+    }
+
+    /// Runs every stage on many documents, which a GPU takes in batches. If one fails, all do.
+    pub async fn extract_all(
+        &self,
+        mut documents: Vec<Document>,
+        options: Options,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Vec<Document>> {
+        self.find_entities(&mut documents, &mut report).await?;
+        let readings = documents.into_iter().map(|document| self.split(document, options));
+        let mut readings: Vec<_> = readings.collect::<Result<_>>()?;
+        readings.iter_mut().for_each(|reading| reading.capacity = 0);
+        self.find_facts(&mut readings, options, &mut report).await?;
+        Ok(readings.into_iter().map(Reading::into_document).collect())
+    }
+
+    /// Runs the stages before NC-DRE: mentions and entities, unless they are given, and passages.
+    pub async fn read(
+        &self,
+        mut document: Document,
+        options: Options,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Reading> {
+        self.find_entities(slice::from_mut(&mut document), &mut report).await?;
+        self.split(document, options)
+    }
+
+    /// Tags the mentions of each document that has no entities yet, and groups them.
+    pub async fn find_entities(
+        &self,
+        documents: &mut [Document],
+        report: &mut dyn FnMut(Progress),
+    ) -> Result<()> {
+        documents.iter().try_for_each(Document::check)?;
+        let raw: Vec<_> = documents.iter_mut().filter(|it| it.entities.is_none()).collect();
+        if raw.is_empty() {
+            return Ok(());
+        } else if self.config.tagger_layers == 0 {
+            return Err(Error::NoTagger);
+        }
+        let Model { embeddings, tagger, linker, .. } = &self.model;
+        let types = &self.config.entity_types;
+        let clean: Vec<_> = raw.iter().map(|document| Prose::of(document)).collect();
+        let texts = clean.iter().zip(&raw).map(|(prose, document)| {
+            Ok((prose.text(), self.tokenizer.words(&prose.apply(document))?))
+        });
+        let texts: Vec<_> = texts.collect::<Result<_>>()?;
+        let report = |done, total| report(Progress { stage: Stage::Entities, done, total });
+        let mentions = tagger.find(&texts, embeddings, report).await?;
+        let names =
+            texts.iter().zip(&mentions).map(|((text, _), it)| Names::new(text, it, types.len()));
+        let found = linker.group(&Vec::from_iter(names), types, &self.device).await?;
+        for ((document, prose), entities) in raw.into_iter().zip(&clean).zip(found) {
+            document.entities = Some(prose.original_entities(entities));
+            document.mend_sentences();
+        }
+        Ok(())
+    }
+
+    /// Scores every pair of each reading, and replaces its document's facts with those found.
+    pub async fn find_facts(
+        &self,
+        readings: &mut [Reading],
+        options: Options,
+        report: &mut dyn FnMut(Progress),
+    ) -> Result<()> {
+        readings.iter().try_for_each(|reading| self.check_owner(reading))?;
+        let mut facts: Vec<_> = readings.iter().map(|_| Facts::default()).collect();
+        let passages =
+            readings.iter().enumerate().flat_map(|(reading, Reading { passages, .. })| {
+                (0..passages.len()).map(move |passage| PassageIndex { reading, passage })
+            });
+        let batches = batch_by_length::<B, _>(passages.collect(), |at| {
+            let Passage { input, entities, .. } = &readings[at.reading].passages[at.passage];
+            input.tokens.len().max(entities.len().pow(2) / PAIRS_PER_TOKEN)
+        });
+        for (done, batch) in batches.iter().enumerate() {
+            for (at, scored) in batch.iter().zip(self.score(readings, batch).await?) {
+                let Reading { document, passages, .. } = &readings[at.reading];
+                facts[at.reading].add(
+                    &scored,
+                    &passages[at.passage],
+                    document,
+                    &self.config,
+                    options,
+                );
+            }
+            report(Progress { stage: Stage::Relations, done: done + 1, total: batches.len() });
+        }
+        for (Reading { document, .. }, facts) in readings.iter_mut().zip(facts) {
+            (document.facts, document.done) = (facts.ranked(), false);
+        }
+        Ok(())
+    }
+
+    /// Every margin above `least`, each from the passage where it is highest.
+    pub async fn margins(&self, reading: &mut Reading, least: f32) -> Result<Vec<Margin>> {
+        self.check_owner(reading)?;
+        let mut highest = BTreeMap::new();
+        for passage in 0..reading.passages.len() {
+            let scored = self.score_one(reading, passage).await?;
+            for (pair, logits) in scored.pairs() {
+                let [head, tail] = pair.map(|entity| reading.passages[passage].entities[entity]);
+                for (relation, margin) in margins(logits).enumerate().filter(|it| it.1 > least) {
+                    let best = highest.entry([head, tail, relation]).or_insert(margin);
+                    *best = margin.max(*best);
+                }
+            }
+        }
+        let named =
+            |([head, tail, relation], margin): ([_; 3], _)| Margin { head, tail, relation, margin };
+        Ok(highest.into_iter().map(named).collect())
+    }
+
+    pub(crate) fn check_owner(&self, reading: &Reading) -> Result<()> {
+        if reading.owner == self.id { Ok(()) } else { Err(Error::ForeignReading) }
+    }
+
+    pub(crate) async fn score_one(
+        &self,
+        reading: &mut Reading,
+        passage: usize,
+    ) -> Result<Arc<Scored>> {
+        let wanted = [PassageIndex { reading: 0, passage }];
+        Ok(self.score(slice::from_mut(reading), &wanted).await?.remove(0))
+    }
+
+    /// Cuts the clean copy of a document into passages.
+    fn split(&self, document: Document, options: Options) -> Result<Reading> {
+        let prose = Prose::of(&document);
+        let mut clean = prose.apply(&document);
+        for entity in clean.entities.iter_mut().flatten().filter(|_| options.skip_unknown_types) {
+            entity.mentions.retain(|_| self.config.entity_types.contains(&entity.kind));
+        }
+        let passages = Passage::split(&clean, &self.tokenizer.words(&clean)?, &self.config)?;
+        let passages = passages.into_iter().map(|passage| passage.into_original(&prose));
+        Ok(Reading::new(document, passages.collect(), self.id))
+    }
+
+    /// The scores of each wanted passage. Those that are not cached are computed as one batch.
+    async fn score(
+        &self,
+        readings: &mut [Reading],
+        wanted: &[PassageIndex],
+    ) -> Result<Vec<Arc<Scored>>> {
+        let passage = |at: &PassageIndex| &readings[at.reading].passages[at.passage];
+        let cached =
+            |at: &PassageIndex| readings[at.reading].scores.get(&passage(at).input).cloned();
+        let cached: Vec<_> = wanted.iter().map(cached).collect();
+        let missing = wanted.iter().zip(&cached).filter(|(_, cached)| cached.is_none());
+        let questions =
+            missing.map(|(at, _)| (&passage(at).input, passage(at).pairs(&self.config)));
+        let mut new =
+            Scored::all(questions.collect(), &self.model).await?.into_iter().map(Arc::new);
+        let complete = |(at, cached): (&PassageIndex, Option<Arc<Scored>>)| {
+            cached.unwrap_or_else(|| {
+                let scored = new.next().expect("each missing passage was scored");
+                let Reading { passages, scores, capacity, .. } = &mut readings[at.reading];
+                if scores.len() < *capacity {
+                    scores.insert(passages[at.passage].input.clone(), scored.clone());
+                }
+                scored
+            })
+        };
+        Ok(wanted.iter().zip(cached).map(complete).collect())
+    }
+}

@@ -1,0 +1,54 @@
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use ncdre_document::{Document, Inside};
+use ncdre_model::ncdre::Input;
+
+use crate::passage::Passage;
+use crate::scored::Scored;
+
+/// This is about 25,000 words. Later passages are scored again when asked for, which bounds memory.
+const CACHED_PASSAGES: usize = 256;
+
+/// A document with its entities, cut into passages. Each passage is scored when it is first needed,
+/// so asking about further pairs costs almost nothing.
+///
+/// A reading belongs to the model that made it, and any other refuses it.
+pub struct Reading {
+    pub(crate) document: Document,
+    pub(crate) passages: Vec<Passage>,
+    /// The id of the pipeline that made it.
+    pub(crate) owner: u64,
+    pub(crate) scores: HashMap<Input, Arc<Scored>>,
+    /// How many passages `scores` may hold.
+    pub(crate) capacity: usize,
+    /// The I-Decoder's attention for the passage that was last looked into.
+    pub(crate) inside: Option<(usize, Inside)>,
+}
+
+impl Reading {
+    pub(crate) fn new(document: Document, passages: Vec<Passage>, owner: u64) -> Self {
+        let (scores, capacity) = (HashMap::new(), CACHED_PASSAGES);
+        Self { document, passages, owner, scores, capacity, inside: None }
+    }
+
+    /// The document, with its entities and any facts that have been found.
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
+    /// Gives up the cached scores, and keeps the document.
+    pub fn into_document(self) -> Document {
+        self.document
+    }
+
+    /// Takes over the scores of the passages that `earlier` has too, if the same model made both.
+    /// After someone has corrected one entity, that is most of them.
+    pub fn reuse(&mut self, earlier: Self) {
+        if earlier.owner == self.owner {
+            let inputs: HashSet<_> = self.passages.iter().map(|passage| &passage.input).collect();
+            self.scores = earlier.scores;
+            self.scores.retain(|input, _| inputs.contains(input));
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The tagger's loss: cross-entropy on each word's first piece.
+
+use anyhow::Result;
+use burn::prelude::*;
+use burn::tensor::activation::log_softmax;
+use ncdre_document::Document;
+use ncdre_kernels::{Kernels, floats};
+use ncdre_model::mentions::TaggerInput;
+use ncdre_model::nn::Dropout;
+use ncdre_model::{Model, ModelConfig, Tokenizer};
+
+use super::total;
+
+/// A fixed divisor, about one document's words, gives every word the same weight.
+const TYPICAL_WORDS: f32 = 200.0;
+/// A longer document is cut up, which bounds memory. No DocRED document is.
+const MAX_PIECES: usize = 1024;
+
+#[derive(Default)]
+pub struct Example {
+    pieces: Vec<(usize, usize)>,
+    first_pieces: Vec<usize>,
+    tags: Vec<usize>,
+}
+
+pub fn examples(
+    document: &Document,
+    config: &ModelConfig,
+    tokenizer: &Tokenizer,
+) -> Result<Vec<Example>> {
+    // The words are those of the raw text, which is all that the tagger sees in use.
+    let input = TaggerInput::new(&document.text, &tokenizer.words(&document.raw())?);
+    let tags = input.tags(&super::typed_mentions(document, config)?);
+    let ends = input.first_pieces.iter().copied().skip(1).chain([input.pieces.len()]);
+    let mut examples: Vec<Example> = Vec::new();
+    for ((&start, end), tag) in input.first_pieces.iter().zip(ends).zip(tags) {
+        if examples.last().is_none_or(|last| last.tokens() + end - start > MAX_PIECES) {
+            examples.push(Example::default());
+        }
+        let example = examples.last_mut().expect("there is one now");
+        example.first_pieces.push(example.pieces.len());
+        example.pieces.extend(&input.pieces[start..end]);
+        example.tags.push(tag);
+    }
+    Ok(examples)
+}
+
+pub fn loss<B: Kernels>(
+    batch: &[&Example],
+    model: &Model<B>,
+    dropout: &mut Dropout,
+) -> Tensor<B, 1> {
+    let runs: Vec<_> = batch.iter().map(|example| &example.pieces[..]).collect();
+    let (logits, layout) = model.tagger.forward(&runs, &model.embeddings, dropout);
+    let [rows, tags] = logits.dims();
+    let mut wanted = vec![0.0; rows * tags];
+    for (run, example) in batch.iter().enumerate() {
+        for (&piece, tag) in example.first_pieces.iter().zip(&example.tags) {
+            wanted[layout.row(run, piece) * tags + tag] = 1.0;
+        }
+    }
+    let wanted = floats(wanted, [rows, tags], &logits.device());
+    -total(log_softmax(logits, 1) * wanted) / TYPICAL_WORDS
+}
+
+impl Example {
+    pub fn tokens(&self) -> usize {
+        self.pieces.len()
+    }
+}

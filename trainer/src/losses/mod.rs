@@ -1,0 +1,142 @@
+//! What each part of the model learns from one labelled document.
+
+mod coreference;
+mod heatmap;
+mod mentions;
+mod relations;
+mod threshold;
+
+use anyhow::{Context, Result, ensure};
+use burn::prelude::*;
+use ncdre_document::Document;
+use ncdre_kernels::Kernels;
+use ncdre_model::mentions::TypedSpan;
+use ncdre_model::nn::Dropout;
+use ncdre_model::{Model, ModelConfig, Tokenizer};
+use serde::{Deserialize, Serialize};
+
+pub use relations::Settings as RelationSettings;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Objective {
+    Relations(RelationSettings),
+    Mentions {
+        #[serde(default)]
+        dropout: f32,
+    },
+    Entities,
+}
+
+pub enum Example<'a> {
+    Relations(relations::Example),
+    Mentions(mentions::Example),
+    Entities(coreference::Example<'a>),
+}
+
+impl Objective {
+    /// None for a document with nothing to learn from, and several for a long one.
+    pub fn examples<'a>(
+        self,
+        document: &'a Document,
+        config: &ModelConfig,
+        tokenizer: &Tokenizer,
+    ) -> Result<Vec<Example<'a>>> {
+        let build = || -> Result<Vec<_>> {
+            Ok(match self {
+                Self::Relations(settings) => {
+                    let examples = relations::examples(document, settings, config, tokenizer)?;
+                    examples.into_iter().map(Example::Relations).collect()
+                }
+                // Until a document is done, its mentions may be only the model's own guesses.
+                _ if !document.done => Vec::new(),
+                Self::Mentions { .. } => {
+                    let examples = mentions::examples(document, config, tokenizer)?;
+                    examples.into_iter().map(Example::Mentions).collect()
+                }
+                Self::Entities => {
+                    Vec::from_iter(coreference::example(document, config)?.map(Example::Entities))
+                }
+            })
+        };
+        build().with_context(|| format!("the document {:?}", document.id))
+    }
+
+    /// If `document` gives just one, and that does not borrow from it.
+    pub(crate) fn only_example(
+        self,
+        document: &Document,
+        config: &ModelConfig,
+        tokenizer: &Tokenizer,
+    ) -> Option<Example<'static>> {
+        match <[_; 1]>::try_from(self.examples(document, config, tokenizer).ok()?).ok()? {
+            [Example::Relations(example)] => Some(Example::Relations(example)),
+            [Example::Mentions(example)] => Some(Example::Mentions(example)),
+            [Example::Entities(_)] => None,
+        }
+    }
+
+    pub(crate) fn check(self) -> Result<()> {
+        let dropout = match self {
+            Self::Relations(settings) => {
+                ensure!(settings.negative_pairs != Some(0), "negative_pairs must be above 0");
+                [settings.dropout, settings.encoder_dropout]
+            }
+            Self::Mentions { dropout } => [dropout; 2],
+            Self::Entities => [0.0; 2],
+        };
+        ensure!(
+            dropout.iter().all(|it| (0.0..1.0).contains(it)),
+            "dropout must be from 0 to below 1"
+        );
+        Ok(())
+    }
+
+    /// The sum over a batch of this objective's examples. Each has the seed of what is random in it.
+    pub fn loss<B: Kernels>(
+        self,
+        batch: &[(&Example, u64)],
+        model: &Model<B>,
+        device: &B::Device,
+    ) -> Tensor<B, 1> {
+        let (mut pairs, mut words, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        for &(example, seed) in batch {
+            match example {
+                Example::Relations(example) => pairs.push((example, seed)),
+                Example::Mentions(example) => words.push(example),
+                Example::Entities(example) => names.push(example),
+            }
+        }
+        match self {
+            Self::Relations(settings) => settings.loss(&pairs, model, device),
+            Self::Mentions { dropout } => {
+                mentions::loss(&words, model, &mut Dropout::new([dropout; 2], batch[0].1))
+            }
+            Self::Entities => coreference::loss(&names, model, device),
+        }
+    }
+}
+
+impl Example<'_> {
+    /// How many the encoder reads, and at least 1.
+    pub fn tokens(&self) -> usize {
+        match self {
+            Self::Relations(example) => example.tokens(),
+            Self::Mentions(example) => example.tokens(),
+            Self::Entities(_) => 1,
+        }
+    }
+}
+
+/// Rows first, which gives a GPU many sums to work on.
+fn total<B: Backend>(values: Tensor<B, 2>) -> Tensor<B, 1> {
+    values.sum_dim(1).sum()
+}
+
+/// The true mentions, as a perfect tagger would give them.
+fn typed_mentions(document: &Document, config: &ModelConfig) -> Result<Vec<TypedSpan>> {
+    let typed = |(span, entity): (_, usize)| {
+        Ok(TypedSpan { span, kind: config.entity_type_index(&document.entities()[entity].kind)? })
+    };
+    document.mentions().into_iter().map(typed).collect()
+}

@@ -1,0 +1,216 @@
+//! NC-DRE's loss: one on each pair's classes, and two terms that tie the heatmap to what people marked.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, ensure};
+use burn::prelude::*;
+use ncdre_document::{Document, Span, Status};
+use ncdre_kernels::{Kernels, floats};
+use ncdre_model::nn::Dropout;
+use ncdre_model::{Model, ModelConfig, Tokenizer};
+use ncdre_pipeline::Passage;
+use serde::{Deserialize, Serialize};
+
+use super::heatmap::{self, Target};
+use super::threshold::{Classes, Loss, drift};
+use crate::labels::is_true;
+
+/// A fixed divisor, about one document's sampled pairs, gives every pair the same weight.
+const TYPICAL_PAIRS: f32 = 200.0;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// About how many of a document's unrelated pairs are sampled at each step. `None` takes all.
+    pub negative_pairs: Option<usize>,
+    /// In the I-Decoder.
+    pub dropout: f32,
+    #[serde(default)]
+    pub encoder_dropout: f32,
+    #[serde(default)]
+    pub loss: Loss,
+    #[serde(default)]
+    pub evidence_weight: f32,
+    #[serde(default)]
+    pub clue_weight: f32,
+    /// Added to the weight of a pair that has a rejected fact and no true one.
+    #[serde(default)]
+    pub rejection_weight: f32,
+    /// Whether what nobody decided is held at its predicted scores, instead of being left out.
+    #[serde(skip_deserializing)]
+    pub holds_undecided: bool,
+}
+
+pub struct Example {
+    passage: Passage,
+    /// The pairs that have a fact, true or rejected.
+    labelled: BTreeMap<[usize; 2], Labels>,
+    /// The others that are known to be unrelated.
+    unrelated: Vec<[usize; 2]>,
+}
+
+/// What is known of one pair, by the passage's own indices.
+#[derive(Default)]
+struct Labels {
+    classes: Classes,
+    has_rejection: bool,
+    evidence: BTreeSet<usize>,
+    clue_tokens: BTreeSet<usize>,
+}
+
+pub fn examples(
+    document: &Document,
+    settings: Settings,
+    config: &ModelConfig,
+    tokenizer: &Tokenizer,
+) -> Result<Vec<Example>> {
+    for fact in document.facts.iter().filter(|fact| is_true(fact, document)) {
+        config.relation_index(&fact.relation.id)?;
+        let [head, tail] = [fact.head, fact.tail].map(|entity| &document.entities()[entity].kind);
+        let kinds = [config.entity_type_index(head)?, config.entity_type_index(tail)?];
+        let is_allowed = config.type_pairs.as_ref().is_none_or(|pairs| pairs.contains(&kinds));
+        ensure!(
+            is_allowed,
+            "a fact goes from {head:?} to {tail:?}, which type_pairs does not allow"
+        );
+    }
+    let passages = Passage::split(document, &tokenizer.words(document)?, config)?;
+    let examples = passages
+        .into_iter()
+        .map(|passage| Example::new(passage, document, config, settings.holds_undecided));
+    Ok(examples.filter(|it| it.labelled.len() + it.unrelated.len() > 0).collect())
+}
+
+impl Settings {
+    /// As in the bundled model's last stage, but for its clue words, which the model's own output
+    /// has too: learning those back would teach nothing.
+    pub fn usual() -> Self {
+        Self {
+            negative_pairs: Some(160),
+            dropout: 0.1,
+            encoder_dropout: 0.0,
+            loss: Loss::AdaptiveThreshold,
+            evidence_weight: 0.05,
+            clue_weight: 0.0,
+            rejection_weight: 0.0,
+            holds_undecided: false,
+        }
+    }
+
+    pub fn loss<B: Kernels>(
+        self,
+        batch: &[(&Example, u64)],
+        model: &Model<B>,
+        device: &B::Device,
+    ) -> Tensor<B, 1> {
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut sample = |&(example, seed): &(&Example, u64)| {
+            random.seed(seed);
+            example.sample_pairs(self, &mut random)
+        };
+        let (pairs, weights): (Vec<_>, Vec<_>) = batch.iter().map(&mut sample).unzip();
+        let dropout = &mut Dropout::new([self.encoder_dropout, self.dropout], random.u64(..));
+        let inputs: Vec<_> = batch.iter().map(|(example, _)| &example.passage.input).collect();
+        let encoding = model.ncdre.encode(&inputs, &model.embeddings, dropout);
+        let output =
+            model.ncdre.classify(&encoding, &Vec::from_iter(pairs.iter().map(Vec::as_slice)));
+
+        let (mut classes, mut evidence, mut clues) = (Vec::new(), Vec::new(), Vec::new());
+        for ((example, _), pairs) in batch.iter().zip(&pairs) {
+            let (first, labels) = (classes.len(), || example.labelled.values());
+            evidence.extend(Target::each(&example.passage, first, labels().map(|it| &it.evidence)));
+            clues.extend(Target::each(&example.passage, first, labels().map(|it| &it.clue_tokens)));
+            classes.extend(labels().map(|it| Some(&it.classes)));
+            classes.resize(first + pairs.len(), None);
+        }
+        let weights = floats(weights.concat(), [classes.len(), 1], device);
+        let mut loss =
+            (self.loss.of(output.logits.clone(), &classes) * weights).sum() / TYPICAL_PAIRS;
+        if self.holds_undecided {
+            loss = loss + drift(output.logits, &classes) / TYPICAL_PAIRS;
+        }
+        if self.evidence_weight > 0.0 && !evidence.is_empty() {
+            loss =
+                loss + heatmap::evidence_loss(output.attention, &evidence) * self.evidence_weight;
+        }
+        if self.clue_weight > 0.0 && !clues.is_empty() {
+            loss = loss + heatmap::clue_loss(output.attention_scores, &clues) * self.clue_weight;
+        }
+        loss
+    }
+}
+
+impl Example {
+    /// A done document tells of every pair, and any other only of those that a person decided.
+    fn new(
+        passage: Passage,
+        document: &Document,
+        config: &ModelConfig,
+        holds_undecided: bool,
+    ) -> Self {
+        let covers_all = document.done || holds_undecided;
+        let spans: Vec<Span> = passage.words.iter().map(|word| word.span).collect();
+        let local = |head, tail| {
+            passage.local_pair(head, tail).filter(|&it| passage.may_relate(it, config))
+        };
+        let (mut labelled, mut decided) = (BTreeMap::<_, Labels>::new(), BTreeSet::new());
+        for fact in &document.facts {
+            let Some(pair) = local(fact.head, fact.tail) else { continue };
+            let labels = labelled.entry(pair).or_default();
+            decided.extend((covers_all || fact.status != Status::Predicted).then_some(pair));
+            let Ok(relation) = config.relation_index(&fact.relation.id) else { continue };
+            if !is_true(fact, document) {
+                labels.has_rejection |= fact.status == Status::Rejected;
+                let is_open = fact.status == Status::Predicted
+                    && !labels.classes.positive.contains(&(1 + relation));
+                labels
+                    .classes
+                    .undecided
+                    .extend(is_open.then_some((1 + relation, fact.score.unwrap_or(0.5))));
+                continue;
+            }
+            labels.classes.positive.insert(1 + relation);
+            labels.classes.undecided.remove(&(1 + relation));
+            let evidence = fact.evidence.iter();
+            labels
+                .evidence
+                .extend(evidence.filter_map(|at| passage.sentences.binary_search(at).ok()));
+            let words =
+                fact.clues.iter().flat_map(|clue| &passage.words[clue.span.overlapping(&spans)]);
+            let words = words.filter(|word| !word.in_mention);
+            labels.clue_tokens.extend(words.flat_map(|word| word.tokens.clone()));
+        }
+        labelled.retain(|pair, _| decided.contains(pair));
+        decided.extend(document.ignored_pairs.iter().filter_map(|&[head, tail]| local(head, tail)));
+        let mut unrelated = if covers_all { passage.pairs(config) } else { Vec::new() };
+        unrelated.retain(|pair| !decided.contains(pair));
+        Self { passage, labelled, unrelated }
+    }
+
+    pub fn tokens(&self) -> usize {
+        self.passage.input.tokens.len()
+    }
+
+    /// All labelled pairs first, then a share `p` of the rest, each with weight `1/√p`: halfway to
+    /// the unbiased `1/p`, which favours recall.
+    fn sample_pairs(
+        &self,
+        settings: Settings,
+        random: &mut fastrand::Rng,
+    ) -> (Vec<[usize; 2]>, Vec<f32>) {
+        let all = self.labelled.len() + self.unrelated.len();
+        let share =
+            settings.negative_pairs.map_or(1.0, |about| (about as f32 / all as f32).min(1.0));
+        let sampled = self.unrelated.iter().filter(|_| random.f32() < share);
+        let sampled = sampled.map(|&pair| (pair, share.sqrt().recip()));
+        let labelled = self.labelled.iter().map(|(&pair, labels)| {
+            let is_rejected = labels.has_rejection && labels.classes.positive.is_empty();
+            (pair, if is_rejected { 1.0 + settings.rejection_weight } else { 1.0 })
+        });
+        let mut pairs: Vec<_> = labelled.chain(sampled).collect();
+        if pairs.is_empty() {
+            pairs.push((self.unrelated[0], 1.0));
+        }
+        pairs.into_iter().unzip()
+    }
+}
