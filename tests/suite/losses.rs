@@ -75,16 +75,21 @@ fn a_padded_batch_has_the_loss_and_gradients_of_its_documents_one_by_one() {
     ] {
         let mut file = tiny_model(ClueForm::Normalised);
         file.config.ablations = ablations;
-        let (batch_loss, batch) = differentiate::<PlainCpu>(objective, &file, &documents);
+        let batches = [
+            differentiate::<PlainCpu>(objective, &file, &documents),
+            differentiate::<Autodiff<Cpu>>(objective, &file, &documents),
+        ];
         let [(first_loss, first), (second_loss, second)] =
             [0, 1].map(|at| differentiate::<Autodiff<Cpu>>(objective, &file, &documents[at..=at]));
-        assert_close("loss", &[batch_loss], &[first_loss + second_loss], 1e-5);
-        assert_eq!(Vec::from_iter(batch.keys()), Vec::from_iter(first.keys()));
-        for (name, ours) in batch {
-            let sums: Vec<_> =
-                first[&name].iter().zip(&second[&name]).map(|(a, b)| a + b).collect();
-            let largest = sums.iter().fold(0.01, |peak, value| value.abs().max(peak));
-            assert_close(&name, &ours, &sums, 1e-4 * largest);
+        for (batch_loss, batch) in batches {
+            assert_close("loss", &[batch_loss], &[first_loss + second_loss], 1e-5);
+            assert_eq!(Vec::from_iter(batch.keys()), Vec::from_iter(first.keys()));
+            for (name, ours) in batch {
+                let sums: Vec<_> =
+                    first[&name].iter().zip(&second[&name]).map(|(a, b)| a + b).collect();
+                let largest = sums.iter().fold(0.01, |peak, value| value.abs().max(peak));
+                assert_close(&name, &ours, &sums, 1e-4 * largest);
+            }
         }
     }
 }
@@ -160,4 +165,24 @@ fn an_ignored_pair_is_no_negative() {
     let (_, row) = logits(&whole).into_iter().find(|(pair, _)| *pair == [2, 1]).unwrap();
     let difference = loss(EVERY_PAIR, &whole) - loss(EVERY_PAIR, &filtered);
     assert_close("difference", &[difference], &[(log_sum_exp(&row) - row[0]) / 200.0], 1e-5);
+}
+
+#[test]
+fn a_relation_that_nobody_looked_for_is_no_negative() {
+    let mut document = done_documents().remove(0);
+    let rejected = Fact::confirmed(1, 2, Relation::named("R2"));
+    document.facts = vec![
+        Fact::confirmed(0, 1, Relation::named("R1")),
+        Fact { status: Status::Rejected, ..rejected },
+    ];
+    document.judged = Some(vec!["R0".into()]);
+    let of_pair = |(pair, logits): ([usize; 2], Vec<f32>)| match pair {
+        [0, 1] => {
+            log_sum_exp(&[logits[0], logits[2]]) - logits[2] + log_sum_exp(&logits[..2]) - logits[0]
+        }
+        [1, 2] => log_sum_exp(&[logits[0], logits[1], logits[3]]) - logits[0],
+        _ => log_sum_exp(&logits[..2]) - logits[0],
+    };
+    let expected = logits(&document).into_iter().map(of_pair).sum::<f32>() / 200.0;
+    assert_close("loss", &[loss(EVERY_PAIR, &document)], &[expected], 1e-5);
 }

@@ -77,6 +77,7 @@ pub fn tiny_model(clue_form: ClueForm) -> ModelFile {
         type_pairs: None,
         calibration: Default::default(),
         tagger_layers: 1,
+        coreference_context: 4,
         entity_types: ["LOC", "ORG", "PER"].map(String::from).into(),
         relations: ["R0", "R1", "R2"].map(|id| Relation { id: id.into(), label: id.into() }).into(),
     };

@@ -7,6 +7,8 @@ use anyhow::{Context, Result, ensure};
 use ncdre_document::{Document, Status};
 use ncdre_formats as formats;
 
+use crate::augmentation::Augmentation;
+
 /// Documents to learn from.
 #[derive(Clone)]
 pub struct Corpus {
@@ -18,11 +20,16 @@ pub struct Corpus {
     pub undecided: usize,
     /// Whether its labels lack facts, which the stage's [`PseudoLabelling`](crate::pseudo_labels) adds.
     pub incomplete: bool,
+    /// Multiplies the loss of each pair in these documents.
+    pub weight: f32,
+    /// Replaces the stage's augmentation for these documents.
+    pub vary: Option<Augmentation>,
 }
 
 impl Corpus {
     pub(crate) fn new(name: &str, documents: Vec<Document>) -> Self {
-        Self { name: name.to_owned(), documents, undecided: 0, incomplete: false }
+        let name = name.to_owned();
+        Self { name, documents, undecided: 0, incomplete: false, weight: 1.0, vary: None }
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -90,7 +90,8 @@ impl DeviceCheck {
         let (origin, weights) = (Origin::default(), self.model.weights.clone());
         let state = Checkpoint { step: 0, origin, weights, moments: Default::default() };
         let mut learner = Learner::<B>::new(state, &self.stage, &self.model.config, device);
-        let plan = (0..).flat_map(|epoch| self.stage.steps(Vec::from_iter(&examples), epoch));
+        let plan = (0..)
+            .flat_map(|epoch| self.stage.steps(Vec::from_iter(&examples), examples.len(), epoch));
         let steps = plan.take(self.steps).map(|draws| learner.step(&draws, self.steps));
         let steps = steps.collect::<Result<_>>()?;
         Ok(Outcome { scores, steps, reading_seconds })

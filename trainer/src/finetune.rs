@@ -11,7 +11,7 @@ use ncdre_pipeline::{Clues, Options, Pipeline};
 use rayon::prelude::*;
 
 use crate::data::{self, Corpus, as_gold};
-use crate::labels::{self, Labels, types_of};
+use crate::labels::{Labels, types_of};
 use crate::losses::{Objective, RelationSettings};
 use crate::{Run, Stage, relabel};
 
@@ -201,17 +201,6 @@ fn relabelled(old: &ModelConfig, used: &Labels) -> Result<ModelConfig> {
         (config.entity_types, config.relations, config.type_pairs) = Default::default();
         config.calibration = Default::default();
     }
-    for kind in &used.entity_types {
-        if !config.entity_types.contains(kind) {
-            config.entity_types.push(kind.clone());
-        }
-    }
-    for relation in used.relations() {
-        if config.relation_index(&relation.id).is_err() {
-            config.relations.push(relation);
-        }
-    }
-    let seen = labels::numbered(&used.type_pairs, &config)?;
-    config.type_pairs.iter_mut().for_each(|pairs| pairs.extend(&seen));
+    used.add_to(&mut config)?;
     Ok(config)
 }

@@ -1,10 +1,13 @@
 //! The labels that some documents use.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ncdre_document::{Document, Fact, Relation, Status};
 use ncdre_model::ModelConfig;
+
+use crate::files;
 
 #[derive(Default)]
 pub struct Labels {
@@ -39,6 +42,23 @@ impl Labels {
         labels
     }
 
+    /// Adds the labels that `config` lacks after its own.
+    pub fn add_to(&self, config: &mut ModelConfig) -> Result<()> {
+        for kind in &self.entity_types {
+            if !config.entity_types.contains(kind) {
+                config.entity_types.push(kind.clone());
+            }
+        }
+        for relation in self.relations() {
+            if config.relation_index(&relation.id).is_err() {
+                config.relations.push(relation);
+            }
+        }
+        let seen = numbered(&self.type_pairs, config)?;
+        config.type_pairs.iter_mut().for_each(|pairs| pairs.extend(&seen));
+        Ok(())
+    }
+
     pub fn relations(&self) -> impl Iterator<Item = Relation> {
         self.relations.iter().map(|(id, label)| Relation { id: id.clone(), label: label.clone() })
     }
@@ -53,4 +73,11 @@ pub fn numbered(
         Ok([config.entity_type_index(head)?, config.entity_type_index(tail)?])
     };
     pairs.iter().map(number).collect()
+}
+
+/// Reads a JSON object from relation ids to their names.
+pub fn read_relations(path: &Path) -> Result<Vec<Relation>> {
+    let names: BTreeMap<String, String> = serde_json::from_str(&files::read_text(path)?)
+        .with_context(|| path.display().to_string())?;
+    Ok(names.into_iter().map(|(id, label)| Relation { id, label }).collect())
 }

@@ -10,6 +10,7 @@ use ncdre_kernels::{AdamKernels, Kernels};
 use ncdre_model::weights::{self, Weights, flatten};
 use ncdre_model::{Error, ModelConfig};
 
+use crate::batching::Batch;
 use crate::checkpoint::Checkpoint;
 use crate::evaluate::each;
 use crate::log::Step;
@@ -72,19 +73,16 @@ impl<'a, B: Trainable> Learner<'a, B> {
         self.state.step
     }
 
-    /// Takes the next of `steps` steps. On the CPU each of its examples gets a thread.
-    pub fn step(&mut self, draws: &[(&Example, u64)], steps: usize) -> Result<Step> {
+    /// Takes the next of `steps` steps. On the CPU each of its batches gets a thread.
+    pub fn step(&mut self, draws: &[Batch], steps: usize) -> Result<Step> {
         let started = Instant::now();
-        let longest = draws.iter().map(|(example, _)| example.tokens()).max().unwrap_or(1);
-        let batch_size = if B::PREFERS_BATCHES { (TOKENS_PER_BATCH / longest).max(1) } else { 1 };
+        let merged = B::PREFERS_BATCHES.then(|| merge(draws)).flatten();
+        let at_once = if B::SCALES_WITH_THREADS { rayon::current_num_threads() } else { 1 };
 
         let (mut loss, mut sums) = (0.0, Tensors::new());
-        for at_once in
-            draws.chunks(if B::PREFERS_BATCHES { batch_size } else { rayon::current_num_threads() })
-        {
-            let batches = Vec::from_iter(at_once.chunks(batch_size));
+        for batches in merged.as_deref().unwrap_or(draws).chunks(at_once) {
             // Summed in a fixed order, so that the weights do not depend on the threads' timing.
-            for (batch_loss, gradients) in each::<B, _, _>(&batches, |it| self.differentiate(it))? {
+            for (batch_loss, gradients) in each::<B, _, _>(batches, |it| self.differentiate(it))? {
                 loss += batch_loss / draws.len() as f64;
                 optimizer::add(&mut sums, gradients);
             }
@@ -141,4 +139,13 @@ impl<'a, B: Trainable> Learner<'a, B> {
             .collect();
         Ok((loss.into_scalar().elem(), gradients))
     }
+}
+
+/// Joins a step's lone examples, which are of like length, into batches for a GPU. Returns `None` if
+/// they were packed already.
+fn merge<'a>(step: &[Batch<'a>]) -> Option<Vec<Batch<'a>>> {
+    let examples = step.concat();
+    let longest = examples.iter().map(|(example, _)| example.tokens()).max()?;
+    let batches = examples.chunks((TOKENS_PER_BATCH / longest).max(1));
+    (examples.len() == step.len()).then(|| batches.map(<[_]>::to_vec).collect())
 }

@@ -3,6 +3,7 @@
 //! A [`Recipe`] or a [`Finetuning`] makes a [`Run`], which takes its model through [`Stage`]s.
 
 pub mod augmentation;
+mod batching;
 mod calibrate;
 mod checkpoint;
 mod data;

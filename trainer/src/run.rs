@@ -44,18 +44,18 @@ impl Run {
     ) -> Result<ModelFile> {
         let named = |stage: &Stage| format!("stage {:?}", stage.name);
         // All data is checked first, so that a bad file for a late stage costs no training time.
-        let check = |stage| self.examples_in(stage).with_context(|| named(stage));
+        let check = |stage| self.batches_in(stage).with_context(|| named(stage));
         let counts: Vec<_> = self.stages.iter().map(check).collect::<Result<_>>()?;
         let _lock = self.lock()?;
         let (mut model, mut data_crc32) = (self.model.clone(), Vec::new());
-        for (index, (stage, examples)) in self.stages.iter().zip(counts).enumerate() {
+        for (index, (stage, batches)) in self.stages.iter().zip(counts).enumerate() {
             data_crc32.push(stage.checksum());
             let recipe = json!({"source": self.source, "seed": self.seed, "model": model.config,
                 "stages": self.stages[..=index]});
             // Through text, as a checkpoint has it: that rounds an f32 in its own way.
             let recipe = serde_json::from_str(&recipe.to_string())?;
             let origin = Origin { recipe, data_crc32: data_crc32.clone() };
-            model.weights = (self.train_stage::<B>(index, examples, origin, &model, device))
+            model.weights = (self.train_stage::<B>(index, batches, origin, &model, device))
                 .with_context(|| named(stage))?;
             finished(&stage.name, &model)?;
         }
@@ -71,14 +71,14 @@ impl Run {
         self.folder.join(format!("{}.checkpoint", stage.name))
     }
 
-    /// How many an epoch has.
-    fn examples_in(&self, stage: &Stage) -> Result<usize> {
-        let examples = stage.examples(&self.model)?.iter().map(Vec::len).sum();
-        ensure!(examples > 0, "its data has nothing to learn from");
+    /// How many batches an epoch has.
+    fn batches_in(&self, stage: &Stage) -> Result<usize> {
+        let batches = stage.batch_count(stage.examples(&self.model)?.iter().flatten());
+        ensure!(batches > 0, "its data has nothing to learn from");
         if let Some(held_out) = &stage.held_out {
             Evaluation::check(&self.model.config, held_out).context("its held-out data")?;
         }
-        Ok(examples)
+        Ok(batches)
     }
 
     fn lock(&self) -> Result<File> {
@@ -112,14 +112,14 @@ impl Run {
     fn train_stage<B: Trainable>(
         &self,
         index: usize,
-        examples: usize,
+        batches: usize,
         origin: Origin,
         model: &ModelFile,
         device: &B::Device,
     ) -> Result<Weights> {
         let stage = &self.stages[index];
         let state = self.resume(stage, origin, model)?;
-        let in_epoch = examples.div_ceil(stage.documents_per_step);
+        let in_epoch = batches.div_ceil(stage.documents_per_step);
         let steps = in_epoch * stage.epochs;
         let mut log = Log::open(&self.folder, &stage.name, state.step, steps)?;
         eprintln!("{}: {} of {steps} steps done", stage.name, state.step);
@@ -140,7 +140,7 @@ impl Run {
         for epoch in learner.steps_done() / in_epoch..stage.epochs {
             let seed = self.seed.wrapping_add((index as u64) << 48 | (epoch as u64) << 24);
             let varied = varied(seed);
-            let plan = stage.steps(with_stand_ins(&plain, &varied), seed);
+            let plan = stage.steps(with_stand_ins(&plain, &varied), batches, seed);
             for draws in &plan[learner.steps_done() % in_epoch..] {
                 log.push(learner.step(draws, steps)?);
                 bar.inc(1);

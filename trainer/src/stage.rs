@@ -1,6 +1,7 @@
 //! One stage of training: what it learns from, and in which order.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result, ensure};
 use ncdre_document::{Document, OffsetUnit, Prose};
@@ -12,13 +13,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::augmentation::{Augmentation, Lexicon};
+use crate::batching::{self, Batch};
 use crate::data::Corpus;
 use crate::losses::{Example, Objective};
 use crate::pseudo_labels::{PseudoLabelling, Rules, Teacher};
-
-/// Examples are sorted by length within this many steps, so that a GPU's batch has little padding
-/// and no thread of a CPU waits long for another.
-const STEPS_SORTED_TOGETHER: usize = 32;
 
 /// As JSON, it is all that decides the weights but the documents.
 #[derive(Clone, Serialize)]
@@ -27,6 +25,10 @@ pub struct Stage {
     pub objective: Objective,
     pub epochs: usize,
     pub documents_per_step: usize,
+    /// If set, short examples are packed into batches of about this many tokens. Each batch then
+    /// counts as one of a step's documents.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) tokens_per_batch: Option<NonZeroUsize>,
     /// Peak learning rates by the start of a parameter's name.
     pub rates: BTreeMap<String, f64>,
     pub(crate) vary: Augmentation,
@@ -63,6 +65,7 @@ impl Stage {
             objective,
             epochs,
             documents_per_step,
+            tokens_per_batch: None,
             rates,
             vary,
             completion,
@@ -90,6 +93,11 @@ impl Stage {
         for document in self.documents() {
             checksum.update(json::write_document(document, OffsetUnit::CodePoints).as_bytes());
         }
+        for (index, Corpus { weight, vary, .. }) in self.data.iter().enumerate() {
+            if *weight != 1.0 || vary.is_some() {
+                checksum.update(serde_json::json!([index, weight, vary]).to_string().as_bytes());
+            }
+        }
         self.teacher.iter().for_each(|teacher| checksum.update(&teacher.crc32.to_le_bytes()));
         checksum.finalize()
     }
@@ -105,11 +113,13 @@ impl Stage {
         self.vary.check()?;
         self.teacher.iter().try_for_each(|teacher| teacher.check(&model.config))?;
         let (tokenizer, mut examples) = (Tokenizer::from_json(&model.tokenizer)?, Vec::new());
-        for Corpus { name, documents, .. } in &self.data {
+        for Corpus { name, documents, weight, vary, .. } in &self.data {
+            vary.map(Augmentation::check).transpose()?;
             let found = (documents.par_iter())
                 .map(|document| self.objective.examples(document, &model.config, &tokenizer));
             for found in found.collect::<Vec<_>>() {
-                examples.push(found.with_context(|| name.clone())?);
+                let found = found.with_context(|| name.clone())?.into_iter();
+                examples.push(found.map(|example| example.weighted(*weight)).collect());
             }
         }
         Ok(examples)
@@ -152,37 +162,44 @@ impl Stage {
         &self,
         model: &ModelFile,
     ) -> Result<impl Fn(u64) -> Vec<Option<Example<'static>>>> {
-        let (tokenizer, documents) =
+        let (tokenizer, all) =
             (Tokenizer::from_json(&model.tokenizer)?, Vec::from_iter(self.documents()));
-        let lexicon = (self.vary != Augmentation::default()).then(|| Lexicon::of(&documents));
+        let varies = |corpus: &Corpus| corpus.vary.unwrap_or(self.vary) != Augmentation::default();
+        let lexicon = self.data.iter().any(varies).then(|| Lexicon::of(&all));
         Ok(move |seed: u64| {
-            let mut random = fastrand::Rng::with_seed(!seed);
-            let draws: Vec<_> =
-                documents.iter().map(|document| (document, random.fork())).collect();
-            let vary = |(document, mut random): (&&Document, fastrand::Rng)| {
-                let varied = self.vary.of(document, &documents, lexicon.as_ref()?, &mut random)?;
-                self.objective.only_example(&varied, &model.config, &tokenizer)
-            };
-            draws.into_par_iter().map(vary).collect()
+            let (mut random, mut examples) = (fastrand::Rng::with_seed(!seed), Vec::new());
+            for Corpus { documents, weight, vary, .. } in &self.data {
+                // A source with its own augmentation joins its documents only to each other.
+                let own = Vec::from_iter(documents);
+                let (vary, partners) = vary.map_or((self.vary, &all), |vary| (vary, &own));
+                let draws: Vec<_> =
+                    documents.iter().map(|document| (document, random.fork())).collect();
+                let vary = |(document, mut random): (&Document, fastrand::Rng)| {
+                    let varied = vary.of(document, partners, lexicon.as_ref()?, &mut random)?;
+                    let example =
+                        self.objective.only_example(&varied, &model.config, &tokenizer)?;
+                    Some(example.weighted(*weight))
+                };
+                examples.par_extend(draws.into_par_iter().map(vary));
+            }
+            examples
         })
     }
 
-    /// One epoch's steps, with a seed for what is random in each example's loss. They depend on
-    /// `seed` alone, so a resumed run takes the same ones.
+    /// How many batches each epoch has, given the examples before augmentation.
+    pub(crate) fn batch_count<'a>(&self, examples: impl Iterator<Item = &'a Example<'a>>) -> usize {
+        let (count, tokens) = examples.fold((0, 0), |sums, it| (sums.0 + 1, sums.1 + it.tokens()));
+        self.tokens_per_batch.map_or(count, |size| tokens.div_ceil(size.get()).min(count))
+    }
+
+    /// One epoch's steps, which together have `batches` batches.
     pub(crate) fn steps<'a>(
         &self,
         examples: Vec<&'a Example<'a>>,
+        batches: usize,
         seed: u64,
-    ) -> Vec<Vec<(&'a Example<'a>, u64)>> {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut draws: Vec<_> = examples.into_iter().map(|it| (it, random.u64(..))).collect();
-        random.shuffle(&mut draws);
-        for pool in draws.chunks_mut(STEPS_SORTED_TOGETHER * self.documents_per_step) {
-            pool.sort_by_key(|(example, _)| example.tokens());
-        }
-        let mut steps: Vec<_> = draws.chunks(self.documents_per_step).map(<[_]>::to_vec).collect();
-        random.shuffle(&mut steps);
-        steps
+    ) -> Vec<Vec<Batch<'a>>> {
+        batching::plan(examples, batches, self.documents_per_step, seed)
     }
 
     /// The rate of the longest prefix that `parameter` has. With none, the parameter is frozen.

@@ -30,6 +30,9 @@ pub struct Document {
     pub facts: Vec<Fact>,
     /// Whether `facts` is complete, so that any other pair counts as unrelated.
     pub done: bool,
+    /// The ids of the only relations that were looked for. The absence of any other says nothing.
+    /// `None` stands for all relations.
+    pub judged: Option<Vec<String>>,
     /// `[head, tail]` of the pairs that a data set leaves out of training and of its scores.
     pub ignored_pairs: Vec<[usize; 2]>,
 }
@@ -120,7 +123,16 @@ impl Document {
             sentences = segment::sentences(&text);
         }
         let (facts, ignored_pairs) = (Vec::new(), Vec::new());
-        Ok(Self { id, text, sentences, entities: None, facts, done: false, ignored_pairs })
+        Ok(Self {
+            id,
+            text,
+            sentences,
+            entities: None,
+            facts,
+            done: false,
+            judged: None,
+            ignored_pairs,
+        })
     }
 
     /// Splits `text` into sentences, with a break at each of the ascending offsets in `starts`.
@@ -204,6 +216,11 @@ impl Document {
 
     pub fn entities(&self) -> &[Entity] {
         self.entities.as_deref().unwrap_or_default()
+    }
+
+    /// Whether the relation with this id was looked for.
+    pub fn judges(&self, relation: &str) -> bool {
+        self.judged.as_ref().is_none_or(|judged| judged.iter().any(|id| id == relation))
     }
 
     /// The facts that nobody has rejected.

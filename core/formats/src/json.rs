@@ -24,6 +24,8 @@ pub(super) struct DocumentJson {
     relations: Vec<FactJson>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     done: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judged: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     ignored_pairs: Vec<[usize; 2]>,
 }
@@ -127,6 +129,7 @@ pub fn write_document(document: &Document, unit: OffsetUnit) -> String {
         entities: document.entities.as_ref().map(|entities| entities.iter().map(entity).collect()),
         relations: document.facts.iter().map(fact).collect(),
         done: document.done,
+        judged: document.judged.clone(),
         ignored_pairs: document.ignored_pairs.clone(),
     })
 }
@@ -232,6 +235,7 @@ impl DocumentJson {
             ));
         }
         (document.done, document.ignored_pairs) = (self.done, self.ignored_pairs);
+        document.judged = self.judged;
         for given in self.relations {
             let clue = |clue: &SpanJson| {
                 spans.read(clue).map(|span| Clue { span, weight: clue.weight.unwrap_or(1.0) })

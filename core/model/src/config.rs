@@ -24,12 +24,20 @@ pub struct ModelConfig {
     pub ablations: Ablations,
     /// With none, the model cannot find entities, and must be given them.
     pub tagger_layers: usize,
+    /// The width to which the coreference scorer projects the words round a mention. With 0 it sees
+    /// only spellings, as in every file of format 1.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub coreference_context: usize,
     pub entity_types: Vec<String>,
     pub relations: Vec<Relation>,
     /// The head's and the tail's type, as indices, of the pairs that can be related. `None` is all.
     pub type_pairs: Option<BTreeSet<[usize; 2]>>,
     #[serde(default)]
     pub calibration: Calibration,
+}
+
+fn is_zero(width: &usize) -> bool {
+    *width == 0
 }
 
 /// The parts of the I-Decoder that the paper's Table 5 takes away.

@@ -158,9 +158,9 @@ impl<B: Kernels> Pipeline<B> {
         let texts: Vec<_> = texts.collect::<Result<_>>()?;
         let report = |done, total| report(Progress { stage: Stage::Entities, done, total });
         let mentions = tagger.find(&texts, embeddings, report).await?;
-        let names =
-            texts.iter().zip(&mentions).map(|((text, _), it)| Names::new(text, it, types.len()));
-        let found = linker.group(&Vec::from_iter(names), types, &self.device).await?;
+        let names = texts.into_iter().zip(&mentions);
+        let names = names.map(|((text, words), it)| Names::new(text, words, it, &self.config));
+        let found = linker.group(&Vec::from_iter(names), types, embeddings, &self.device).await?;
         for ((document, prose), entities) in raw.into_iter().zip(&clean).zip(found) {
             document.entities = Some(prose.original_entities(entities));
             document.mend_sentences();

@@ -32,10 +32,10 @@ pub fn cropped(document: &Document, sentences: Range<usize>) -> Document {
     let sentences_of = |entity: usize| {
         BTreeSet::from_iter(entities[entity].mentions.iter().map(|&it| document.sentence_of(it)))
     };
-    let is_stated = |Fact { head, tail, evidence, .. }: &Fact| {
+    let is_stated = |Fact { head, tail, evidence, clues, .. }: &Fact| {
         let shared = &sentences_of(*head) & &sentences_of(*tail);
         match evidence.is_empty() {
-            true => !shared.is_empty(),
+            true => !shared.is_empty() && clues.iter().all(|clue| holds(&clue.span)),
             false => {
                 evidence.iter().all(|it| kept.contains(it))
                     || evidence.iter().any(|it| shared.contains(it))
@@ -66,6 +66,7 @@ pub fn cropped(document: &Document, sentences: Range<usize>) -> Document {
         entities: Some(present.iter().map(|&entity| entities[entity].clone()).collect()),
         facts: facts.collect(),
         done: document.done,
+        judged: document.judged.clone(),
         ignored_pairs: ignored.into_iter().collect(),
     };
     moved(crop, |offset| offset - part.start)
@@ -93,6 +94,10 @@ pub fn joined(first: &Document, second: &Document) -> Document {
         ..fact
     }));
     both.done &= second.done;
+    if let Some(mut judged) = second.judged {
+        judged.retain(|relation| first.judges(relation));
+        both.judged = Some(judged);
+    }
     both.ignored_pairs.extend(second.ignored_pairs.iter().map(|pair| pair.map(|it| it + entities)));
     for (a, &a_is_shared) in in_second.iter().enumerate() {
         for (b, _) in (entities..).zip(&in_first).filter(|&(_, &shared)| shared || a_is_shared) {

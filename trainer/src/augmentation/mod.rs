@@ -25,11 +25,28 @@ pub struct Augmentation {
     aside: f32,
     joined: f32,
     renamed: f32,
+    #[serde(skip_serializing_if = "is_zero")]
+    lower_case: f32,
+    #[serde(skip_serializing_if = "is_zero")]
+    headline: f32,
+}
+
+/// A checkpoint holds its recipe, and still matches if a key that it predates is not used.
+fn is_zero(chance: &f32) -> bool {
+    *chance == 0.0
 }
 
 impl Augmentation {
     pub(crate) fn check(self) -> Result<()> {
-        let chances = [self.negated, self.cropped, self.aside, self.joined, self.renamed];
+        let chances = [
+            self.negated,
+            self.cropped,
+            self.aside,
+            self.joined,
+            self.renamed,
+            self.lower_case,
+            self.headline,
+        ];
         ensure!(
             chances.iter().all(|it| (0.0..=1.0).contains(it)),
             "a chance in vary is not in 0..1"
@@ -74,8 +91,27 @@ impl Augmentation {
         if random.f32() < self.renamed {
             varied = lexicon.rename(&varied, random);
         }
+        if random.f32() < self.lower_case {
+            varied.text.make_ascii_lowercase();
+        } else if random.f32() < self.headline {
+            varied = headline(&varied, random);
+        }
         (varied != *document).then_some(varied)
     }
+}
+
+/// The document with its first sentence in title case, or sometimes in capitals.
+fn headline(document: &Document, random: &mut Rng) -> Document {
+    let (mut changed, in_capitals) = (document.clone(), random.u8(..4) == 0);
+    let words = document.words();
+    for word in
+        document.sentences.iter().take(1).flat_map(|first| &words[first.overlapping(&words)])
+    {
+        let end = if in_capitals { word.end } else { word.start + 1 };
+        // Only ASCII letters change, so no offset moves.
+        changed.text.get_mut(word.start..end).map(str::make_ascii_uppercase);
+    }
+    changed
 }
 
 /// With every person and organisation renamed, the same way each time.

@@ -47,7 +47,7 @@ impl Job for TrainArgs {
     fn run<B: Trainable>(self, device: &B::Device) -> Result<()> {
         let mut recipe = Recipe::read(&self.recipe)?;
         recipe.shorten(self.epochs, self.take);
-        recipe.encoder = self.encoder.clone().unwrap_or(recipe.encoder);
+        recipe.encoder = self.encoder.clone().or(recipe.encoder);
         let folder = self.run.clone().unwrap_or_else(|| Path::new("runs").join(&recipe.name));
         let test = recipe.test_set(&self.data)?;
         if self.variants.is_empty() && self.seeds.is_empty() {

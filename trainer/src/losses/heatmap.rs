@@ -26,9 +26,10 @@ impl<'a> Target<'a> {
         passage: &'a Passage,
         first: usize,
         marks: impl Iterator<Item = &'a BTreeSet<usize>>,
+        least_pairs: usize,
     ) -> impl Iterator<Item = Self> {
         let marked: Vec<_> = (first..).zip(marks).filter(|(_, marks)| !marks.is_empty()).collect();
-        let weight = 1.0 / marked.len() as f32;
+        let weight = 1.0 / marked.len().max(least_pairs) as f32;
         marked.into_iter().map(move |(row, marks)| Self { passage, row, marks, weight })
     }
 

@@ -54,9 +54,9 @@ impl Objective {
                     let examples = mentions::examples(document, config, tokenizer)?;
                     examples.into_iter().map(Example::Mentions).collect()
                 }
-                Self::Entities => {
-                    Vec::from_iter(coreference::example(document, config)?.map(Example::Entities))
-                }
+                Self::Entities => Vec::from_iter(
+                    coreference::example(document, config, tokenizer)?.map(Example::Entities),
+                ),
             })
         };
         build().with_context(|| format!("the document {:?}", document.id))
@@ -118,6 +118,14 @@ impl Objective {
 }
 
 impl Example<'_> {
+    /// Multiplies the loss of each of its pairs by `weight`, if it is an example for relations.
+    pub(crate) fn weighted(mut self, weight: f32) -> Self {
+        if let Self::Relations(example) = &mut self {
+            example.weight = weight;
+        }
+        self
+    }
+
     /// How many the encoder reads, and at least 1.
     pub fn tokens(&self) -> usize {
         match self {

@@ -12,7 +12,7 @@ use ncdre_pipeline::Passage;
 use serde::{Deserialize, Serialize};
 
 use super::heatmap::{self, Target};
-use super::threshold::{Classes, Loss, drift};
+use super::threshold::{Classes, Loss, Targets, drift};
 use crate::labels::is_true;
 
 /// A fixed divisor, about one document's sampled pairs, gives every pair the same weight.
@@ -33,6 +33,10 @@ pub struct Settings {
     pub evidence_weight: f32,
     #[serde(default)]
     pub clue_weight: f32,
+    /// The two losses on the heatmap are averaged over at least this many pairs, so that a short
+    /// text's few marks do not outweigh its facts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub least_marked_pairs: Option<usize>,
     /// Added to the weight of a pair that has a rejected fact and no true one.
     #[serde(default)]
     pub rejection_weight: f32,
@@ -47,13 +51,16 @@ pub struct Example {
     labelled: BTreeMap<[usize; 2], Labels>,
     /// The others that are known to be unrelated.
     unrelated: Vec<[usize; 2]>,
+    /// The classes that nobody looked for.
+    unjudged: Vec<usize>,
+    /// Multiplies the loss of every pair.
+    pub(super) weight: f32,
 }
 
 /// What is known of one pair, by the passage's own indices.
 #[derive(Default)]
 struct Labels {
     classes: Classes,
-    has_rejection: bool,
     evidence: BTreeSet<usize>,
     clue_tokens: BTreeSet<usize>,
 }
@@ -92,6 +99,7 @@ impl Settings {
             loss: Loss::AdaptiveThreshold,
             evidence_weight: 0.05,
             clue_weight: 0.0,
+            least_marked_pairs: None,
             rejection_weight: 0.0,
             holds_undecided: false,
         }
@@ -118,10 +126,12 @@ impl Settings {
         let (mut classes, mut evidence, mut clues) = (Vec::new(), Vec::new(), Vec::new());
         for ((example, _), pairs) in batch.iter().zip(&pairs) {
             let (first, labels) = (classes.len(), || example.labelled.values());
-            evidence.extend(Target::each(&example.passage, first, labels().map(|it| &it.evidence)));
-            clues.extend(Target::each(&example.passage, first, labels().map(|it| &it.clue_tokens)));
-            classes.extend(labels().map(|it| Some(&it.classes)));
-            classes.resize(first + pairs.len(), None);
+            let Example { passage, unjudged, .. } = example;
+            let least = self.least_marked_pairs.unwrap_or(1);
+            evidence.extend(Target::each(passage, first, labels().map(|it| &it.evidence), least));
+            clues.extend(Target::each(passage, first, labels().map(|it| &it.clue_tokens), least));
+            classes.extend(labels().map(|it| Targets { classes: Some(&it.classes), unjudged }));
+            classes.resize(first + pairs.len(), Targets { classes: None, unjudged });
         }
         let weights = floats(weights.concat(), [classes.len(), 1], device);
         let mut loss =
@@ -160,7 +170,10 @@ impl Example {
             decided.extend((covers_all || fact.status != Status::Predicted).then_some(pair));
             let Ok(relation) = config.relation_index(&fact.relation.id) else { continue };
             if !is_true(fact, document) {
-                labels.has_rejection |= fact.status == Status::Rejected;
+                labels
+                    .classes
+                    .rejected
+                    .extend((fact.status == Status::Rejected).then_some(1 + relation));
                 let is_open = fact.status == Status::Predicted
                     && !labels.classes.positive.contains(&(1 + relation));
                 labels
@@ -184,7 +197,9 @@ impl Example {
         decided.extend(document.ignored_pairs.iter().filter_map(|&[head, tail]| local(head, tail)));
         let mut unrelated = if covers_all { passage.pairs(config) } else { Vec::new() };
         unrelated.retain(|pair| !decided.contains(pair));
-        Self { passage, labelled, unrelated }
+        let relations = (1..).zip(&config.relations);
+        let unjudged = relations.filter(|(_, it)| !document.judges(&it.id)).map(|(class, _)| class);
+        Self { passage, labelled, unrelated, unjudged: unjudged.collect(), weight: 1.0 }
     }
 
     pub fn tokens(&self) -> usize {
@@ -204,13 +219,14 @@ impl Example {
         let sampled = self.unrelated.iter().filter(|_| random.f32() < share);
         let sampled = sampled.map(|&pair| (pair, share.sqrt().recip()));
         let labelled = self.labelled.iter().map(|(&pair, labels)| {
-            let is_rejected = labels.has_rejection && labels.classes.positive.is_empty();
+            let is_rejected =
+                !labels.classes.rejected.is_empty() && labels.classes.positive.is_empty();
             (pair, if is_rejected { 1.0 + settings.rejection_weight } else { 1.0 })
         });
         let mut pairs: Vec<_> = labelled.chain(sampled).collect();
         if pairs.is_empty() {
             pairs.push((self.unrelated[0], 1.0));
         }
-        pairs.into_iter().unzip()
+        pairs.into_iter().map(|(pair, weight)| (pair, weight * self.weight)).unzip()
     }
 }

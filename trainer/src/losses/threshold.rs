@@ -18,20 +18,38 @@ pub enum Loss {
     Atgl { alpha: f32 },
 }
 
-/// Any other class of the pair is negative.
+/// What is known about one pair's classes.
 #[derive(Default)]
 pub struct Classes {
     pub positive: BTreeSet<usize>,
+    pub rejected: BTreeSet<usize>,
     /// Predicted, and neither confirmed nor rejected, with their scores. They are no labels.
     pub undecided: BTreeMap<usize, f32>,
 }
 
+/// The targets for one row of logits. A class that nothing here mentions is negative.
+#[derive(Clone, Copy)]
+pub struct Targets<'a> {
+    /// This is `None` for a pair that has no fact.
+    pub classes: Option<&'a Classes>,
+    /// The classes that nobody looked for in this document, which the loss masks.
+    pub unjudged: &'a [usize],
+}
+
 impl Loss {
-    /// `[pairs, 1]`. `labels` has those of each row of `logits`, or `None` for an unrelated pair.
-    pub fn of<B: Backend>(self, logits: Tensor<B, 2>, labels: &[Option<&Classes>]) -> Tensor<B, 2> {
+    /// The loss of each row of `logits`: `[pairs, 1]`.
+    pub fn of<B: Backend>(self, logits: Tensor<B, 2>, labels: &[Targets]) -> Tensor<B, 2> {
         let ([pairs, classes], device) = (logits.dims(), logits.device());
         let [mut positive, mut hidden] = [(); 2].map(|()| vec![0.0; pairs * classes]);
+        for (hidden, targets) in hidden.chunks_mut(classes).zip(labels) {
+            targets.unjudged.iter().for_each(|&class| hidden[class] = MASKED);
+        }
         for (row, labels) in labelled(labels, classes) {
+            labels
+                .positive
+                .iter()
+                .chain(&labels.rejected)
+                .for_each(|class| hidden[row + class] = 0.0);
             labels.positive.iter().for_each(|class| positive[row + class] = 1.0);
             labels.undecided.keys().for_each(|class| hidden[row + class] = MASKED);
         }
@@ -54,7 +72,7 @@ impl Loss {
 }
 
 /// Binary cross-entropy against the scores that undecided classes had, which is least if they stay.
-pub fn drift<B: Backend>(logits: Tensor<B, 2>, labels: &[Option<&Classes>]) -> Tensor<B, 1> {
+pub fn drift<B: Backend>(logits: Tensor<B, 2>, labels: &[Targets]) -> Tensor<B, 1> {
     let ([pairs, classes], device) = (logits.dims(), logits.device());
     let [mut above, mut below] = [(); 2].map(|()| vec![0.0; pairs * classes]);
     for (row, labels) in labelled(labels, classes) {
@@ -69,8 +87,8 @@ pub fn drift<B: Backend>(logits: Tensor<B, 2>, labels: &[Option<&Classes>]) -> T
 
 /// Where each row that has labels starts, and those.
 fn labelled<'a>(
-    labels: &[Option<&'a Classes>],
+    labels: &[Targets<'a>],
     classes: usize,
 ) -> impl Iterator<Item = (usize, &'a Classes)> {
-    (0..).step_by(classes).zip(labels).filter_map(|(row, labels)| Some((row, (*labels)?)))
+    (0..).step_by(classes).zip(labels).filter_map(|(row, labels)| Some((row, labels.classes?)))
 }

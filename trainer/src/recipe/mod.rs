@@ -5,6 +5,7 @@ mod source;
 mod variant;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -12,6 +13,7 @@ use ncdre_document::Document;
 use ncdre_model::{Ablations, ClueForm};
 use rayon::prelude::*;
 use serde::Deserialize;
+use serde_json::json;
 
 use crate::augmentation::Augmentation;
 use crate::labels::Labels;
@@ -40,16 +42,19 @@ pub const BUILT_IN_RECIPES: [(&str, &str); 9] = [
 pub struct Recipe {
     pub name: String,
     /// A folder under the data folder, or else a name on the Hugging Face hub.
-    pub encoder: String,
+    pub encoder: Option<String>,
+    /// A model file to go on from, in place of an encoder. It also decides the model's shape.
+    start_from: Option<PathBuf>,
     pub seed: u64,
-    decoder_layers: usize,
-    bilinear_block: usize,
+    decoder_layers: Option<usize>,
+    bilinear_block: Option<usize>,
     #[serde(default)]
     clue_form: ClueForm,
     #[serde(default)]
     ablations: Ablations,
     #[serde(default)]
     tagger_layers: usize,
+    coreference_context: Option<usize>,
     /// A JSON object from relation ids to their names.
     relations: Option<PathBuf>,
     /// Each entity type, with the word whose embedding its markers start from.
@@ -85,6 +90,7 @@ struct StageRecipe {
     held_out: Option<Source>,
     epochs: usize,
     documents_per_step: usize,
+    tokens_per_batch: Option<NonZeroUsize>,
     rates: BTreeMap<String, f64>,
     #[serde(default)]
     vary: Augmentation,
@@ -134,8 +140,16 @@ impl Recipe {
         let stages: Vec<_> = self.stages.par_iter().map(|stage| stage.read(data)).collect();
         let stages: Vec<_> = stages.into_iter().collect::<Result<_>>()?;
         let labels = Labels::of(stages.iter().flat_map(Stage::documents));
-        let model = initial::model(self, &labels, data)?;
-        let source = serde_json::json!({"encoder": self.encoder, "markers": self.entity_types});
+        let (model, source) = match &self.start_from {
+            Some(path) => {
+                let (old, crc32) = files::read_model(Some(&data.join(path)))?;
+                (self.model_from(old, &labels)?, json!({"model_crc32": crc32}))
+            }
+            None => {
+                let source = json!({"encoder": self.encoder, "markers": self.entity_types});
+                (self.new_model(&labels, data)?, source)
+            }
+        };
         Ok(Run { model, source, seed: self.seed, stages, folder })
     }
 
@@ -160,7 +174,7 @@ impl Recipe {
             stage.check().with_context(|| format!("the stage {:?}", stage.name))?;
         }
         ensure!(
-            !self.trains_tagger() || self.tagger_layers > 0,
+            !self.trains_tagger() || self.tagger_layers > 0 || self.start_from.is_some(),
             "a stage for mentions needs tagger_layers of 1 or more"
         );
         ensure!(self.known_facts.is_none() || self.test.is_some(), "known_facts needs a test");
@@ -186,8 +200,10 @@ impl StageRecipe {
             !completes || matches!(self.objective, Objective::Relations(_)),
             "only a stage for relations has a completion"
         );
+        let varies = self.vary != Augmentation::default()
+            || self.data.iter().any(|source| source.vary.is_some());
         ensure!(
-            self.vary == Augmentation::default() || !matches!(self.objective, Objective::Entities),
+            !varies || !matches!(self.objective, Objective::Entities),
             "a stage for entities cannot vary its documents"
         );
         Ok(())
@@ -198,12 +214,13 @@ impl StageRecipe {
         let held_out = self.held_out.as_ref().map(|source| source.gold(folder)).transpose()?;
         let teacher =
             self.teacher.as_ref().map(|it| Teacher::read(&folder.join(it))).transpose()?;
-        let Self { mut objective, vary, completion, restart, bf16, .. } = *self;
+        let Self { mut objective, vary, completion, restart, bf16, tokens_per_batch, .. } = *self;
         if let Objective::Relations(settings) = &mut objective {
             settings.holds_undecided = completion.is_some();
         }
         let length = [self.epochs, self.documents_per_step];
         let stage = Stage::new(&self.name, objective, length, self.rates.clone());
-        Ok(Stage { vary, completion, restart, bf16, teacher, ..stage }.with_data(data, held_out))
+        let stage = Stage { vary, completion, restart, bf16, teacher, tokens_per_batch, ..stage };
+        Ok(stage.with_data(data, held_out))
     }
 }

@@ -7,7 +7,9 @@ use anyhow::{Result, ensure};
 use ncdre_document::Document;
 use serde::Deserialize;
 
+use crate::augmentation::Augmentation;
 use crate::data::{Corpus, read_labelled};
+use crate::labels::read_relations;
 
 /// Some documents of a labelled file.
 #[derive(Clone, Deserialize)]
@@ -24,6 +26,12 @@ pub struct Source {
     /// Whether the stage's `completion` applies to it.
     #[serde(default)]
     pub incomplete: bool,
+    /// A JSON object whose keys are the only relations that the file was labelled for.
+    judged: Option<PathBuf>,
+    /// Multiplies the loss of each pair.
+    weight: Option<f32>,
+    /// Replaces the stage's `vary`.
+    pub vary: Option<Augmentation>,
 }
 
 /// The file `name` in `folder`, or its gzipped form if only that is there.
@@ -38,7 +46,13 @@ impl Source {
     pub fn corpus(&self, folder: &Path) -> Result<Corpus> {
         let corpus = Corpus::read(&locate(folder, &self.file))?;
         let documents = self.select(corpus.documents, folder)?;
-        Ok(Corpus { documents, incomplete: self.incomplete, ..corpus })
+        let weight = self.weight.unwrap_or(1.0);
+        ensure!(
+            weight > 0.0 && weight.is_finite(),
+            "the weight of {} must be above 0",
+            corpus.name
+        );
+        Ok(Corpus { documents, incomplete: self.incomplete, weight, vary: self.vary, ..corpus })
     }
 
     /// To score against.
@@ -59,6 +73,12 @@ impl Source {
             .take(self.take.unwrap_or(usize::MAX))
             .collect();
         ensure!(!documents.is_empty(), "no document of {} is selected", self.file.display());
+
+        if let Some(path) = &self.judged {
+            let ids: Vec<_> =
+                read_relations(&locate(folder, path))?.into_iter().map(|it| it.id).collect();
+            documents.iter_mut().for_each(|document| document.judged = Some(ids.clone()));
+        }
 
         let clued = read_optional(&self.clues)?;
         let clued: HashMap<_, _> =

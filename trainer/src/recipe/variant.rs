@@ -33,11 +33,11 @@ impl Variant {
             Self::Full => {}
             Self::NoCMsa => recipe.ablations.c_msa = false,
             Self::PlainAttention => recipe.ablations.structured_masks = false,
-            Self::NoDecoder => recipe.decoder_layers = 0,
+            Self::NoDecoder => recipe.decoder_layers = Some(0),
             Self::PrintedClues => recipe.clue_form = ClueForm::Printed,
-            Self::OneLayer => recipe.decoder_layers = 1,
-            Self::TwoLayers => recipe.decoder_layers = 2,
-            Self::FourLayers => recipe.decoder_layers = 4,
+            Self::OneLayer => recipe.decoder_layers = Some(1),
+            Self::TwoLayers => recipe.decoder_layers = Some(2),
+            Self::FourLayers => recipe.decoder_layers = Some(4),
         }
     }
 }

@@ -115,6 +115,7 @@ impl Prose {
             entities: document.entities.as_ref().map(|all| all.iter().map(entity).collect()),
             facts: document.facts.iter().map(fact).collect(),
             done: document.done,
+            judged: document.judged.clone(),
             ignored_pairs: document.ignored_pairs.clone(),
         }
     }

@@ -1,31 +1,47 @@
-//! Groups mentions into entities. Equal names are joined outright; a small learned scorer joins
-//! short names and acronyms to full ones.
+//! Groups mentions into entities.
+//!
+//! Mentions that are spelt alike form a name. A small network scores the links from each mention to
+//! the longer names that it may stand for, from their spellings and the words round them.
 
+mod clusters;
+mod context;
 mod features;
 mod names;
 
-use std::cmp::Reverse;
-
 use burn::prelude::*;
 use burn::tensor::activation::relu;
-
-pub use names::{Candidate, Names};
-
 use ncdre_document::Entity;
-use ncdre_kernels::{Kernels, floats, to_host};
+use ncdre_kernels::{Kernels, SparseRows, floats, to_host};
+
+pub use names::{Candidate, Link, Names};
 
 use crate::config::ModelConfig;
+use crate::encoder::Embeddings;
 use crate::error::Result;
 use crate::nn::Projection;
 use crate::relabel::{LabelMap, Reindexing};
+use context::{POSITION_FEATURES, STRETCHES};
 
 const HIDDEN_WIDTH: usize = 64;
-const CANDIDATES_AT_ONCE: usize = 4096;
+const LINKS_AT_ONCE: usize = 4096;
 
+/// A perceptron with one hidden layer, which scores links.
 #[derive(Module, Debug)]
 pub struct Coreference<B: Backend> {
+    /// Takes the features of the two spellings to the hidden layer.
     hidden: Projection<B>,
+    context: Option<Context<B>>,
     output: Projection<B>,
+}
+
+/// What the text round a link adds to the hidden layer.
+#[derive(Module, Debug)]
+struct Context<B: Backend> {
+    /// Narrows a word piece's embedding.
+    pieces: Projection<B>,
+    /// Takes the mean narrowed embedding of each stretch, side by side.
+    stretches: Projection<B>,
+    positions: Projection<B>,
 }
 
 /// How a parameter of the scorer follows a change of labels, if it has columns for entity types.
@@ -36,22 +52,36 @@ pub(crate) fn reindexing(parameter: &str, labels: &LabelMap) -> Option<Reindexin
 
 impl<B: Kernels> Coreference<B> {
     pub(crate) fn new(config: &ModelConfig, device: &B::Device) -> Self {
+        let narrow = config.coreference_context;
+        let context = || Context {
+            pieces: Projection::without_bias(config.encoder.width, narrow, device),
+            stretches: Projection::without_bias(STRETCHES * narrow, HIDDEN_WIDTH, device),
+            positions: Projection::without_bias(POSITION_FEATURES, HIDDEN_WIDTH, device),
+        };
         Self {
             hidden: Projection::new(
                 features::count(config.entity_types.len()),
                 HIDDEN_WIDTH,
                 device,
             ),
+            context: (narrow > 0).then(context),
             output: Projection::new(HIDDEN_WIDTH, 1, device),
         }
     }
 
-    /// `[candidates, 1]`: the log odds that each candidate's two names are one entity.
-    pub fn forward(&self, candidates: &[(&Names, Candidate)], device: &B::Device) -> Tensor<B, 2> {
-        let features: Vec<_> =
-            candidates.iter().flat_map(|&(names, pair)| features::of(names, pair)).collect();
-        let shape = [candidates.len(), features.len() / candidates.len()];
-        self.output.forward(relu(self.hidden.forward(floats(features, shape, device))))
+    /// The log odds that each link holds: `[links, 1]`. There is at least one link.
+    pub fn forward(
+        &self,
+        links: &[(&Names, Link)],
+        embeddings: &Embeddings<B>,
+        device: &B::Device,
+    ) -> Tensor<B, 2> {
+        let features = links.iter().flat_map(|&(names, link)| features::of(names, link.candidate));
+        let mut hidden = self.hidden.forward(rows(features.collect(), links.len(), device));
+        if let Some(context) = &self.context {
+            hidden = hidden + context.forward(links, embeddings, device);
+        }
+        self.output.forward(relu(hidden))
     }
 
     /// The entities of each text, in the order of their first mentions.
@@ -59,65 +89,51 @@ impl<B: Kernels> Coreference<B> {
         &self,
         texts: &[Names<'_>],
         entity_types: &[String],
+        embeddings: &Embeddings<B>,
         device: &B::Device,
     ) -> Result<Vec<Vec<Entity>>> {
-        let candidates: Vec<_> = texts.iter().flat_map(Names::each_candidate).collect();
+        let links: Vec<_> = texts.iter().flat_map(Names::each_link).collect();
         let mut odds = Vec::new();
-        for candidates in candidates.chunks(CANDIDATES_AT_ONCE) {
-            odds.extend(to_host(self.forward(candidates, device)).await?);
+        for links in links.chunks(LINKS_AT_ONCE) {
+            odds.extend(to_host(self.forward(links, embeddings, device)).await?);
         }
-        let mut odds = odds.into_iter();
+        let mut odds = &odds[..];
         let group = |names: &Names| {
-            entities(
-                names,
-                &Vec::from_iter(odds.by_ref().take(names.candidates.len())),
-                entity_types,
-            )
+            let own = odds.split_off(..names.links.len()).expect("each link was scored");
+            clusters::entities(names, own, self.context.is_some(), entity_types)
         };
         Ok(texts.iter().map(group).collect())
     }
 }
 
-fn entities(names: &Names, odds: &[f32], entity_types: &[String]) -> Vec<Entity> {
-    let mut groups = vec![Vec::new(); names.names.len()];
-    for (name, root) in names.names.iter().zip(roots(names, odds)) {
-        groups[root].extend(&name.mentions);
+impl<B: Kernels> Context<B> {
+    /// `[links, hidden width]`.
+    fn forward(
+        &self,
+        links: &[(&Names, Link)],
+        embeddings: &Embeddings<B>,
+        device: &B::Device,
+    ) -> Tensor<B, 2> {
+        let stretches: Vec<_> =
+            links.iter().flat_map(|&(names, link)| context::stretches(names, link)).collect();
+        // Each distinct piece is projected once. Piece 0 keeps the table from being empty.
+        let mut pieces = Vec::from_iter(stretches.iter().flatten().copied().chain([0]));
+        pieces.sort_unstable();
+        pieces.dedup();
+        let table =
+            self.pieces.forward(embeddings.forward(pieces.iter().copied().map(Some), device));
+        let row_of = |piece: &usize| pieces.partition_point(|other| other < piece);
+        let means =
+            SparseRows::means(stretches.iter().map(|it| it.iter().map(row_of))).apply(table);
+        let shape = [links.len(), STRETCHES * means.dims()[1]];
+
+        let positions = links.iter().flat_map(|&(names, link)| context::positions(names, link));
+        self.stretches.forward(means.reshape(shape))
+            + self.positions.forward(rows(positions.collect(), links.len(), device))
     }
-    let mut entities: Vec<_> = (names.names.iter().zip(groups))
-        .filter(|(_, mentions)| !mentions.is_empty())
-        .map(|(name, mentions)| Entity::new(&entity_types[name.kind], mentions, names.text))
-        .collect();
-    entities.sort_by_key(|entity| entity.mentions[0]);
-    entities
 }
 
-/// For each name, the fullest name of its entity. A name joins only its likeliest longer name, so
-/// a shared short name never merges two full ones.
-fn roots(names: &Names, odds: &[f32]) -> Vec<usize> {
-    let mut longer = vec![Vec::new(); names.names.len()];
-    for (candidate, &odds) in names.candidates.iter().zip(odds) {
-        longer[candidate.short].push((candidate.long, odds));
-    }
-    let mut roots: Vec<_> = (0..names.names.len()).collect();
-    let mut longest_first = roots.clone();
-    longest_first.sort_by_key(|&name| Reverse(names.fullness(name)));
-    for short in longest_first {
-        let likely = longer[short].iter().filter(|(_, odds)| *odds > 0.0);
-        let Some(&(best, _)) = likely.max_by(|a, b| a.1.total_cmp(&b.1)) else { continue };
-        let is_surname_of = |long: usize| {
-            let (short, long) = (&names.names[short], &names.names[long]);
-            short.words.len() == 1 && long.words.ends_with(&short.words)
-        };
-        let is_rival = |long: usize| {
-            roots[long] != roots[best]
-                && names.names[long].kind == names.names[best].kind
-                && is_surname_of(long)
-        };
-        let ambiguous =
-            is_surname_of(best) && longer[short].iter().any(|&(long, _)| is_rival(long));
-        if !ambiguous {
-            roots[short] = roots[best];
-        }
-    }
-    roots
+fn rows<B: Backend>(values: Vec<f32>, count: usize, device: &B::Device) -> Tensor<B, 2> {
+    let shape = [count, values.len() / count];
+    floats(values, shape, device)
 }

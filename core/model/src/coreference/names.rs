@@ -1,11 +1,13 @@
 //! The distinct names in a text, and which pairs of them are worth scoring.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use ncdre_document::Span;
 
+use crate::config::ModelConfig;
 use crate::mentions::TypedSpan;
+use crate::tokenizer::Words;
 
 /// A name is compared with at most this many earlier names for each of its words, so that a long
 /// text full of "University" stays linear.
@@ -15,23 +17,47 @@ const MAX_WORDS: usize = 16;
 /// Sharing one of these is no sign of a shared entity.
 const FILLERS: [&str; 8] = ["the", "of", "and", "in", "for", "a", "s", "de"];
 
+/// An alias follows its name within this many words, as in "Nora Quist, better known as Nola".
+const MAX_ALIAS_GAP: usize = 7;
+
+/// The distinct names of a text.
 pub struct Names<'a> {
     pub(super) text: &'a str,
+    pub(super) words: Words,
+    /// Every mention in text order.
+    pub(super) mentions: Vec<Span>,
     /// How many entity types there are.
     pub(super) kinds: usize,
     /// In the order of their first mentions.
     pub(super) names: Vec<Name>,
     /// For each name, how many longer names hold all of its words.
     pub(super) holders: Vec<usize>,
-    pub candidates: Vec<Candidate>,
+    /// Ordered by their short names.
+    pub(super) candidates: Vec<Candidate>,
+    /// What the scorer is asked. The links of one short name are together, mention by mention.
+    pub links: Vec<Link>,
 }
 
-/// Two names that share a word or an acronym and do not conflict, or stand as "name (name)".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// The question whether one mention of a candidate's short name refers to its long name's entity.
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub candidate: Candidate,
+    pub mention: Span,
+}
+
+/// Two names that may be one entity.
+#[derive(Clone, Copy)]
 pub struct Candidate {
     pub short: usize,
     pub long: usize,
+    /// Whether they share a word or an acronym and do not conflict, or stand as "name (name)".
+    pub(super) is_similar: bool,
+    /// The text between them where one first appears right after the other.
+    pub(super) gap: Option<Span>,
 }
+
+/// Candidates by their short and long names.
+type Candidates = BTreeMap<[usize; 2], Candidate>;
 
 /// The mentions that are spelt alike, but for case and white space.
 pub(super) struct Name {
@@ -44,10 +70,12 @@ pub(super) struct Name {
 }
 
 impl<'a> Names<'a> {
-    /// `mentions` are in text order, and their types are below `kinds`.
-    pub fn new(text: &'a str, mentions: &[TypedSpan], kinds: usize) -> Self {
+    /// `mentions` are in text order.
+    pub fn new(text: &'a str, words: Words, mentions: &[TypedSpan], config: &ModelConfig) -> Self {
+        let (kinds, in_context) = (config.entity_types.len(), config.coreference_context > 0);
         let mut index_of = HashMap::new();
         let mut alike: Vec<Vec<TypedSpan>> = Vec::new();
+        let mut sequence = Vec::new();
         for &mention in mentions {
             let spelling = mention.span.of(text).to_lowercase();
             let spelling: String = spelling.split_whitespace().collect();
@@ -56,21 +84,44 @@ impl<'a> Names<'a> {
                 alike.push(Vec::new());
             }
             alike[index].push(mention);
+            sequence.push(index);
         }
         let names: Vec<_> = alike.iter().map(|mentions| Name::new(text, mentions, kinds)).collect();
         let holders = vec![0; names.len()];
-        let mut names = Self { text, kinds, names, holders, candidates: Vec::new() };
-        names.candidates = names.find_candidates();
-        for &Candidate { short, long } in &names.candidates {
-            names.holders[short] += usize::from(names.names[long].holds(&names.names[short]));
+        let mentions = mentions.iter().map(|mention| mention.span).collect();
+        let (candidates, links) = (Vec::new(), Vec::new());
+        let mut names = Self { text, words, mentions, kinds, names, holders, candidates, links };
+        let mut candidates = names.similar_names();
+        if in_context {
+            names.add_neighbours(&sequence, &mut candidates);
+        }
+        names.candidates = candidates.into_values().collect();
+        for candidates in names.candidates.chunk_by(|a, b| a.short == b.short) {
+            let short = &names.names[candidates[0].short];
+            let holds = |it: &&Candidate| it.is_similar && names.names[it.long].holds(short);
+            names.holders[candidates[0].short] = candidates.iter().filter(holds).count();
+            // Without context, every mention of a name would get the same scores.
+            for &mention in &short.mentions[..if in_context { short.mentions.len() } else { 1 }] {
+                let near = nearest(candidates, mention, &names.names);
+                names.links.extend(near.into_iter().map(|candidate| Link { candidate, mention }));
+            }
         }
         names
     }
 
-    pub fn each_candidate(&self) -> impl Iterator<Item = (&Self, Candidate)> {
-        self.candidates.iter().map(move |&pair| (self, pair))
+    /// Each link, beside these names.
+    pub fn each_link(&self) -> impl Iterator<Item = (&Self, Link)> {
+        self.links.iter().map(move |&link| (self, link))
     }
 
+    /// The links of one mention of the name `short`.
+    pub(super) fn links_of(&self, short: usize, mention: Span) -> &[Link] {
+        let key = |link: &Link| (link.candidate.short, link.mention);
+        let first = self.links.partition_point(|link| key(link) < (short, mention));
+        &self.links[first..self.links.partition_point(|link| key(link) <= (short, mention))]
+    }
+
+    /// The mentions that are spelt as the name with this index.
     pub fn mentions(&self, name: usize) -> &[Span] {
         &self.names[name].mentions
     }
@@ -80,10 +131,39 @@ impl<'a> Names<'a> {
         (self.names[name].words.iter().map(String::len).sum::<usize>(), Reverse(name))
     }
 
-    fn find_candidates(&self) -> Vec<Candidate> {
+    /// The candidate for two names, which is added to `candidates` if they lack it.
+    fn candidate<'c>(
+        &self,
+        mut pair: [usize; 2],
+        candidates: &'c mut Candidates,
+    ) -> &'c mut Candidate {
+        pair.sort_by_key(|&name| self.fullness(name));
+        let [short, long] = pair;
+        candidates.entry(pair).or_insert(Candidate { short, long, is_similar: false, gap: None })
+    }
+
+    /// Adds each name that first appears just after another of its type, since it may be an alias.
+    /// `sequence` has each mention's name.
+    fn add_neighbours(&self, sequence: &[usize], candidates: &mut Candidates) {
+        for (spans, pair) in self.mentions.windows(2).zip(sequence.windows(2)) {
+            let gap = Span::new(spans[0].end, spans[1].start.max(spans[0].end));
+            let [before, after] = [pair[0], pair[1]].map(|name| &self.names[name]);
+            let is_near = gap.overlapping(&self.words.spans).len() <= MAX_ALIAS_GAP
+                && !gap.of(self.text).contains('\n');
+            if is_near
+                && pair[0] != pair[1]
+                && after.mentions[0] == spans[1]
+                && before.kind == after.kind
+            {
+                self.candidate([pair[0], pair[1]], candidates).gap = Some(gap);
+            }
+        }
+    }
+
+    fn similar_names(&self) -> Candidates {
         let mut with_word: HashMap<&str, Vec<usize>> = HashMap::new();
         let mut with_initials: HashMap<&str, Vec<usize>> = HashMap::new();
-        let mut candidates = BTreeSet::new();
+        let mut candidates = Candidates::new();
         for (index, name) in self.names.iter().enumerate() {
             let words =
                 || name.words.iter().map(String::as_str).filter(|word| !FILLERS.contains(word));
@@ -94,14 +174,12 @@ impl<'a> Names<'a> {
             let bracketed = index.checked_sub(1).filter(|&before| self.is_bracketed(index, before));
             let near = lists.flat_map(|list| list.iter().copied().rev().take(NEIGHBOURS));
             for other in near.filter(|&it| !name.conflicts_with(&self.names[it])).chain(bracketed) {
-                let mut pair = [index, other];
-                pair.sort_by_key(|&name| self.fullness(name));
-                candidates.insert(Candidate { short: pair[0], long: pair[1] });
+                self.candidate([index, other], &mut candidates).is_similar = true;
             }
             words().for_each(|key| with_word.entry(key).or_default().push(index));
             initials().for_each(|key| with_initials.entry(key).or_default().push(index));
         }
-        candidates.into_iter().collect()
+        candidates
     }
 
     /// Whether `name` first appears as in "`before` (`name`)".
@@ -109,6 +187,18 @@ impl<'a> Names<'a> {
         let gap = self.names[before].mentions[0].end..self.names[name].mentions[0].start;
         self.text.get(gap).is_some_and(|gap| gap.trim() == "(")
     }
+}
+
+/// The candidates whose long names first appear nearest to `mention`. The bound keeps the work linear
+/// when a frequent surname belongs to hundreds of people.
+fn nearest(candidates: &[Candidate], mention: Span, names: &[Name]) -> Vec<Candidate> {
+    if candidates.len() <= 2 * NEIGHBOURS {
+        return candidates.to_vec();
+    }
+    // Names are numbered in the order of their first mentions.
+    let next = candidates.partition_point(|it| names[it.long].mentions[0] < mention);
+    let first = next.saturating_sub(NEIGHBOURS).min(candidates.len() - 2 * NEIGHBOURS);
+    candidates[first..][..2 * NEIGHBOURS].to_vec()
 }
 
 impl Name {

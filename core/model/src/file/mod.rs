@@ -18,7 +18,8 @@ use crate::weights::{Weights, f32_values};
 
 pub use known_answer::KnownAnswer;
 
-pub const FORMAT_VERSION: u32 = 1;
+/// The format of the model files that this version writes. It reads all earlier ones too.
+pub const FORMAT_VERSION: u32 = 2;
 
 const STAMP_KEY: &str = "ncdre";
 const HEADER: &str = "header.json";

@@ -1,0 +1,61 @@
+"""Writes the corpus, and the partly labelled public sets, as JSON Lines in DATA/corpus."""
+
+import argparse
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import invented
+import partial
+import passages
+from documents import CONTAINS, COUNTRY, LOCATED_IN, document
+from records import blocks
+
+CORPUS = Path(__file__).parents[1]
+LONG_WORDS = 100
+# Re-DocRED labels these from memory, and the guide does not. On text that looks the same, the two
+# would contradict each other.
+UNJUDGED = dict.fromkeys(["web", "wikipedia"], (COUNTRY, LOCATED_IN, CONTAINS))
+
+
+def labelled(data: Path, name: str) -> Iterator[dict[str, Any]]:
+    for path in sorted(CORPUS.glob(f"labels/{name}-*.txt")):
+        for lines in blocks(path):
+            record = passages.parse(lines, data)
+            yield document(record.header, record, UNJUDGED.get(name, ()))
+
+
+def written() -> Iterator[dict[str, Any]]:
+    for path in sorted(CORPUS.glob("invented/*.txt")):
+        for number, lines in enumerate(blocks(path), 1):
+            yield document(f"{path.stem}-{number}", invented.parse(lines))
+
+
+def write(path: Path, documents: Iterable[dict[str, Any]]) -> None:
+    lines = [json.dumps(it, ensure_ascii=False) + "\n" for it in documents]
+    path.write_text("".join(lines), encoding="utf-8")
+    print(f"{path.name}: {len(lines)} texts")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser.add_argument("--model", help="a model to find entities in KnowledgeNet and WebRED; without one they are left out")
+    parser.add_argument("--ncdre", default="ncdre", help="the command that runs that model")
+    args = parser.parse_args()
+    folder = args.data / "corpus"
+    folder.mkdir(exist_ok=True)
+    for name in ("news", "web", "wikipedia", "fire", "dev", "test"):
+        write(folder / f"{name}.jsonl", labelled(args.data, name))
+    texts = list(written())
+    write(folder / "long.jsonl", (it for it in texts if len(it["text"].split()) >= LONG_WORDS))
+    write(folder / "short.jsonl", (it for it in texts if len(it["text"].split()) < LONG_WORDS))
+    if args.model:
+        ncdre = [args.ncdre, "extract", "--model", args.model]
+        write(folder / "knowledgenet.jsonl", partial.knowledgenet(args.data, ncdre))
+        write(folder / "webred.jsonl", partial.webred(args.data, ncdre))
+
+
+if __name__ == "__main__":
+    main()
