@@ -1,6 +1,6 @@
 //! The CPU's int8 products against f32.
 
-use ncdre_kernels::{PackedInt8, QuantisedMatrix};
+use ncdre_kernels::{Int8Kernel, PackedInt8, QuantisedMatrix};
 
 use crate::support::*;
 
@@ -22,7 +22,16 @@ fn check(ours: &[f32], x: &[f32], weights: &[&[f32]], bias: &[f32]) {
 }
 
 #[test]
-fn products_of_any_shape_are_within_the_rounding_of_their_inputs() {
+fn each_kernels_products_of_any_shape_are_within_the_rounding_of_their_inputs() {
+    let square = QuantisedMatrix::new(&[1.0; 64 * 64], 64);
+    for &kernel in Int8Kernel::ALL {
+        if can_test(PackedInt8::for_kernel(kernel, &square, 0..64).is_some(), kernel) {
+            check_shapes(kernel);
+        }
+    }
+}
+
+fn check_shapes(kernel: Int8Kernel) {
     let mut random = fastrand::Rng::with_seed(1);
     for rows in [1, 2, 7, 33, 70] {
         for (width, block, outputs) in [(2, 1, 1), (6, 3, 97), (48, 8, 33), (384, 32, 5)] {
@@ -31,7 +40,11 @@ fn products_of_any_shape_are_within_the_rounding_of_their_inputs() {
                 QuantisedMatrix::new(&values(&mut random, outputs * 2 * inputs), 2 * inputs);
             let (all, bias) = (matrix.to_data().to_vec().unwrap(), values(&mut random, outputs));
             let weights: Vec<_> = all.chunks(inputs).skip(1).step_by(2).collect();
-            let packed = PackedInt8::new(&matrix, inputs..2 * inputs);
+            // The portable kernel takes the shapes that another refuses.
+            let Some(packed) = PackedInt8::for_kernel(kernel, &matrix, inputs..2 * inputs) else {
+                assert_ne!(kernel, Int8Kernel::Portable);
+                continue;
+            };
 
             let mut x = values(&mut random, rows * inputs);
             x[..inputs].fill(0.5);

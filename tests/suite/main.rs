@@ -2,7 +2,6 @@
 
 mod augmentation;
 mod backends;
-mod bf16;
 mod corpora;
 mod encoders;
 mod entities;
@@ -16,6 +15,8 @@ mod long_text;
 mod losses;
 mod measuring;
 mod model_file;
+#[cfg(target_arch = "x86_64")]
+mod narrow;
 mod parity;
 mod readers;
 mod real_text;

@@ -59,6 +59,17 @@ fn variants() -> Vec<String> {
             .replace("Ber", "Ber\u{ad}")
             .replace("Univer", "Uni\u{ad}ver\u{ad}\n")
             .replace("Hau", "Hau\u{200b}"),
+        format!(
+            "<h1>{title}</h1><!-- Jon Holm died in Rome. -->\n<style>p {{ top: 0 }}</style><p class=\"a\">{}</p>",
+            body.replace("Bergen", "<a href=\"/Bergen\"><b>Ber</b>gen</a>")
+                .replace("Jon ", "Jon&nbsp;")
+        ),
+        CLEAN.replace('é', "&eacute;").replace('\'', "&#8217;").replace("\"W", "&quot;W"),
+        format!(
+            "---\nauthor: Eva Lund\n---\n# {title}\n![Tor Vik](a.png)\n\n```sh\necho Rome\n```\n\n{body}"
+        ),
+        CLEAN.replace("University", "Univer-\nsity").replace("Haugen", "Hau-\r\ngen"),
+        CLEAN.replace("1950. ", "1950。"),
         CLEAN.replace('é', "e\u{301}").replace("fi", "ﬁ"),
         format!("🎉 {} 👩‍👩‍👧", CLEAN.replace("Bergen", "Bergen 🇳🇴").replace("Oslo", "Oslo❤️")),
     ];
@@ -86,6 +97,26 @@ fn abbreviations_and_initials_end_no_sentence() {
 }
 
 #[test]
+fn no_sentence_starts_in_lower_case_unless_the_writer_uses_no_capitals() {
+    for (text, count) in [
+        ("She edits the Norw. Geol. Soc. newsletter in Oslo. It is short.", 2),
+        ("Holm et al. (1999) disagreed.", 1),
+        ("It fell. iPhones rose. 1990 was worse.", 3),
+        ("she left oslo. he stayed.", 2),
+    ] {
+        assert_eq!(sentences(text).len(), count, "{:?}", sentences(text));
+    }
+}
+
+#[test]
+fn a_name_stops_at_an_address_and_at_a_legal_form() {
+    let text = "Write to Ivo Dahl ivo.dahl@tern.example or @IvoDahl. He left Tern Corp. Osprey Mills hired him.";
+    let document = Folder::new().extract(&["--text", text]).remove(0);
+    let names: Vec<_> = items(&document["entities"]).iter().map(|entity| &entity["name"]).collect();
+    assert_eq!(names, ["Ivo Dahl", "Tern Corp.", "Osprey Mills"]);
+}
+
+#[test]
 fn every_variant_becomes_the_same_prose_and_sentences() {
     for variant in variants() {
         assert_eq!(clean(&variant).text.replace('\n', " "), CLEAN, "{variant:?}");
@@ -109,6 +140,9 @@ fn lines_that_were_not_wrapped_stay_apart() {
         ("Benzo[a]pyrene™ is -5 [sic] © 1990.", "Benzo[a]pyrene™ is -5 [sic] © 1990."),
         ("- She married Jon\n  Holm\n  - Rome\nOslo", "She married Jon Holm.\nRome.\nOslo."),
         ("So 2*3*4 > a_b_c * 2 * 1.", "So 2*3*4 > a_b_c * 2 * 1."),
+        ("An Oslo-\nbased co-\nfounder left.", "An Oslo-based co-founder left."),
+        ("Ask <Ann Lee> if a < b at AT&T; R&D.", "Ask <Ann Lee> if a < b at AT&T; R&D."),
+        ("Notes\n~~~~~\nShe left.\n\n```\nHe came.", "Notes.\nShe left.\nHe came."),
         ("It is by Jean-\nPaul Holm.", "It is by Jean-Paul Holm."),
         (
             "Ada Berg was for years a pilot on Apollo\n11. She was a member until her death aged\n85. It ended.",
@@ -122,7 +156,7 @@ fn lines_that_were_not_wrapped_stay_apart() {
 #[test]
 fn every_variant_gives_the_same_facts_with_offsets_into_itself() {
     let texts: Vec<_> =
-        [CLEAN.to_owned()].into_iter().chain(variants().into_iter().take(23)).collect();
+        [CLEAN.to_owned()].into_iter().chain(variants().into_iter().take(28)).collect();
     let lines: Vec<_> = texts.iter().map(|text| json!({"text": text}).to_string()).collect();
     let documents = Folder::new().write("in.jsonl", lines.join("\n")).extract(&["in.jsonl"]);
     assert!(facts(&documents[0]).contains(&"Renée Velde | place of birth | Bergen".to_owned()));
@@ -168,6 +202,7 @@ fn text_that_is_mostly_not_english_gets_a_notice() {
         BORN,
         CLEAN,
         "Oslo",
+        "Tern's lender, Ivo Dahl, sold Tern. Dahl's sister drives Osprey's vans.",
         "Jean-Luc Dupont directed Le Château des Brumes.",
         &format!("{CLEAN} {CLEAN} {german}"),
     ] {

@@ -262,3 +262,12 @@ pub fn facts(document: &Value) -> Vec<String> {
     };
     items(&document["relations"]).iter().map(line).collect()
 }
+
+/// Passes `is_available` on. If it is false, a line that the test harness does not capture says so.
+pub fn can_test(is_available: bool, what: impl std::fmt::Debug) -> bool {
+    if !is_available {
+        let line = format!("skipped, since this machine lacks it: {what:?}\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    }
+    is_available
+}

@@ -312,7 +312,10 @@ fn a_teacher_gives_a_new_model_the_facts_of_unlabelled_documents() {
 fn cuda_trains_or_says_in_one_line_what_is_missing() {
     let folder = project(|recipe| recipe.replace("epochs = 16", "epochs = 1"));
     let ran = folder.trainer(&[&TRAIN[..], &["--backend", "cuda"]].concat());
-    if !folder.path(MODEL).exists() {
+    if can_test(std::process::Command::new("nvidia-smi").output().is_ok(), "an NVIDIA GPU") {
+        ran.succeeded();
+        assert!(folder.path(MODEL).exists());
+    } else {
         ran.failed_with("CUDA needs");
         assert_eq!(ran.stderr.lines().count(), 1);
     }

@@ -9,7 +9,7 @@ use pollster::block_on;
 use rayon::prelude::*;
 
 use crate::faithfulness::{self, ScoreDrops};
-use crate::scoring::{ClueRanking, KnownFacts, Scores};
+use crate::scoring::{ClueRanking, KnownFacts, Scope, Scores};
 
 pub struct Evaluation<'a> {
     /// Whether the model gets only the text.
@@ -59,8 +59,12 @@ impl Evaluation<'_> {
             block_on(self.predict(&extractor, gold))
                 .with_context(|| format!("the document {:?}", gold.id))
         };
-        let (predicted, clues, falls): (Vec<_>, Vec<_>, Vec<_>) =
+        let (mut predicted, clues, falls): (Vec<_>, Vec<_>, Vec<_>) =
             each::<B, _, _>(gold, predict)?.into_iter().collect();
+        let scope = Scope::of(gold);
+        for (predicted, gold) in predicted.iter_mut().zip(gold) {
+            predicted.facts.retain(|fact| scope.covers(fact, gold));
+        }
         let mut scores = if self.find_entities {
             Scores::from_raw_text(&predicted, gold)
         } else {
@@ -77,7 +81,7 @@ impl Evaluation<'_> {
         extractor: &Pipeline<B>,
         gold: &Document,
     ) -> ncdre_model::Result<(Document, Vec<ClueRanking>, Vec<ScoreDrops>)> {
-        let input = if self.find_entities { gold.raw() } else { gold.clone() };
+        let input = if self.find_entities { gold.raw() } else { gold.unlabelled() };
         let options = Options { clues: Clues::Top(0), ..Options::default() };
         let mut reading = extractor.extract(input, options, |_| ()).await?;
         let mut rankings = Vec::new();

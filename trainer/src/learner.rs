@@ -130,7 +130,7 @@ impl<'a, B: Trainable> Learner<'a, B> {
                 .ok_or_else(|| Error::DamagedModel(format!("the tensor {name} is missing")))
         })?;
         if self.bf16 {
-            model.round_to_bf16();
+            model.narrow();
         }
         let loss = self.objective.loss(batch, &model, self.device);
         let mut gradients = loss.backward();

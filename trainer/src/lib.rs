@@ -26,7 +26,7 @@ mod run;
 pub mod scoring;
 mod stage;
 
-pub use calibrate::calibrate;
+pub use calibrate::{Goal, calibrate};
 pub use data::{Corpus, read_any, read_labelled};
 pub use device_check::{DeviceCheck, Outcome};
 pub use evaluate::Evaluation;

@@ -36,7 +36,7 @@ pub struct Stage {
     pub(crate) completion: Option<PseudoLabelling>,
     /// Whether the parameters that it trains start anew, and not as the stage before left them.
     pub(crate) restart: bool,
-    /// Whether the large products may round their factors to bfloat16.
+    /// Whether the large products may round their factors to 16 bits.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) bf16: bool,
     /// Completes the labels, in place of the model of the stage before.

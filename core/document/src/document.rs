@@ -214,6 +214,11 @@ impl Document {
         Self::new(&self.id, &self.text).expect("the text was within the limit before")
     }
 
+    /// The same text, sentences and entities, with no facts and no decisions.
+    pub fn unlabelled(&self) -> Self {
+        Self { facts: Vec::new(), done: false, ..self.clone() }
+    }
+
     pub fn entities(&self) -> &[Entity] {
         self.entities.as_deref().unwrap_or_default()
     }

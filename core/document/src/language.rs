@@ -2,6 +2,8 @@ use whatlang::{Detector, Lang};
 
 /// Less text than this could be in any language.
 const MIN_BYTES: usize = 24;
+/// English itself has so many borrowed words that a few in ASCII decide nothing.
+const MIN_ASCII_WORDS: usize = 7;
 /// Up to this many stretches, of this many words each, are sampled evenly and then vote.
 const SAMPLES: usize = 9;
 const SAMPLE_WORDS: usize = 16;
@@ -16,8 +18,8 @@ pub fn foreign_language(text: &str) -> Option<&'static str> {
     let samples: Vec<_> =
         words.chunks(SAMPLE_WORDS).step_by(step).map(|words| words.join(" ")).collect();
     let all = samples.join(" ");
-    let guess = whatlang::detect_lang(&all)
-        .filter(|&guess| guess != Lang::Eng && all.len() >= MIN_BYTES)?;
+    let is_enough = all.len() >= MIN_BYTES && (words.len() >= MIN_ASCII_WORDS || !all.is_ascii());
+    let guess = whatlang::detect_lang(&all).filter(|&guess| guess != Lang::Eng && is_enough)?;
 
     // Whether it is Danish or Norwegian may be open, while neither is English.
     let duel = Detector::with_allowlist(vec![Lang::Eng, guess]);

@@ -44,6 +44,9 @@ pub struct RelationType {
     /// The relations, written likewise, that need not hold but add nothing to this one where they do.
     #[serde(default)]
     pub covers: Vec<String>,
+    /// Whether it is one of the built-in relations that DocRED lacks.
+    #[serde(default)]
+    pub everyday: bool,
 }
 
 impl RelationType {
@@ -58,8 +61,8 @@ impl RelationType {
         match Self::built_in(&id) {
             Some(known) => Self { label, ..known.clone() },
             None => {
-                let (aliases, implies, covers) = Default::default();
-                Self { id, phrase: label.clone(), label, aliases, implies, covers }
+                let (aliases, implies, covers, everyday) = Default::default();
+                Self { id, phrase: label.clone(), label, aliases, implies, covers, everyday }
             }
         }
     }

@@ -12,8 +12,8 @@ pub(crate) fn sentences(text: &str) -> Vec<Span> {
     let prose = Prose::new(text, &[]);
     let (mut sentences, mut start) = (Vec::<Span>::new(), 0);
     for block in prose.text().split_inclusive('\n') {
-        for found in sentencex::get_sentence_boundaries("en", block) {
-            let clean = Span::new(start + found.start_byte, start + found.end_byte);
+        for found in sentences_of_block(block) {
+            let clean = Span::new(start + found.start, start + found.end);
             let Some(clean) = clean.trimmed(prose.text()) else { continue };
             let sentence = prose.original(clean);
             let from = sentences.last().map_or(0, |last| last.end).max(sentence.start);
@@ -24,6 +24,33 @@ pub(crate) fn sentences(text: &str) -> Vec<Span> {
     if sentences.is_empty() {
         sentences.extend(Span::new(0, text.len()).trimmed(text));
     }
+    sentences
+}
+
+/// The splitter takes an abbreviation that it does not know for the end of a sentence. A writer who
+/// uses capitals starts no sentence in lower case, so such a break is undone.
+fn sentences_of_block(block: &str) -> Vec<Span> {
+    let found = sentencex::get_sentence_boundaries("en", block);
+    let mut sentences =
+        Vec::from_iter(found.iter().map(|it| Span::new(it.start_byte, it.end_byte)));
+    let uses_capitals = !block.starts_with(char::is_lowercase);
+    sentences.dedup_by(|next, sentence| {
+        let is_year =
+            |word: &&str| word.starts_with(['(', '[']) && !word.contains(char::is_alphabetic);
+        let mut words = block[next.start..].split_whitespace().skip_while(is_year);
+        let is_lower =
+            |word: &str| word.starts_with(char::is_lowercase) && !word.contains(char::is_uppercase);
+        let first = words.next().unwrap_or_default();
+        // "Sci." alone, before a word in lower case, continues "Comp.".
+        let is_abbreviation = first.len() <= 6
+            && next.of(block).trim() == first
+            && words.next().is_some_and(is_lower);
+        let continues = uses_capitals && (is_lower(first) || is_abbreviation);
+        if continues {
+            sentence.end = next.end;
+        }
+        continues
+    });
     sentences
 }
 

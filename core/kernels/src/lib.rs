@@ -23,6 +23,8 @@ pub use int8::{Int8Kernel, PackedInt8};
 pub use ops::{Kernels, MASKED};
 pub use quantised::QuantisedMatrix;
 pub use sparse::SparseRows;
+#[cfg(all(feature = "autodiff", target_arch = "x86_64"))]
+pub use train::NarrowKernel;
 #[cfg(feature = "autodiff")]
-pub use train::{AdamKernels, AdamStep, has_bf16};
+pub use train::{AdamKernels, AdamStep};
 pub use transfer::{DeviceError, all_to_host, floats, to_host};

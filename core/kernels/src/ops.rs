@@ -59,8 +59,8 @@ pub trait Kernels: Backend {
         }
     }
 
-    /// [`Self::project`], where it and its gradients may round their factors to bfloat16.
-    fn project_bf16(
+    /// [`Self::project`], where it and its gradients may round their factors to 16 bits.
+    fn project_narrow(
         x: Tensor<Self, 2>,
         weight: Tensor<Self, 2>,
         bias: Option<Tensor<Self, 1>>,

@@ -91,8 +91,8 @@ impl<B: Kernels> Model<B> {
         weights::load(model, weights, device)
     }
 
-    /// Lets the large products of training round their factors, where the back end gains by it.
-    pub fn round_to_bf16(&mut self) {
-        self.visit_projections(&mut Projection::round_to_bf16);
+    /// Lets the large products of training round their factors to 16 bits, where the back end gains by it.
+    pub fn narrow(&mut self) {
+        self.visit_projections(&mut Projection::narrow);
     }
 }

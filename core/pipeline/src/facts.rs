@@ -77,7 +77,7 @@ impl Facts {
                         status: Status::Predicted,
                         score: Some(score),
                         passage: Some(passage.span),
-                        evidence: passage.evidence(attention),
+                        evidence: passage.evidence(pair, attention),
                         clues: options.clues.pick(passage.heatmap(attention), &document.text),
                     };
                     self.0.insert(key, fact);

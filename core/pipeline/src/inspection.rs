@@ -139,7 +139,7 @@ impl<B: Kernels> Pipeline<B> {
             tail,
             passage: Some(passage.span),
             scores,
-            evidence: passage.evidence(&attention),
+            evidence: passage.evidence(pair, &attention),
             words: passage.heatmap(&attention),
         }
     }

@@ -3,7 +3,7 @@
 use ncdre_document::{Document, Node, Prose, Span, WeightedWord};
 use ncdre_model::ncdre::{Input, Mention, Token};
 use ncdre_model::{Error, ModelConfig, Result, Words};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 /// A document within this size runs whole, as every DocRED document does.
@@ -143,17 +143,25 @@ impl Passage {
         self.words.iter().map(weigh).collect()
     }
 
-    /// The sentences that hold much of one pair's attention, or else the one that holds most.
-    pub(crate) fn evidence(&self, attention: &[f32]) -> Vec<usize> {
-        let shares: Vec<f32> = self
-            .input
-            .sentences
-            .iter()
-            .map(|range| attention[range.clone()].iter().sum())
-            .collect();
+    /// The sentences that hold much of the pair's attention, or else the one that holds most.
+    ///
+    /// A reader must find both entities in them. So for one that they do not mention, the sentence
+    /// of its latest mention before them is added, which is where a pronoun leads, or else the next.
+    pub(crate) fn evidence(&self, pair: [usize; 2], attention: &[f32]) -> Vec<usize> {
+        let Input { sentences, mentions, .. } = &self.input;
+        let shares: Vec<f32> =
+            sentences.iter().map(|it| attention[it.clone()].iter().sum()).collect();
         let enough = shares.iter().copied().fold(0.0, f32::max).min(EVIDENCE_SHARE);
-        let sentences = self.sentences.iter().zip(shares);
-        sentences.filter(|&(_, share)| share >= enough).map(|(&index, _)| index).collect()
+        let mut chosen: BTreeSet<_> =
+            (0..shares.len()).filter(|&at| shares[at] >= enough).collect();
+        let last = chosen.last().copied().unwrap_or(0);
+        for entity in pair {
+            let mentioned = mentions.iter().filter(|it| it.entity == entity).map(|it| it.sentence);
+            if !mentioned.clone().any(|sentence| chosen.contains(&sentence)) {
+                chosen.extend(mentioned.min_by_key(|&at| (at > last, at.abs_diff(last))));
+            }
+        }
+        chosen.into_iter().map(|at| self.sentences[at]).collect()
     }
 
     fn new(words: &[MarkedWord]) -> Self {

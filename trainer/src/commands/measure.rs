@@ -24,7 +24,7 @@ pub struct EvalArgs {
     #[arg(long, value_name = "FILE")]
     only: Option<PathBuf>,
     /// Give the model only the running text, and score its mentions and entities too
-    #[arg(long, conflicts_with_all = ["train", "by_relation", "result"])]
+    #[arg(long, conflicts_with_all = ["train", "result"])]
     find_entities: bool,
     /// Multiply in f32, as a GPU does, instead of int8
     #[arg(long)]
@@ -42,7 +42,7 @@ pub struct EvalArgs {
     #[arg(long)]
     faithfulness: bool,
     /// Also plot precision against score, as SVG
-    #[arg(long, value_name = "PATH", conflicts_with = "find_entities")]
+    #[arg(long, value_name = "PATH")]
     plot: Option<PathBuf>,
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use ncdre_model::Precision;
 use ncdre_train::scoring::{Scores, comparison};
-use ncdre_train::{Evaluation, Recipe, TestSet, Trainable, Variant};
+use ncdre_train::{Evaluation, Recipe, TestSet, Trainable, Variant, calibrate};
 
 use super::{at_least_one, name_of, write_model};
 use crate::backend::{BackendChoice, Job};
@@ -86,13 +86,17 @@ impl TrainArgs {
         device: &B::Device,
     ) -> Result<Option<Scores>> {
         let run = recipe.run(&self.data, folder)?;
+        let calibration = recipe.calibration_set(&self.data)?;
         if let Some(test) = test {
             Evaluation::check(&run.model.config, &test.gold).context("the test data")?;
         }
         let write =
             |name: &str, model: &_| write_model(model, &run.folder.join(format!("{name}.ncdre")));
         let model = run.train::<B>(device, |stage, model| write(stage, model).map(drop))?;
-        let stored = write(&recipe.name, &model)?;
+        let mut stored = write(&recipe.name, &model)?;
+        if let Some((gold, goal)) = calibration {
+            stored = write(&recipe.name, &calibrate(stored, &gold, goal).context("calibrating")?)?;
+        }
         let Some(TestSet { gold, known }) = test else { return Ok(None) };
         let precision = Precision::fastest_on::<B>();
         let evaluation = Evaluation { known: known.as_ref(), ..Evaluation::new(precision) };

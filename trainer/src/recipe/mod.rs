@@ -20,13 +20,14 @@ use crate::labels::Labels;
 use crate::losses::Objective;
 use crate::pseudo_labels::{PseudoLabelling, Teacher};
 use crate::scoring::KnownFacts;
-use crate::{Run, Stage, files};
+use crate::{Goal, Run, Stage, files};
 use source::{Source, locate};
 pub use variant::Variant;
 
 /// The recipes that are part of the program, by name.
-pub const BUILT_IN_RECIPES: [(&str, &str); 9] = [
+pub const BUILT_IN_RECIPES: [(&str, &str); 10] = [
     ("bundled", include_str!("../../recipes/bundled.toml")),
+    ("wikipedia", include_str!("../../recipes/wikipedia.toml")),
     ("teacher", include_str!("../../recipes/teacher.toml")),
     ("docred", include_str!("../../recipes/docred.toml")),
     ("cdr", include_str!("../../recipes/cdr.toml")),
@@ -62,6 +63,8 @@ pub struct Recipe {
     type_pairs: Option<TypePairs>,
     #[serde(rename = "stage")]
     stages: Vec<StageRecipe>,
+    /// What the finished model's threshold and scores are fitted to.
+    calibration: Option<CalibrationRecipe>,
     /// What the finished model is scored on.
     test: Option<Source>,
     /// The DocRED file whose facts Ign F1 leaves out of that.
@@ -100,6 +103,15 @@ struct StageRecipe {
     restart: bool,
     #[serde(default)]
     bf16: bool,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CalibrationRecipe {
+    data: Vec<Source>,
+    #[serde(default)]
+    find_entities: bool,
+    beta: Option<f64>,
 }
 
 pub struct TestSet {
@@ -161,6 +173,15 @@ impl Recipe {
             gold: test.gold(data)?,
             known: self.known_facts.as_ref().map(known).transpose()?,
         }))
+    }
+
+    /// The documents to calibrate on, and what for.
+    pub fn calibration_set(&self, data: &Path) -> Result<Option<(Vec<Document>, Goal)>> {
+        let Some(calibration) = &self.calibration else { return Ok(None) };
+        let gold: Vec<_> =
+            calibration.data.iter().map(|it| it.gold(data)).collect::<Result<_>>()?;
+        let CalibrationRecipe { find_entities, beta, .. } = *calibration;
+        Ok(Some((gold.concat(), Goal { find_entities, beta: beta.unwrap_or(1.0) })))
     }
 
     fn check(&self) -> Result<()> {

@@ -7,6 +7,8 @@ mod facts;
 mod known;
 mod raw_text;
 pub mod result_file;
+mod scope;
+pub(crate) mod shown;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
@@ -18,6 +20,7 @@ use crate::faithfulness::ScoreDrops;
 pub use clues::ClueRanking;
 pub(crate) use clues::nearest_words;
 pub use known::KnownFacts;
+pub(crate) use scope::Scope;
 
 #[derive(Default)]
 pub struct Scores {
@@ -89,10 +92,10 @@ impl Scores {
             .zip(self.mean_falls().into_iter().flatten());
         entries.extend(falls.map(|(key, fall)| (key.to_owned(), json!(fall))));
         if !self.by_relation.is_empty() {
-            let relations = self
-                .by_relation
-                .iter()
-                .map(|(id, counts)| (id.clone(), Value::from_iter(counts.to_json(""))));
+            let relations = self.by_relation.iter().map(|(id, counts)| {
+                let predicted = ("predicted".to_owned(), json!(counts.predicted));
+                (id.clone(), Value::from_iter(counts.to_json("").chain([predicted])))
+            });
             entries.insert("by_relation".to_owned(), relations.collect());
         }
         entries.into()

@@ -1,23 +1,50 @@
 //! Scores of a model that was given only the text.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use ncdre_document::{Document, Span};
 
-use super::{Counts, Scores};
+use super::shown::Judgement;
+use super::{Counts, Scores, calibration};
 
 impl Scores {
     /// An entity is right only if it has exactly the true mention spans, and a fact only if both of
-    /// its entities are right.
+    /// its entities are right. The facts as shown are judged by [`Judgement`] instead.
     pub fn from_raw_text(predicted: &[Document], gold: &[Document]) -> Self {
-        let mut counts = [Counts::default(); 3];
+        let (mut counts, mut verdicts) = ([Counts::default(); 4], Vec::new());
+        let mut by_relation = BTreeMap::<String, Counts>::new();
         for (predicted, gold) in predicted.iter().zip(gold) {
             counts[0].add(&mentions(predicted), &mentions(gold));
             counts[1].add(&entities(predicted), &entities(gold));
             counts[2].add(&facts(predicted), &facts(gold));
+
+            let Judgement { right, finders } = Judgement::new(predicted, gold);
+            let judged = predicted.facts.iter().zip(right).zip(predicted.restatements());
+            for ((fact, is_right), _) in judged.filter(|(_, restated)| restated.is_empty()) {
+                let of_relation = by_relation.entry(fact.relation.id.clone()).or_default();
+                for counts in [&mut counts[3], of_relation] {
+                    counts.predicted += 1;
+                    counts.right += usize::from(is_right);
+                }
+                verdicts.extend(fact.score.map(|score| (score.into(), is_right)));
+            }
+            for (fact, finders) in gold.distinct_facts().zip(finders) {
+                let of_relation = by_relation.entry(fact.relation.id.clone()).or_default();
+                for counts in [&mut counts[3], of_relation] {
+                    counts.gold += 1;
+                    counts.found += usize::from(!finders.is_empty());
+                }
+            }
         }
-        let rows = [("mentions", "mention_"), ("entities", "entity_"), ("facts", "")];
-        Self { rows: rows.into_iter().zip(counts).collect(), ..Self::default() }
+        let rows = [
+            ("mentions", "mention_"),
+            ("entities", "entity_"),
+            ("facts", ""),
+            ("facts as shown", "shown_"),
+        ];
+        let (rows, calibration) =
+            (rows.into_iter().zip(counts).collect(), calibration::bins(&verdicts));
+        Self { rows, by_relation, calibration, ..Self::default() }
     }
 }
 

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_width::UnicodeWidthStr;
 
-use super::noise::{self, BULLETS, regex};
+use super::noise::{self, BULLETS};
+use super::pattern::regex;
 use crate::Span;
 
 /// Nobody wraps wider than this, and narrower lines are a list unless they show otherwise.

@@ -1,8 +1,9 @@
 //! Text as people bring it, rewritten as the running prose that the model was trained on.
 
 mod layout;
-mod markdown;
+mod markup;
 mod noise;
+mod pattern;
 
 use crate::{Clue, Document, Entity, Fact, Span};
 use layout::Layout;
@@ -10,8 +11,8 @@ use layout::Layout;
 /// A clean copy of a text, and the way from each to the other.
 ///
 /// The copy has single spaces, straight quotes and composed accents, and no citation marks,
-/// bullets, Markdown, emoji or invisible characters. Each paragraph, title or list item is one line that
-/// ends in punctuation.
+/// bullets, Markdown, HTML, emoji or invisible characters. Each paragraph, title or list item is one
+/// line that ends in punctuation.
 ///
 /// ```
 /// use ncdre_document::{Document, Prose, Span};
@@ -44,7 +45,7 @@ impl Prose {
             let later = &mentions[mentions.partition_point(|span| span.start < gap.start)..];
             later.iter().take_while(|span| span.start < gap.end).any(|span| span.end <= gap.end)
         };
-        let (given, original) = (original, &*markdown::hide_marks(original));
+        let (given, original) = (original, &*markup::hide_marks(original));
         let (mut prose, mut layout) = (Self::default(), Layout::new(original));
         let mut at = 0;
         while at < original.len() {
@@ -142,7 +143,9 @@ impl Prose {
             self.replace(original, odd, &plain);
             at = odd.end;
         }
-        self.text += &original[at..span.end];
+        let end = span.end - usize::from(noise::splits_word(original, span));
+        self.text += &original[at..end];
+        self.replace(original, Span::new(end, span.end), "");
     }
 
     fn end_block(&mut self, at: usize) {

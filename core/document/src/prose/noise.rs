@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
+use super::markup::decode_reference;
+use super::pattern::regex;
 use crate::Span;
 
 /// The last is the bullet of Word's Symbol font.
@@ -20,17 +22,22 @@ const CITATION: &str = r"(?x:\[(?:
     | (?:[a-z]+\s+){1,2} needed | [a-z\s]{3,24}\? | edit | update | failed\s+verification
 )\] (?: :\u200a[0-9]+(?:–[0-9]+)? | :\s[0-9]+–[0-9]+ )? )";
 
+/// A hyphen after one of these words, or before one of the next, is part of the spelling.
+const HYPHENATED_STARTS: [&str; 9] =
+    ["co", "ex", "non", "self", "well", "anti", "vice", "half", "then"];
+const HYPHENATED_ENDS: [&str; 12] = [
+    "based", "born", "owned", "backed", "run", "old", "year", "time", "known", "winning", "law",
+    "elect",
+];
+
 static GAP: LazyLock<Regex> = LazyLock::new(|| {
     let bullets = String::from_iter(BULLETS);
     regex(&format!(r"(?:[\s{bullets}]|{INVISIBLE}|{EMOJI}|{CITATION})+"))
 });
 static GAP_HERE: LazyLock<Regex> = LazyLock::new(|| regex(&format!("^{}", GAP.as_str())));
 static UNSEEN: LazyLock<Regex> = LazyLock::new(|| regex(&format!("^{INVISIBLE}+$")));
-static ODD_LETTER: LazyLock<Regex> = LazyLock::new(|| regex(r"[‘’“”‐‑ﬀ-ﬆ]|\P{M}\p{M}+"));
-
-pub fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is fixed, and valid")
-}
+static ODD_LETTER: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"[‘’“”‐‑ﬀ-ﬆ。，、！？]|&#?[A-Za-z0-9]{1,31};|\P{M}\p{M}+"));
 
 /// Where the white space and noise at `start` end.
 pub fn gap_end(text: &str, start: usize) -> usize {
@@ -68,18 +75,50 @@ pub fn joint(text: &str, gap: Span) -> &str {
     }
 }
 
-/// Curly quotes, typeset hyphens, ligatures and decomposed accents, with their plain forms.
+/// Whether `run` ends in a hyphen that only divides a word between two lines, as in "Copen-hagen".
+pub fn splits_word(text: &str, run: Span) -> bool {
+    let Some(before) = run.of(text).strip_suffix('-') else { return false };
+    let next = gap_end(text, run.end);
+    let start = before.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+    let end = text[next..].split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+    text[run.end..next].contains(['\n', '\r'])
+        && start.ends_with(char::is_lowercase)
+        && end.starts_with(char::is_lowercase)
+        && !HYPHENATED_STARTS.contains(&&*start.to_lowercase())
+        && !HYPHENATED_ENDS.contains(&end)
+}
+
+/// Character references, typeset punctuation, ligatures and decomposed accents, with their plain forms.
 pub fn odd_letters(text: &str, span: Span) -> impl Iterator<Item = (Span, String)> {
     ODD_LETTER.find_iter(span.of(text)).map(move |found| {
-        let plain = match found.as_str() {
-            "‘" | "’" => "'".to_owned(),
-            "“" | "”" => "\"".to_owned(),
-            "‐" | "‑" => "-".to_owned(),
-            ligature if ligature.starts_with(|c| ('ﬀ'..='ﬆ').contains(&c)) => {
-                ligature.nfkc().collect()
-            }
-            accented => accented.nfc().collect(),
+        let odd = Span::new(span.start + found.start(), span.start + found.end());
+        let mut plain = match found.as_str() {
+            reference if reference.ends_with(';') => plain_form(&decode_reference(reference)),
+            letter => plain_form(letter),
         };
-        (Span::new(span.start + found.start(), span.start + found.end()), plain)
+        if odd.end == span.end {
+            plain.truncate(plain.trim_end().len());
+        }
+        (odd, plain)
     })
+}
+
+fn plain_form(letter: &str) -> String {
+    let plain = match letter {
+        "‘" | "’" => "'",
+        "“" | "”" => "\"",
+        "‐" | "‑" => "-",
+        // Chinese and Japanese punctuation includes the space after it.
+        "。" => ". ",
+        "，" | "、" => ", ",
+        "！" => "! ",
+        "？" => "? ",
+        space if space.trim().is_empty() => " ",
+        unseen if UNSEEN.is_match(unseen) => "",
+        ligature if ligature.starts_with(|c| ('ﬀ'..='ﬆ').contains(&c)) => {
+            return ligature.nfkc().collect();
+        }
+        accented => return accented.nfc().collect(),
+    };
+    plain.to_owned()
 }

@@ -5,6 +5,8 @@ use burn::prelude::*;
 
 use super::autodiff::{self, differentiable};
 use super::cpu_attention::Attention;
+#[cfg(target_arch = "x86_64")]
+use super::narrow::NarrowKernel;
 use crate::backend::Cpu;
 use crate::cpu::values::Factor::{self, Plain, Transposed};
 use crate::cpu::values::{Matrix, Values, edit, matrix};
@@ -34,10 +36,10 @@ impl Kernels for Autodiff<Cpu> {
     }
 
     #[cfg(target_arch = "x86_64")]
-    fn project_bf16(x: Tracked<2>, weight: Tracked<2>, bias: Option<Tracked<1>>) -> Tracked<2> {
-        match super::bf16::is_available() {
-            true => project_with([x, weight], bias, super::bf16::multiply),
-            false => Self::project(x, weight, bias),
+    fn project_narrow(x: Tracked<2>, weight: Tracked<2>, bias: Option<Tracked<1>>) -> Tracked<2> {
+        match NarrowKernel::ALL.into_iter().find(|kernel| kernel.is_available()) {
+            Some(kernel) => kernel.project(x, weight, bias),
+            None => Self::project(x, weight, bias),
         }
     }
 
@@ -101,11 +103,24 @@ impl Kernels for Autodiff<Cpu> {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
+impl NarrowKernel {
+    /// As [`Kernels::project`], with this kernel for the product and for its gradients.
+    pub fn project(
+        self,
+        x: Tracked<2>,
+        weight: Tracked<2>,
+        bias: Option<Tracked<1>>,
+    ) -> Tracked<2> {
+        project_with([x, weight], bias, move |factors| self.multiply(factors))
+    }
+}
+
 /// Burn would give the weight's gradient transposed, and then copy it.
 fn project_with(
     [x, weight]: [Tracked<2>; 2],
     bias: Option<Tracked<1>>,
-    multiply: fn([Factor; 2]) -> Matrix,
+    multiply: impl Fn([Factor; 2]) -> Matrix + Send + Sync + 'static,
 ) -> Tracked<2> {
     let [outputs, _] = weight.dims();
     let bias = bias.map_or_else(|| Tensor::zeros([1, outputs], &x.device()), Tensor::unsqueeze);

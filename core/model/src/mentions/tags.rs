@@ -6,6 +6,8 @@ use crate::tokenizer::Words;
 
 /// Abbreviations that can end a name, whose full stop is then part of it.
 const ABBREVIATIONS: [&str; 9] = ["Inc", "Ltd", "Co", "Corp", "Bros", "Jr", "Sr", "St", "Ave"];
+/// A company's name ends at one of these, so a capital after its full stop starts another name.
+const LEGAL_FORMS: [&str; 5] = ["Inc", "Ltd", "Corp", "plc", "LLC"];
 /// No name ends in one of these, as "Parliament of" would.
 const JOINERS: [&str; 14] =
     ["of", "in", "on", "at", "to", "for", "by", "from", "with", "and", "or", "&", "the", "The"];
@@ -61,7 +63,7 @@ impl TaggerInput {
     }
 
     /// Viterbi: the best sequence in which every mention has a beginning and one type, and none
-    /// ends in a joiner or runs from one line of the clean text into the next.
+    /// ends in a joiner, takes in an address or runs over the end of a line or of a company's name.
     pub(super) fn best_tags(&self, text: &str, logits: &[Vec<f32>]) -> Vec<usize> {
         let best_of = |totals: &[f32], tags: std::ops::Range<usize>| {
             tags.max_by(|&a, &b| totals[a].total_cmp(&totals[b])).unwrap_or(OUTSIDE)
@@ -74,13 +76,14 @@ impl TaggerInput {
             let dangles = last.is_some_and(|last| JOINERS.contains(&last));
             if dangles { OUTSIDE } else { best_of(totals, 0..count) }
         };
+        let in_address = self.in_address(text);
         let mut totals = vec![0.0; count];
         let mut previous_tags = Vec::new();
         for (word, logits) in logits.iter().enumerate() {
-            let may_continue =
-                word > 0 && !text[self.spans[word - 1].end..self.spans[word].start].contains('\n');
+            let (may_continue, is_address) = (self.may_continue(text, word), in_address[word]);
             let best = best_end_before(word, &totals);
             let step = |tag| match (continues(tag), may_continue) {
+                _ if is_address && tag != OUTSIDE => (best, f32::NEG_INFINITY),
                 (true, false) => (best, f32::NEG_INFINITY),
                 (true, true) => {
                     let previous = best_of(&totals, tag - 1..tag + 1);
@@ -102,6 +105,30 @@ impl TaggerInput {
             .collect();
         tags.reverse();
         tags
+    }
+
+    /// Whether a mention may run on from the word before this one.
+    fn may_continue(&self, text: &str, word: usize) -> bool {
+        let Some(before) = word.checked_sub(1) else { return false };
+        let spelt = |word: usize| self.spans[word].of(text);
+        let follows_company = spelt(before) == "."
+            && before.checked_sub(1).is_some_and(|form| LEGAL_FORMS.contains(&spelt(form)))
+            && spelt(word).starts_with(char::is_uppercase)
+            && !LEGAL_FORMS.contains(&spelt(word));
+        !follows_company && !text[self.spans[before].end..self.spans[word].start].contains('\n')
+    }
+
+    /// For each word, whether it is part of an e-mail address, a handle or a URL.
+    fn in_address(&self, text: &str) -> Vec<bool> {
+        let (mut in_address, mut start) = (vec![false; self.spans.len()], 0);
+        for run in text.split_inclusive([' ', '\n', '<', '(', ',', ';']) {
+            let span = Span::new(start, start + run.len());
+            if run.contains('@') || run.contains("://") || run.starts_with("www.") {
+                in_address[span.overlapping(&self.spans)].fill(true);
+            }
+            start = span.end;
+        }
+        in_address
     }
 
     pub(super) fn mentions(&self, text: &str, tags: &[usize]) -> Vec<TypedSpan> {

@@ -17,7 +17,8 @@ pub(crate) struct Projection<B: Backend> {
     packed: Arc<[PackedInt8]>,
     /// How many equal vectors, side by side, the input consists of.
     parts: usize,
-    rounds_to_bf16: bool,
+    /// Whether training may round the factors to 16 bits.
+    is_narrow: bool,
 }
 
 impl<B: Kernels> Projection<B> {
@@ -28,7 +29,7 @@ impl<B: Kernels> Projection<B> {
 
     pub fn without_bias(inputs: usize, outputs: usize, device: &B::Device) -> Self {
         let weight = Some(Init::SmallNormal.init([outputs, inputs], device));
-        Self { weight, bias: None, packed: Arc::default(), parts: 1, rounds_to_bf16: false }
+        Self { weight, bias: None, packed: Arc::default(), parts: 1, is_narrow: false }
     }
 
     /// For [`Self::forward_part`].
@@ -49,8 +50,8 @@ impl<B: Kernels> Projection<B> {
         self.weight = None;
     }
 
-    pub fn round_to_bf16(&mut self) {
-        self.rounds_to_bf16 = true;
+    pub fn narrow(&mut self) {
+        self.is_narrow = true;
     }
 
     /// `[rows, inputs]` to `[rows, outputs]`.
@@ -61,7 +62,7 @@ impl<B: Kernels> Projection<B> {
     /// Then GELU.
     pub fn forward_gelu(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
         match &self.weight {
-            Some(_) if self.rounds_to_bf16 => B::exact_gelu(self.forward(x)),
+            Some(_) if self.is_narrow => B::exact_gelu(self.forward(x)),
             Some(weight) => B::project_gelu(x, weight.val(), self.bias()),
             None => B::project_int8(x, &self.packed[0], self.bias(), true),
         }
@@ -70,7 +71,7 @@ impl<B: Kernels> Projection<B> {
     /// What one part of the input adds to the output. The bias goes with the first.
     pub fn forward_part(&self, x: Tensor<B, 2>, part: usize) -> Tensor<B, 2> {
         let ([_, width], bias) = (x.dims(), self.bias().filter(|_| part == 0));
-        let project = if self.rounds_to_bf16 { B::project_bf16 } else { B::project };
+        let project = if self.is_narrow { B::project_narrow } else { B::project };
         match &self.weight {
             Some(weight) if self.parts == 1 => project(x, weight.val(), bias),
             Some(weight) => project(x, weight.val().narrow(1, part * width, width), bias),

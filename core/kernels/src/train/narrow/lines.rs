@@ -1,0 +1,89 @@
+//! Rounds a factor of a product to 16 bits, in the order that a kernel reads it.
+
+use crate::vector::dot;
+
+/// A row-major matrix and its width, read as the lines along which a product sums.
+#[derive(Clone, Copy)]
+pub enum Lines<'a> {
+    Rows(&'a [f32], usize),
+    Columns(&'a [f32], usize),
+}
+
+/// Two neighbouring values from each of `N` lines.
+pub type Slice<const N: usize> = [u32; N];
+
+impl Lines<'_> {
+    /// The number of lines, and the length of each.
+    pub fn shape(self) -> [usize; 2] {
+        match self {
+            Self::Rows(values, width) => [values.len() / width, width],
+            Self::Columns(values, width) => [width, values.len() / width],
+        }
+    }
+
+    /// The sum of each line's squares.
+    #[inline(always)]
+    pub fn squared_norms(self) -> Vec<f32> {
+        let mut sums = vec![0.0; self.shape()[0]];
+        match self {
+            Self::Rows(values, width) => {
+                for (sum, row) in sums.iter_mut().zip(values.chunks(width)) {
+                    *sum = dot(row, row);
+                }
+            }
+            Self::Columns(values, width) => {
+                for row in values.chunks(width) {
+                    for (sum, value) in sums.iter_mut().zip(row) {
+                        *sum += value * value;
+                    }
+                }
+            }
+        }
+        sums
+    }
+
+    /// Packs `N` lines from `first` on. Where there are fewer, the rest of `slices` stays as it is.
+    /// `pair` rounds two neighbours, and is told which of the `N` lines they lie on.
+    #[inline(always)]
+    pub fn pack<const N: usize>(
+        self,
+        first: usize,
+        slices: &mut [Slice<N>],
+        pair: impl Fn(usize, f32, f32) -> u32,
+    ) {
+        match self {
+            Self::Rows(values, width) => {
+                let mut line = vec![0; slices.len()];
+                for (index, row) in values[first * width..].chunks(width).take(N).enumerate() {
+                    let (pairs, odd) = row.as_chunks();
+                    for (slot, &[low, high]) in line.iter_mut().zip(pairs) {
+                        *slot = pair(index, low, high);
+                    }
+                    if let [last] = *odd {
+                        line[width / 2] = pair(index, last, 0.0);
+                    }
+                    for (slice, &slot) in slices.iter_mut().zip(&line) {
+                        slice[index] = slot;
+                    }
+                }
+            }
+            Self::Columns(values, width) => {
+                for (slice, rows) in slices.iter_mut().zip(values.chunks(2 * width)) {
+                    let low = &rows[first..width];
+                    let high = if rows.len() > width { &rows[width + first..] } else { &[0.0; N] };
+                    if let (Some(low), Some(high)) =
+                        (low.first_chunk::<N>(), high.first_chunk::<N>())
+                    {
+                        for at in 0..N {
+                            slice[at] = pair(at, low[at], high[at]);
+                        }
+                    } else {
+                        for (at, (&low, &high)) in low.iter().zip(high).enumerate() {
+                            slice[at] = pair(at, low, high);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
