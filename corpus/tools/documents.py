@@ -1,4 +1,4 @@
-"""Turns a record into one of ncdre's JSON documents, with the facts that the guide leaves implicit."""
+"""Turns a record into a JSON document, with the facts that the guide leaves implicit."""
 
 from typing import Any
 
@@ -33,13 +33,18 @@ def with_wider_places(record: Record, facts: Facts) -> Facts:
 
     def stands_before(place: int, wider: int) -> bool:
         ends = {end for _, end in record.entities[place].mentions}
-        return any(start - 2 in ends and record.text[start - 2] == "," for start, _ in record.entities[wider].mentions)
+        return any(
+            start - 2 in ends and record.text[start - 2] == ","
+            for start, _ in record.entities[wider].mentions
+        )
 
     while True:
         steps = [triple for triple in facts if triple[1] in (LOCATED_IN, COUNTRY)]
         new: Facts = {}
         for (head, relation, place), clues in facts.items():
-            for step, wider in [(step, wider) for start, step, wider in steps if start == place and wider != head]:
+            for step, wider in [
+                (step, wider) for start, step, wider in steps if start == place and wider != head
+            ]:
                 if relation == LOCATED_IN:
                     new[head, step, wider] = []
                 elif relation in OF_A_PLACE and stands_before(place, wider):
@@ -55,7 +60,10 @@ def stated(record: Record, facts: list[Fact]) -> Facts:
     for fact in facts:
         if relation := IDS.get(fact.relation):
             found.setdefault((fact.head, relation, fact.tail), fact.clues)
-            if relation == "acquired" and record.entities[fact.head].type == record.entities[fact.tail].type == "O":
+            if (
+                relation == "acquired"
+                and record.entities[fact.head].type == record.entities[fact.tail].type == "O"
+            ):
                 found.setdefault((fact.tail, PARENT_ORGANISATION, fact.head), fact.clues)
     return found
 
@@ -66,7 +74,11 @@ def document(name: str, record: Record, unjudged: tuple[str, ...] = ()) -> dict[
     confirmed = with_wider_places(record, implied(asserted))
     # Re-DocRED gives this inverse only for the area that directly contains a place.
     for (head, relation, tail), clues in asserted.items():
-        if relation == LOCATED_IN and record.entities[head].type == "L" and CONTAINS not in unjudged:
+        if (
+            relation == LOCATED_IN
+            and record.entities[head].type == "L"
+            and CONTAINS not in unjudged
+        ):
             confirmed.setdefault((tail, CONTAINS, head), clues)
     denied = implied(stated(record, [fact for fact in record.facts if fact.denied]))
 
@@ -75,7 +87,8 @@ def document(name: str, record: Record, unjudged: tuple[str, ...] = ()) -> dict[
         "id": name,
         "text": record.text,
         "entities": [
-            {"type": TYPES[entity.type], "mentions": spans(entity.mentions)} for entity in record.entities.values()
+            {"type": TYPES[entity.type], "mentions": spans(entity.mentions)}
+            for entity in record.entities.values()
         ],
         "relations": [
             fact_json((index[head], relation, index[tail]), (head, relation, tail) in confirmed)
@@ -84,13 +97,23 @@ def document(name: str, record: Record, unjudged: tuple[str, ...] = ()) -> dict[
         ],
         "done": True,
     }
-    return result | ({"judged": [relation for relation in LABELS if relation not in unjudged]} if unjudged else {})
+    return result | (
+        {"judged": [relation for relation in LABELS if relation not in unjudged]}
+        if unjudged
+        else {}
+    )
 
 
 def fact_json(triple: Triple, holds: bool) -> dict[str, Any]:
     head, relation, tail = triple
     status = "confirmed" if holds else "rejected"
-    return {"head": head, "tail": tail, "relation": relation, "label": LABELS[relation], "status": status}
+    return {
+        "head": head,
+        "tail": tail,
+        "relation": relation,
+        "label": LABELS[relation],
+        "status": status,
+    }
 
 
 def spans(ranges: list[Span]) -> list[dict[str, int]]:

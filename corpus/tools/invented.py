@@ -1,4 +1,4 @@
-"""Reads invented texts, whose mentions are marked in place. As a command, it checks the files given."""
+"""Reads invented texts, whose mentions are marked in place. As a command, it checks files."""
 
 import re
 import sys

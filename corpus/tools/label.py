@@ -17,7 +17,9 @@ def place_names(record: Record, names: list[tuple[int, str]]) -> None:
     claims: dict[str, list[tuple[int, list[int]]]] = {}
     for number, spelling in names:
         name, picks = re.fullmatch(r"(.*?)(?:@([\d,]+))?", spelling).groups("")  # type: ignore[union-attr]
-        claims.setdefault(name.strip(), []).append((number, [int(pick) for pick in picks.split(",") if pick]))
+        claims.setdefault(name.strip(), []).append(
+            (number, [int(pick) for pick in picks.split(",") if pick])
+        )
     for name in sorted(filter(None, claims), key=len, reverse=True):
         places = occurrences(name, record.text, record.mentions())
         owners: dict[Span, int] = {}
@@ -52,11 +54,13 @@ def unmarked(record: Record) -> list[str]:
     """Digits, and capitalised words within a sentence, that no mention covers."""
     mentions = record.mentions()
     found = re.finditer(r"(?<=[a-z,] )[A-Z]\w+|\b\d[\d,.]*", record.text)
-    return list(dict.fromkeys(m[0] for m in found if not any(a <= m.start() < b for a, b in mentions)))
+    return list(
+        dict.fromkeys(m[0] for m in found if not any(a <= m.start() < b for a, b in mentions))
+    )
 
 
 def store(batch: list[Record], draft: Path, output: Path) -> bool:
-    """Writes the labels if every passage has a sound draft. Of two drafts for a passage, the later counts."""
+    """Writes the labels if every passage has a sound draft. A later draft replaces an earlier."""
     drafts = {lines[0].removeprefix("# ").strip(): lines[1:] for lines in blocks(draft)}
     records = []
     for number, passage in enumerate(batch, 1):
@@ -72,7 +76,9 @@ def store(batch: list[Record], draft: Path, output: Path) -> bool:
         print(f"Nothing was stored, since {len(batch) - len(records)} drafts have faults.")
         return False
     output.write_text("\n".join(map(passages.write, records)), encoding="utf-8")
-    print(f"Stored {len(records)} passages with {sum(len(record.facts) for record in records)} facts.")
+    print(
+        f"Stored {len(records)} passages with {sum(len(record.facts) for record in records)} facts."
+    )
     return True
 
 

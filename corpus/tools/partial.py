@@ -41,10 +41,12 @@ LEAST_AGREEING_RATERS = 4
 
 
 def read(texts: list[str], ncdre: list[str]) -> list[Json]:
-    """The entities of each text, and every relation that is at all likely. `ncdre` is the command."""
+    """Runs the command `ncdre` for each text's entities, and every fact that is at all likely."""
     lines = "".join(json.dumps({"text": text}) + "\n" for text in texts)
     options = ["--backend", "cpu", "--format", "jsonl", "--threshold", "0.02", "--clues", "0"]
-    done = subprocess.run([*ncdre, *options], input=lines.encode(), stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        [*ncdre, *options], input=lines.encode(), stdout=subprocess.PIPE, check=True
+    )
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
@@ -52,33 +54,59 @@ def entities_at(reading: Json, span: Span) -> list[int]:
     return [
         index
         for index, entity in enumerate(reading["entities"])
-        if any(mention["start"] < span[1] and span[0] < mention["end"] for mention in entity["mentions"])
+        if any(
+            mention["start"] < span[1] and span[0] < mention["end"]
+            for mention in entity["mentions"]
+        )
     ]
 
 
 def knowledgenet(data: Path, ncdre: list[str]) -> Iterator[Json]:
-    rows = [row for row in json_lines(data / "knowledgenet/train.jsonl.gz") if all(f["offsets_ok"] for f in row["facts"])]
+    rows = [
+        row
+        for row in json_lines(data / "knowledgenet/train.jsonl.gz")
+        if all(f["offsets_ok"] for f in row["facts"])
+    ]
     for row, reading in zip(rows, read([row["text"] for row in rows], ncdre), strict=True):
-        scores = {(fact["head"], fact["relation"], fact["tail"]): fact["score"] for fact in reading["relations"]}
+        scores = {
+            (fact["head"], fact["relation"], fact["tail"]): fact["score"]
+            for fact in reading["relations"]
+        }
         facts: list[Triple] = []
         ignored: set[tuple[int, int]] = set()
         for fact in row["facts"]:
             head_type, relations = PROPERTIES[fact["property"]]
-            heads, tails = (entities_at(reading, (fact[side]["start"], fact[side]["end"])) for side in ("subject", "object"))
+            heads, tails = (
+                entities_at(reading, (fact[side]["start"], fact[side]["end"]))
+                for side in ("subject", "object")
+            )
             pairs = [(head, tail) for head in heads for tail in tails if head != tail]
             if len(pairs) != 1 or reading["entities"][heads[0]]["type"] != head_type:
                 ignored.update(pairs, (pair[::-1] for pair in pairs))
                 continue
             head, tail = pairs[0]
-            choices = [(tail, it[1:], head) if it.startswith("-") else (head, it, tail) for it in relations]
+            choices = [
+                (tail, it[1:], head) if it.startswith("-") else (head, it, tail) for it in relations
+            ]
             # The model picks among the relations that a wide property stands for.
-            facts.append(max(choices, key=lambda triple: max(scores.get(triple, 0.0), 0.5 * (triple == choices[0]))))
-        judged = [it.lstrip("-") for name in row["annotated"] for it in JUDGED.get(name, PROPERTIES[name][1])]
+            facts.append(
+                max(
+                    choices,
+                    key=lambda triple: max(scores.get(triple, 0.0), 0.5 * (triple == choices[0])),
+                )
+            )
+        judged = [
+            it.lstrip("-")
+            for name in row["annotated"]
+            for it in JUDGED.get(name, PROPERTIES[name][1])
+        ]
         yield {
             "id": f"knowledgenet-{row['doc']}-{row['start']}",
             "text": row["text"],
             "entities": reading["entities"],
-            "relations": [fact_json(triple, True) for triple in implied({triple: [] for triple in facts})],
+            "relations": [
+                fact_json(triple, True) for triple in implied({triple: [] for triple in facts})
+            ],
             "done": True,
             "judged": judged,
             "ignored_pairs": sorted(ignored),
@@ -91,7 +119,8 @@ def webred(data: Path, ncdre: list[str]) -> Iterator[Json]:
         row
         for row in json_lines(data / "webred/webred_5.jsonl.gz")
         if row["relation_id"] in LABELS
-        and max(row["num_pos_raters"], row["num_raters"] - row["num_pos_raters"]) >= LEAST_AGREEING_RATERS
+        and max(row["num_pos_raters"], row["num_raters"] - row["num_pos_raters"])
+        >= LEAST_AGREEING_RATERS
     ]
     texts = [re.sub(r"(?:SUBJ|OBJ)\{(.*?)\}", r"\1", row["sentence"]) for row in rows]
     for number, (row, reading) in enumerate(zip(rows, read(texts, ncdre), strict=True), 1):

@@ -27,7 +27,9 @@ def parse(lines: list[str], data: Path) -> Record:
     record = Record(header, sources.texts(data, source)[name][slice(*_span(span))])
     for line in lines[1:]:
         if found := ENTITY.fullmatch(line):
-            record.entities[int(found[2])] = Entity(found[1], [_span(text) for text in found[3].split()])
+            record.entities[int(found[2])] = Entity(
+                found[1], [_span(text) for text in found[3].split()]
+            )
         else:
             record.add_fact(line, lambda _record, _fact, clue: _span(clue))
     return record
@@ -38,4 +40,9 @@ def write(record: Record) -> str:
         f"{entity.type}{number} {' '.join(map(_span_text, entity.mentions))}"
         for number, entity in record.entities.items()
     ]
-    return "\n".join([f"# {record.header}", *entities, *(fact.line(_span_text) for fact in record.facts)]) + "\n"
+    return (
+        "\n".join(
+            [f"# {record.header}", *entities, *(fact.line(_span_text) for fact in record.facts)]
+        )
+        + "\n"
+    )

@@ -41,7 +41,10 @@ def write(path: Path, documents: Iterable[dict[str, Any]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
-    parser.add_argument("--model", help="a model to find entities in KnowledgeNet and WebRED; without one they are left out")
+    parser.add_argument(
+        "--model",
+        help="a model to find entities in KnowledgeNet and WebRED; without one they are left out",
+    )
     parser.add_argument("--ncdre", default="ncdre", help="the command that runs that model")
     args = parser.parse_args()
     folder = args.data / "corpus"

@@ -61,7 +61,11 @@ class Record:
             raise RecordError(f"{line!r} does not join two marked entities")
         if fact.relation not in IDS and not fact.relation.startswith("~"):
             raise RecordError(f"the guide has no relation {fact.relation!r}")
-        fact.clues = [place_clue(self, fact, clue.strip()) for clue in (found[5] or "").split(",") if clue.strip()]
+        fact.clues = [
+            place_clue(self, fact, clue.strip())
+            for clue in (found[5] or "").split(",")
+            if clue.strip()
+        ]
         self.facts.append(fact)
 
 
@@ -71,7 +75,9 @@ def occurrences(phrase: str, text: str, taken: list[Span], flags: int = 0) -> li
     after = r"(?!\w)" if phrase[-1].isalnum() else ""
     pattern = before + r"\s+".join(map(re.escape, phrase.split())) + after
     spans = (found.span() for found in re.finditer(pattern, text, flags))
-    return [(start, end) for start, end in spans if not any(start < b and a < end for a, b in taken)]
+    return [
+        (start, end) for start, end in spans if not any(start < b and a < end for a, b in taken)
+    ]
 
 
 def nearest_clue(record: Record, fact: Fact, phrase: str) -> Span:
@@ -83,7 +89,11 @@ def nearest_clue(record: Record, fact: Fact, phrase: str) -> Span:
     def distance(place: Span) -> float:
         # The square root prefers a place beside one entity to a place halfway between the two.
         pair = (record.entities[fact.head], record.entities[fact.tail])
-        return float(sum(min(abs(start - place[0]) for start, _ in entity.mentions) ** 0.5 for entity in pair))
+        return float(
+            sum(
+                min(abs(start - place[0]) for start, _ in entity.mentions) ** 0.5 for entity in pair
+            )
+        )
 
     return min(places, key=distance)
 

@@ -1,12 +1,16 @@
-"""The guide's names for relations, and what follows from each. The library's schema defines them."""
+"""The guide's names for relations, and what follows from each, from the library's schema."""
 
 import json
 from pathlib import Path
 
-_SCHEMA = json.loads((Path(__file__).parents[2] / "core/document/src/relations.json").read_text(encoding="utf-8"))
+_SCHEMA = json.loads(
+    (Path(__file__).parents[2] / "core/document/src/relations.json").read_text(encoding="utf-8")
+)
 
 LABELS: dict[str, str] = {relation["id"]: relation["label"] for relation in _SCHEMA}
-IMPLIES: dict[str, list[str]] = {relation["id"]: relation.get("implies", []) for relation in _SCHEMA}
+IMPLIES: dict[str, list[str]] = {
+    relation["id"]: relation.get("implies", []) for relation in _SCHEMA
+}
 """An id after `-` holds from the tail to the head."""
 
 IDS: dict[str, str] = {

@@ -18,7 +18,7 @@ def join_tokens(tokens: list[str]) -> tuple[str, list[tuple[int, int]]]:
     """The tokens joined as people type them, and the span of each."""
     text, spans = "", []
     for token in tokens:
-        joined = re.fullmatch(r"[.,;:!?)%\]”-]|['’]s?|n't", token) or text[-1:] in "($[“-"
+        joined = re.fullmatch(r"[.,;:!?)%\]”-]|['\u2019]s?|n't", token) or text[-1:] in "($[“-"
         text += "" if joined else " "
         spans.append((len(text), len(text) + len(token)))
         text += token
@@ -31,4 +31,6 @@ def texts(data: Path, source: str) -> dict[str, str]:
     if source == "fire":
         rows = json_lines(data / "fire/sentences.jsonl.gz")
         return {str(number): join_tokens(row["tokens"])[0] for number, row in enumerate(rows, 1)}
-    return {row["id"].strip(): row["text"] for row in json_lines(data / f"unlabelled/{source}.jsonl.gz")}
+    return {
+        row["id"].strip(): row["text"] for row in json_lines(data / f"unlabelled/{source}.jsonl.gz")
+    }

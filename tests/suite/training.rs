@@ -330,3 +330,58 @@ fn each_built_in_recipe_is_valid_and_can_be_printed() {
         folder.trainer(&["train", name]).failed_with(&format!("cannot read ./{corpus}/"));
     }
 }
+
+/// The documents of a DocRED file as JSON Lines, with each relation id changed by `rename`.
+fn relabelled(documents: &Value, rename: impl Fn(&str) -> Option<&'static str>) -> String {
+    let line = |mut document: ncdre_document::Document| {
+        document.facts.retain_mut(|fact| {
+            let id = rename(&fact.relation.id);
+            id.map(|id| fact.relation = ncdre_document::Relation::named(id)).is_some()
+        });
+        ncdre_formats::json::write_document(&document, ncdre_document::OffsetUnit::CodePoints)
+            + "\n"
+    };
+    read_documents(documents.to_string()).into_iter().map(line).collect()
+}
+
+#[test]
+fn a_recipe_adds_a_relation_to_a_model_file_and_keeps_those_that_its_data_does_not_judge() {
+    let folder = project(relations_only);
+    folder.trainer(&TRAIN).succeeded();
+    let native = |id: &str| (id == "born").then_some("native");
+    folder.write("native.jsonl", relabelled(&documents(4, 60), native));
+    folder.write("test.jsonl", relabelled(&documents(5, 40), native));
+    folder.write("judged.json", r#"{"native": "native of"}"#);
+    folder.write("calibrate.json", documents(6, 120).to_string());
+    folder.write(
+        "more.toml",
+        format!(
+            r#"name = "more"
+            start_from = "{MODEL}"
+            seed = 1
+            calibration = {{ data = [{{ file = "calibrate.json", judged = "relations.json" }}] }}
+            test = {{ file = "test.jsonl", judged = "judged.json" }}
+
+            [[stage]]
+            name = "relations"
+            objective = {{ kind = "relations", dropout = 0.1 }}
+            data = [
+              {{ file = "native.jsonl", judged = "judged.json", weight = 4 }},
+              {{ file = "train.json", judged = "relations.json", take = 10 }},
+            ]
+            epochs = 24
+            documents_per_step = 2
+            tokens_per_batch = 60
+            rates = {{ ncdre = 3e-3 }}"#
+        ),
+    );
+    let ran = folder.trainer(&["train", "more.toml"]);
+    ran.succeeded();
+    assert!(ran.stderr.contains("the threshold moves by"), "{}", ran.stderr);
+    let new: Value = serde_json::from_slice(&folder.read("runs/more/scores.json")).unwrap();
+    assert!(number(&new["f1"]) > 0.9, "{new}");
+    // Without the mask, 60 documents would have taught that nobody is born or dies.
+    let eval = ["eval", "--model", "runs/more/more.ncdre", "--gold", "calibrate.json", "--json"];
+    let old = folder.trainer(&eval).json().remove(0);
+    assert!(number(&old["r"]) > 0.9, "{old}");
+}

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::{setup, site, target_folder};
+use crate::paths::target_folder;
+use crate::{browsers, setup, site};
 
 const PYTHON_PEERS: [&str; 7] =
     ["numpy", "onnx", "onnxruntime", "onnxscript", "safetensors", "tokenizers<1", "torch"];
@@ -16,7 +17,7 @@ pub fn run(shell: &Shell, documents: &Path, only: &[String]) -> Result<()> {
     let python = setup::python(shell, "peers", &PYTHON_PEERS)?;
     cmd!(shell, "cargo build --locked --release").run()?;
     if only.is_empty() || only.iter().any(|part| part == "browser") {
-        setup::browser_and_software_gpu(shell)?;
+        browsers::CHROMIUM.set_up(shell)?;
         site::build(shell)?;
         let prefix = folder.to_string_lossy();
         site::npm(

@@ -8,7 +8,8 @@ use wasm_bindgen_cli_support::Bindgen;
 use wasmparser::{Validator, WasmFeatures};
 
 /// `ncdre_web_bg.wasm` runs in every browser. `ncdre_web_relaxed.wasm` is faster, and needs relaxed
-/// SIMD. One compilation gives both: see `core/model/src/kernels/int8/wasm.rs`.
+/// SIMD. One compilation gives both, so that they share one file of bindings and the build is not
+/// done twice: see `core/kernels/src/int8/wasm.rs`.
 pub fn generate(compiled: &Path, folder: &Path) -> Result<()> {
     // As a library, wasm-bindgen's tool always has the version that the lock file gives the crate.
     let mut output = Bindgen::new()

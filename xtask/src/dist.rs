@@ -8,7 +8,8 @@ use anyhow::Result;
 use flate2::write::GzEncoder;
 use xshell::{Shell, cmd};
 
-use crate::{site, target_folder};
+use crate::paths::target_folder;
+use crate::site;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PROGRAMS: [&str; 2] = ["ncdre", "ncdre-train"];
@@ -43,7 +44,7 @@ fn programs(shell: &Shell, dist: &Path) -> Result<()> {
         copy_files(shell, shell.read_dir(name)?, &folder.join(name))?;
     }
     copy_files(shell, ["models/README.md"], &folder.join("models"))?;
-    copy_files(shell, LICENCES.into_iter().chain(["README.md"]), folder)?;
+    copy_files(shell, LICENCES.into_iter().chain(["README.md", "CHANGELOG.md"]), folder)?;
     archive(folder, dist, &format!("ncdre-{VERSION}-{ARCH}-{OS}"))
 }
 

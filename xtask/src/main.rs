@@ -2,7 +2,10 @@
 
 mod bench;
 mod bindings;
+mod browsers;
 mod dist;
+mod lint;
+mod paths;
 mod setup;
 mod site;
 
@@ -12,9 +15,7 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use xshell::{Shell, cmd};
 
-use site::WASM_TARGET;
-
-const PYTHON_LINTERS: [&str; 2] = ["ruff==0.16.9", "mypy==2.3.0"];
+use paths::target_folder;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -40,6 +41,8 @@ enum Task {
     Test,
     /// Check formatting, lints and types in all three languages
     Lint,
+    /// Type-check the programs for Windows and for Arm macOS
+    Platforms,
     /// Renew the expected output in tests/golden, after a change that is meant to alter it
     Golden,
 }
@@ -71,7 +74,8 @@ fn main() -> Result<()> {
         }
         Task::Dist => dist::build(&shell),
         Task::Test => test(&shell),
-        Task::Lint => lint(&shell),
+        Task::Lint => lint::run(&shell),
+        Task::Platforms => lint::other_platforms(&shell),
         Task::Golden => {
             cmd!(shell, "cargo build --locked --release").run()?;
             let tests = cmd!(shell, "cargo test --locked --release --test suite golden");
@@ -81,8 +85,10 @@ fn main() -> Result<()> {
 }
 
 fn test(shell: &Shell) -> Result<()> {
-    setup::browser_and_software_gpu(shell)?;
-    setup::firefox(shell)?;
+    browsers::CHROMIUM.set_up(shell)?;
+    browsers::FIREFOX.set_up(shell)?;
+    setup::software_gpu(shell)?;
+    cmd!(shell, "cargo test --locked --release --package xtask").run()?;
     // The tests run these two programs, and the trainer is linked with CUDA.
     cmd!(shell, "cargo build --locked --release").run()?;
     cmd!(shell, "cargo test --locked --release").run()?;
@@ -92,35 +98,4 @@ fn test(shell: &Shell) -> Result<()> {
         shell.set_var(variable, target_folder()?.join(program));
     }
     site::npm(shell, &["test"])
-}
-
-fn lint(shell: &Shell) -> Result<()> {
-    setup::rust_components(shell)?;
-    cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "cargo clippy --locked --release --workspace --all-targets -- -D warnings")
-        .run()?;
-
-    site::generate_bindings(shell)?;
-    cmd!(
-        shell,
-        "cargo clippy --locked --release --package ncdre-web --target {WASM_TARGET} -- -D warnings"
-    )
-    .run()?;
-    site::npm(shell, &["run", "lint"])?;
-    site::npm(shell, &["run", "typecheck"])?;
-
-    let python = setup::python(shell, "linters", &PYTHON_LINTERS)?;
-    for folder in ["tests/reference", "bench"] {
-        let _within = shell.push_dir(folder);
-        cmd!(shell, "{python} -m ruff check --no-cache").run()?;
-        cmd!(shell, "{python} -m ruff format --no-cache --check").run()?;
-        cmd!(shell, "{python} -m mypy --strict .").run()?;
-    }
-    Ok(())
-}
-
-/// Cargo's target folder, wherever it is set to be: this program is in its `release`.
-fn target_folder() -> Result<PathBuf> {
-    let program = std::env::current_exe()?;
-    Ok(program.ancestors().nth(2).context("xtask is not in a target folder")?.to_owned())
 }

@@ -2,21 +2,50 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
-use crate::site::WASM_TARGET;
-use crate::target_folder;
+use crate::paths::target_folder;
 
-/// The oldest Node.js that Vite runs on.
-const NODE_VERSION: [u32; 2] = [20, 19];
-const BROWSERS: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
+/// A program, with its names in the usual package managers.
+pub struct Package {
+    pub what: &'static str,
+    pub apt: &'static [&'static str],
+    pub brew: &'static str,
+    pub winget: &'static str,
+}
 
-pub fn wasm_target(shell: &Shell) -> Result<()> {
-    let libraries = cmd!(shell, "rustc --print target-libdir --target {WASM_TARGET}").read()?;
+const NODE: Package = Package {
+    what: "Node.js with npm",
+    apt: &["nodejs", "npm"],
+    brew: "node",
+    winget: "OpenJS.NodeJS.LTS",
+};
+const PYTHON: Package = Package {
+    what: "Python 3.11 or later, with venv",
+    apt: &["python3-venv"],
+    brew: "python",
+    winget: "Python.Python.3.13",
+};
+
+impl Package {
+    /// Installs it with apt. Where there is none, the error says what to run.
+    pub fn install(&self, shell: &Shell) -> Result<()> {
+        let Self { what, apt, brew, winget } = *self;
+        match std::env::consts::OS {
+            "macos" => bail!("install {what}, as with `brew install {brew}`, then try again"),
+            "windows" => bail!("install {what}, as with `winget install {winget}`, then try again"),
+            _ => install_with_apt(shell, what, apt),
+        }
+    }
+}
+
+/// Installs the standard library for `target`.
+pub fn rust_target(shell: &Shell, target: &str) -> Result<()> {
+    let libraries = cmd!(shell, "rustc --print target-libdir --target {target}").read()?;
     if !Path::new(&libraries).exists() {
-        (cmd!(shell, "rustup target add {WASM_TARGET}").run())
-            .with_context(|| format!("install Rust's {WASM_TARGET} target, then try again"))?;
+        (cmd!(shell, "rustup target add {target}").run())
+            .with_context(|| format!("install Rust's {target} target, then try again"))?;
     }
     Ok(())
 }
@@ -29,48 +58,43 @@ pub fn rust_components(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// Where the machine's Node.js is too old, a newer one goes into the target folder.
+/// Where Vite refuses the machine's Node.js, one that it accepts goes into the target folder.
 pub fn node(shell: &Shell) -> Result<()> {
     if find(shell, "npm").is_none() {
-        system_packages(shell, "Node.js with npm", &["nodejs", "npm"])?;
+        NODE.install(shell)?;
     }
     let version = cmd!(shell, "node --version").read()?;
-    let numbers =
-        version.trim_start_matches('v').split('.').map_while(|part| part.parse::<u32>().ok());
-    if numbers.lt(NODE_VERSION) {
+    if !vite_runs_on(&version) {
+        eprintln!(
+            "Vite does not run on Node.js {version}, so version 22 goes into the target folder"
+        );
         let (npm, folder) =
             (find(shell, "npm").context("npm is missing")?, target_folder()?.join("node"));
         cmd!(shell, "{npm} install --no-audit --no-fund --prefix {folder} node@22").run()?;
         let path = shell.var_os("PATH").unwrap_or_default();
         let folders =
-            [folder.join("node_modules/.bin")].into_iter().chain(std::env::split_paths(&path));
+            [folder.join("node_modules/node/bin")].into_iter().chain(std::env::split_paths(&path));
         shell.set_var("PATH", std::env::join_paths(folders)?);
     }
     Ok(())
 }
 
-/// Chromium, and on Linux a Vulkan driver, so that the wgpu tests run with no GPU.
-pub fn browser_and_software_gpu(shell: &Shell) -> Result<()> {
-    if shell.var_os("CHROMIUM").is_none() && BROWSERS.iter().all(|name| find(shell, name).is_none())
-    {
-        system_packages(
-            shell,
-            "Chromium (or set CHROMIUM to its path)",
-            &["chromium", "fonts-liberation"],
-        )?;
-    }
+/// Vite asks for `^20.19.0 || >=22.12.0`.
+fn vite_runs_on(node_version: &str) -> bool {
+    let mut numbers =
+        node_version.trim_start_matches('v').split('.').map(|it| it.parse().unwrap_or(0_u32));
+    matches!(
+        (numbers.next(), numbers.next()),
+        (Some(20), Some(19..)) | (Some(22), Some(12..)) | (Some(23..), _)
+    )
+}
+
+/// On Linux, installs a Vulkan driver if there is none, so that the wgpu tests run with no GPU.
+pub fn software_gpu(shell: &Shell) -> Result<()> {
     let has_driver =
         shell.read_dir("/usr/share/vulkan/icd.d").is_ok_and(|drivers| !drivers.is_empty());
     if cfg!(target_os = "linux") && !has_driver {
-        system_packages(shell, "Mesa's Vulkan drivers", &["mesa-vulkan-drivers", "libvulkan1"])?;
-    }
-    Ok(())
-}
-
-pub fn firefox(shell: &Shell) -> Result<()> {
-    let is_installed = ["firefox-esr", "firefox"].iter().any(|name| find(shell, name).is_some());
-    if shell.var_os("FIREFOX").is_none() && !is_installed {
-        system_packages(shell, "Firefox (or set FIREFOX to its path)", &["firefox-esr"])?;
+        install_with_apt(shell, "Mesa's Vulkan drivers", &["mesa-vulkan-drivers", "libvulkan1"])?;
     }
     Ok(())
 }
@@ -78,12 +102,14 @@ pub fn firefox(shell: &Shell) -> Result<()> {
 /// The Python of an environment in the target folder that has `packages`.
 pub fn python(shell: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
     let folder = target_folder()?.join("python").join(name);
-    let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    let (system, within) =
+        if cfg!(windows) { ("python", "Scripts/python.exe") } else { ("python3", "bin/python") };
+    let python = folder.join(within);
     if !python.exists() {
-        if cmd!(shell, "python3 -c 'import ensurepip'").quiet().run().is_err() {
-            system_packages(shell, "Python 3 with venv", &["python3-venv"])?;
+        if cmd!(shell, "{system} -c 'import ensurepip'").quiet().run().is_err() {
+            PYTHON.install(shell)?;
         }
-        cmd!(shell, "python3 -m venv {folder}").run()?;
+        cmd!(shell, "{system} -m venv {folder}").run()?;
     }
     cmd!(shell, "{python} -m pip install --quiet --disable-pip-version-check {packages...}")
         .run()?;
@@ -94,9 +120,24 @@ pub fn find(shell: &Shell, program: &str) -> Option<PathBuf> {
     which::which_in(program, shell.var_os("PATH"), shell.current_dir()).ok()
 }
 
-fn system_packages(shell: &Shell, what: &str, packages: &[&str]) -> Result<()> {
-    ensure!(find(shell, "apt-get").is_some(), "install {what}, then try again");
+fn install_with_apt(shell: &Shell, what: &str, packages: &[&str]) -> Result<()> {
+    if find(shell, "apt-get").is_none() {
+        bail!("install {what} with your package manager, then try again");
+    }
     let runner = if cmd!(shell, "id -u").read()? == "0" { "env" } else { "sudo" };
     cmd!(shell, "{runner} apt-get update").run()?;
     Ok(cmd!(shell, "{runner} apt-get install --yes --no-install-recommends {packages...}").run()?)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_versions_of_node_that_vite_refuses_are_refused() {
+        for version in ["v18.20.4", "v20.18.3", "v21.7.3", "v22.11.0", ""] {
+            assert!(!super::vite_runs_on(version), "{version}");
+        }
+        for version in ["v20.19.0", "v22.12.0", "v23.0.0", "v24.1.0"] {
+            assert!(super::vite_runs_on(version), "{version}");
+        }
+    }
 }

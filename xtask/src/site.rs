@@ -3,9 +3,8 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{bindings, setup, target_folder};
-
-pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+use crate::paths::{WASM_TARGET, target_folder};
+use crate::{bindings, setup};
 
 pub fn build(shell: &Shell) -> Result<()> {
     generate_bindings(shell)?;
@@ -16,7 +15,7 @@ pub fn build(shell: &Shell) -> Result<()> {
 pub fn generate_bindings(shell: &Shell) -> Result<()> {
     setup::node(shell)?;
     npm(shell, &["install", "--no-save", "--no-audit", "--no-fund"])?;
-    setup::wasm_target(shell)?;
+    setup::rust_target(shell, WASM_TARGET)?;
     cmd!(shell, "cargo build --locked --release --package ncdre-web --target {WASM_TARGET}")
         .run()?;
     let compiled = target_folder()?.join(WASM_TARGET).join("release/ncdre_web.wasm");

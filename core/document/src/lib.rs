@@ -2,6 +2,7 @@
 //!
 //! The text of a [`Document`] is never edited: everything else points into it with a [`Span`].
 
+mod clean_copy;
 mod document;
 mod excerpt;
 mod explanation;

@@ -66,7 +66,7 @@ impl Job for TrainArgs {
             for &seed in &seeds {
                 let mut recipe = recipe.clone();
                 recipe.seed = seed;
-                variant.apply(&mut recipe);
+                recipe.apply(variant);
                 eprintln!("{name}, seed {seed}");
                 let folder = folder.join(format!("{name}-{seed}"));
                 runs.extend(self.train::<B>(&recipe, folder, test.as_ref(), device)?);

@@ -1,47 +1,65 @@
-//! Files from the Hugging Face hub, each downloaded once.
+//! Files from the Hugging Face hub, each downloaded once into the cache that its other clients use.
+//!
+//! hf-hub's own download needs an ETag on a ranged request, which mirrors often leave out.
 
 use std::fs;
 use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
-use hf_hub::Cache;
+use anyhow::{Context, Result, bail};
 use hf_hub::api::sync::ApiBuilder;
+use hf_hub::{Cache, Repo, RepoType};
+use ureq::{AgentBuilder, Response};
 
 use crate::files;
 
 const STALL_LIMIT: Duration = Duration::from_secs(300);
 
 /// The first of `names` that `model`'s main branch has, unless another is cached already. It
-/// honours `HF_HOME`, `HF_ENDPOINT` and a stored login.
+/// honours `HF_HOME`, `HF_ENDPOINT`, `HF_TOKEN` and a stored login.
 pub fn file(model: &str, names: &[&str]) -> Result<PathBuf> {
-    let cache = Cache::from_env();
-    let folder = cache.path().with_file_name("ncdre").join(model);
-    let cached = |name: &&str| {
-        cache.model(model.to_owned()).get(name).or(Some(folder.join(name)).filter(|it| it.exists()))
-    };
-    if let Some(path) = names.iter().find_map(cached) {
+    let (cache, main) = (Cache::from_env(), Repo::model(model.to_owned()));
+    let cached = cache.repo(main.clone());
+    if let Some(path) = names.iter().find_map(|name| cached.get(name)) {
         return Ok(path);
     }
-    // hf-hub's own download needs an ETag on a ranged request, which mirrors often leave out.
-    let repository = ApiBuilder::from_env().build()?.model(model.to_owned());
-    let agent = ureq::builder().try_proxy_from_env(true).timeout_read(STALL_LIMIT).build();
+    let api = ApiBuilder::from_env().build()?;
+    let token = std::env::var("HF_TOKEN").ok().or_else(|| cache.token());
     for name in names {
-        let mut request = agent.get(&repository.url(name));
-        if let Some(token) = cache.token() {
-            request = request.set("Authorization", &format!("Bearer {token}"));
-        }
-        let response = match request.call() {
-            Err(ureq::Error::Status(404, _)) => continue,
-            response => response?,
-        };
-        eprintln!("downloading {name} of {model}");
+        // The commit's id is in the first answer, before any redirection to a file server.
+        let url = api.repo(main.clone()).url(name);
+        let Some(head) = request("HEAD", &url, token.as_deref())? else { continue };
+        let commit =
+            head.header("X-Repo-Commit").filter(|id| id.chars().all(|c| c.is_ascii_hexdigit()));
+        let commit = commit.context("the hub names no commit for it: was it renamed?")?;
+
+        eprintln!("downloading {name} of {model}, at commit {commit}");
+        let pinned =
+            api.repo(Repo::with_revision(model.to_owned(), RepoType::Model, commit.to_owned()));
+        let file = request("GET", &pinned.url(name), token.as_deref())?;
         let mut bytes = Vec::new();
-        response.into_reader().read_to_end(&mut bytes)?;
+        file.context("the file has gone")?.into_reader().read_to_end(&mut bytes)?;
+
+        let folder = cache.path().join(main.folder_name()).join("snapshots").join(commit);
         fs::create_dir_all(&folder)?;
         files::write_atomically(&folder.join(name), &bytes)?;
+        cached.create_ref(commit)?;
         return Ok(folder.join(name));
     }
     bail!("it has no {}", names.join(" or "))
+}
+
+/// Gives `None` if there is no such file. Only a GET follows redirections.
+fn request(method: &str, url: &str, token: Option<&str>) -> Result<Option<Response>> {
+    let agent = AgentBuilder::new().try_proxy_from_env(true).timeout_read(STALL_LIMIT);
+    let agent = if method == "GET" { agent } else { agent.redirects(0) };
+    let mut request = agent.build().request(method, url);
+    if let Some(token) = token {
+        request = request.set("Authorization", &format!("Bearer {token}"));
+    }
+    match request.call() {
+        Err(ureq::Error::Status(404, _)) => Ok(None),
+        response => Ok(Some(response?)),
+    }
 }

@@ -1,5 +1,6 @@
 //! Reads a BERT encoder as Hugging Face publishes it.
 
+mod floats;
 mod hub;
 mod pickle;
 mod pytorch;

@@ -11,9 +11,9 @@ use anyhow::{Context, Result, bail, ensure};
 use burn::tensor::{DType, TensorData};
 use ncdre_model::weights::Weights;
 
+use super::floats::to_f32;
 use super::pickle::Object::{self, Items, Number, Text};
 use super::pickle::{self, number, take};
-use super::tensors::to_f32;
 
 /// A tensor as a view of a storage.
 struct View {

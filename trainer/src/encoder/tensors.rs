@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-use burn::tensor::{DType, TensorData, bf16, f16};
-use ncdre_model::weights::{Weights, f32_values};
+use burn::tensor::{DType, TensorData};
+use ncdre_model::weights::Weights;
 use safetensors::{Dtype, SafeTensors};
 
+use super::floats::to_f32;
 use super::pytorch;
 use crate::files;
 
@@ -27,14 +28,4 @@ pub fn read(path: &Path) -> Result<Weights> {
         Some((name.to_owned(), TensorData::new(to_f32(view.data(), dtype), view.shape().to_vec())))
     });
     Ok(floats.collect())
-}
-
-/// From little-endian F16, BF16 or else F32.
-pub fn to_f32(bytes: &[u8], dtype: DType) -> Vec<f32> {
-    let halves = bytes.as_chunks().0.iter().copied();
-    match dtype {
-        DType::F16 => halves.map(|half| f16::from_le_bytes(half).to_f32()).collect(),
-        DType::BF16 => halves.map(|half| bf16::from_le_bytes(half).to_f32()).collect(),
-        _ => f32_values(bytes),
-    }
 }

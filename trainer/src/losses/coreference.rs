@@ -24,7 +24,7 @@ pub fn example<'a>(
     config: &ModelConfig,
     tokenizer: &Tokenizer,
 ) -> Result<Option<Example<'a>>> {
-    let mentions = super::typed_mentions(document, config)?;
+    let mentions = super::mentions::typed_mentions(document, config)?;
     let names = Names::new(&document.text, tokenizer.words(&document.raw())?, &mentions, config);
     let entity_at: HashMap<_, _> = document.mentions().into_iter().collect();
     let sign = |Link { candidate, mention }: &Link| {

@@ -8,7 +8,7 @@ use burn::tensor::activation::log_softmax;
 use ncdre_kernels::{Kernels, MASKED, SparseRows, floats};
 use ncdre_pipeline::Passage;
 
-use super::total;
+use super::total::total;
 
 /// A pair that has marks.
 pub struct Target<'a> {

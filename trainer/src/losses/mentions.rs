@@ -5,11 +5,11 @@ use burn::prelude::*;
 use burn::tensor::activation::log_softmax;
 use ncdre_document::Document;
 use ncdre_kernels::{Kernels, floats};
-use ncdre_model::mentions::TaggerInput;
+use ncdre_model::mentions::{TaggerInput, TypedSpan};
 use ncdre_model::nn::Dropout;
 use ncdre_model::{Model, ModelConfig, Tokenizer};
 
-use super::total;
+use super::total::total;
 
 /// A fixed divisor, about one document's words, gives every word the same weight.
 const TYPICAL_WORDS: f32 = 200.0;
@@ -30,7 +30,7 @@ pub fn examples(
 ) -> Result<Vec<Example>> {
     // The words are those of the raw text, which is all that the tagger sees in use.
     let input = TaggerInput::new(&document.text, &tokenizer.words(&document.raw())?);
-    let tags = input.tags(&super::typed_mentions(document, config)?);
+    let tags = input.tags(&typed_mentions(document, config)?);
     let ends = input.first_pieces.iter().copied().skip(1).chain([input.pieces.len()]);
     let mut examples: Vec<Example> = Vec::new();
     for ((&start, end), tag) in input.first_pieces.iter().zip(ends).zip(tags) {
@@ -67,4 +67,12 @@ impl Example {
     pub fn tokens(&self) -> usize {
         self.pieces.len()
     }
+}
+
+/// The true mentions, as a perfect tagger would give them.
+pub fn typed_mentions(document: &Document, config: &ModelConfig) -> Result<Vec<TypedSpan>> {
+    let typed = |(span, entity): (_, usize)| {
+        Ok(TypedSpan { span, kind: config.entity_type_index(&document.entities()[entity].kind)? })
+    };
+    document.mentions().into_iter().map(typed).collect()
 }

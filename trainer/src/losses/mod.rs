@@ -5,12 +5,12 @@ mod heatmap;
 mod mentions;
 mod relations;
 mod threshold;
+mod total;
 
 use anyhow::{Context, Result, ensure};
 use burn::prelude::*;
 use ncdre_document::Document;
 use ncdre_kernels::Kernels;
-use ncdre_model::mentions::TypedSpan;
 use ncdre_model::nn::Dropout;
 use ncdre_model::{Model, ModelConfig, Tokenizer};
 use serde::{Deserialize, Serialize};
@@ -134,17 +134,4 @@ impl Example<'_> {
             Self::Entities(_) => 1,
         }
     }
-}
-
-/// Rows first, which gives a GPU many sums to work on.
-fn total<B: Backend>(values: Tensor<B, 2>) -> Tensor<B, 1> {
-    values.sum_dim(1).sum()
-}
-
-/// The true mentions, as a perfect tagger would give them.
-fn typed_mentions(document: &Document, config: &ModelConfig) -> Result<Vec<TypedSpan>> {
-    let typed = |(span, entity): (_, usize)| {
-        Ok(TypedSpan { span, kind: config.entity_type_index(&document.entities()[entity].kind)? })
-    };
-    document.mentions().into_iter().map(typed).collect()
 }

@@ -8,6 +8,8 @@ use ncdre_kernels::{MASKED, floats};
 use ncdre_model::ncdre::THRESHOLD_CLASS;
 use serde::{Deserialize, Serialize};
 
+use super::total::total;
+
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Loss {
@@ -82,7 +84,7 @@ pub fn drift<B: Backend>(logits: Tensor<B, 2>, labels: &[Targets]) -> Tensor<B, 
     }
     let [above, below] = [above, below].map(|shares| floats(shares, [pairs, classes], &device));
     let margins = logits.clone() - logits.narrow(1, THRESHOLD_CLASS, 1);
-    -super::total(log_sigmoid(margins.clone()) * above + log_sigmoid(-margins) * below)
+    -total(log_sigmoid(margins.clone()) * above + log_sigmoid(-margins) * below)
 }
 
 /// Where each row that has labels starts, and those.

@@ -1,27 +1,23 @@
 //! Adds the facts that a corpus's labels lack, as a model and some rules judge them.
 
+mod beliefs;
 mod rules;
 mod teacher;
-
-use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use ncdre_document::{Document, Fact, Status};
 use ncdre_kernels::Kernels;
-use ncdre_model::ModelConfig;
 use ncdre_pipeline::{Clues, Options, Pipeline};
 use serde::{Deserialize, Serialize};
 
 use crate::evaluate::each;
 use crate::labels::is_true;
+use beliefs::{Beliefs, certain, key};
 pub use rules::Rules;
 pub use teacher::Teacher;
 
 /// A less likely fact counts as false.
 const LOWEST_SCORE: f32 = 0.05;
-
-/// How likely each fact is, by head, tail and relation.
-type Beliefs = BTreeMap<[usize; 3], f32>;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -72,13 +68,4 @@ impl PseudoLabelling {
         });
         Ok(parts.context("completing the labels")?.concat())
     }
-}
-
-fn key(fact: &Fact, config: &ModelConfig) -> Result<[usize; 3]> {
-    Ok([fact.head, fact.tail, config.relation_index(&fact.relation.id)?])
-}
-
-fn certain(document: &Document, config: &ModelConfig) -> Result<Beliefs> {
-    let facts = document.facts.iter().filter(|fact| is_true(fact, document));
-    facts.map(|fact| Ok((key(fact, config)?, 1.0))).collect()
 }

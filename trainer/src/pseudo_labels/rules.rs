@@ -6,7 +6,7 @@ use anyhow::Result;
 use ncdre_document::Document;
 use ncdre_model::ModelConfig;
 
-use super::{Beliefs, certain};
+use super::beliefs::{Beliefs, certain};
 
 /// A rule starts with so many wrong conclusions, so that a few right ones are not enough.
 const DOUBT: f32 = 2.0;

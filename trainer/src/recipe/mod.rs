@@ -147,6 +147,20 @@ impl Recipe {
         }
     }
 
+    /// Makes the change that `variant` stands for.
+    pub fn apply(&mut self, variant: Variant) {
+        match variant {
+            Variant::Full => {}
+            Variant::NoCMsa => self.ablations.c_msa = false,
+            Variant::PlainAttention => self.ablations.structured_masks = false,
+            Variant::NoDecoder => self.decoder_layers = Some(0),
+            Variant::PrintedClues => self.clue_form = ClueForm::Printed,
+            Variant::OneLayer => self.decoder_layers = Some(1),
+            Variant::TwoLayers => self.decoder_layers = Some(2),
+            Variant::FourLayers => self.decoder_layers = Some(4),
+        }
+    }
+
     /// Reads the documents from `data`, and then the encoder.
     pub fn run(&self, data: &Path, folder: PathBuf) -> Result<Run> {
         let stages: Vec<_> = self.stages.par_iter().map(|stage| stage.read(data)).collect();

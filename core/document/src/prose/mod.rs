@@ -5,7 +5,7 @@ mod markup;
 mod noise;
 mod pattern;
 
-use crate::{Clue, Document, Entity, Fact, Span};
+use crate::Span;
 use layout::Layout;
 
 /// A clean copy of a text, and the way from each to the other.
@@ -34,11 +34,6 @@ const ORIGINAL: usize = 0;
 const CLEAN: usize = 1;
 
 impl Prose {
-    pub fn of(document: &Document) -> Self {
-        let mentions: Vec<_> = document.mentions().into_iter().map(|(span, _)| span).collect();
-        Self::new(&document.text, &mentions)
-    }
-
     /// Noise stays if it is all that one of the ordered `mentions` consists of.
     pub(crate) fn new(original: &str, mentions: &[Span]) -> Self {
         let holds_mention = |gap: Span| {
@@ -70,6 +65,7 @@ impl Prose {
         prose
     }
 
+    /// The clean text.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -79,46 +75,10 @@ impl Prose {
         self.carry(span, CLEAN, ORIGINAL)
     }
 
-    /// Entities of the clean text, with their mentions moved into the original.
-    pub fn original_entities(&self, mut entities: Vec<Entity>) -> Vec<Entity> {
-        entities.retain_mut(|Entity { mentions, .. }| {
-            mentions.iter_mut().for_each(|span| *span = self.original(*span));
-            mentions.retain(|span| span.start < span.end);
-            mentions.dedup();
-            !mentions.is_empty()
-        });
-        entities
-    }
-
-    /// `document`, which this was made from, with the clean text and every span moved into it.
-    pub fn apply(&self, document: &Document) -> Document {
-        let moved = |span: &Span| {
-            let Span { start, end } = self.carry(*span, ORIGINAL, CLEAN);
-            Span::new(start.min(self.text.len()), end.min(self.text.len()))
-        };
-        let entity = |entity: &Entity| Entity {
-            mentions: entity.mentions.iter().map(moved).collect(),
-            ..entity.clone()
-        };
-        let fact = |fact: &Fact| Fact {
-            passage: fact.passage.as_ref().map(moved),
-            clues: fact
-                .clues
-                .iter()
-                .map(|clue| Clue { span: moved(&clue.span), ..*clue })
-                .collect(),
-            ..fact.clone()
-        };
-        Document {
-            id: document.id.clone(),
-            text: self.text.clone(),
-            sentences: document.sentences.iter().map(moved).collect(),
-            entities: document.entities.as_ref().map(|all| all.iter().map(entity).collect()),
-            facts: document.facts.iter().map(fact).collect(),
-            done: document.done,
-            judged: document.judged.clone(),
-            ignored_pairs: document.ignored_pairs.clone(),
-        }
+    /// Where a span of the original is in the clean text.
+    pub(crate) fn clean(&self, span: Span) -> Span {
+        let Span { start, end } = self.carry(span, ORIGINAL, CLEAN);
+        Span::new(start.min(self.text.len()), end.min(self.text.len()))
     }
 
     /// An end that lies within an edit moves outwards.
