@@ -2,9 +2,10 @@
 
 import type { Word } from "./document";
 import type { GraphNode, Inside } from "./engine/protocol";
+import { sameSpan } from "./spans";
 
 export interface Viewpoint {
-  node: number | null;
+  node: number;
   layer: number;
   /** Null for the mean of all heads. */
   head: number | null;
@@ -14,9 +15,7 @@ function row(inside: Inside, values: Float32Array, width: number, at: Viewpoint)
   const { layers, heads, nodes } = inside;
   const layer = Math.min(at.layer, layers - 1);
   const taken = at.head === null ? [...Array(heads).keys()] : [at.head];
-  const starts = taken.map(
-    (head) => ((layer * heads + head) * nodes.length + (at.node ?? 0)) * width,
-  );
+  const starts = taken.map((head) => ((layer * heads + head) * nodes.length + at.node) * width);
   return Array.from(
     { length: width },
     (_, column) =>
@@ -33,6 +32,12 @@ export function wordWeights(inside: Inside, at: Viewpoint): Word[] {
 /** SM-MSA: one node's attention over the nodes. */
 export function nodeWeights(inside: Inside, at: Viewpoint): number[] {
   return row(inside, inside.smMsa, inside.nodes.length, at);
+}
+
+/** Whether two nodes stand for the same part of the text. */
+export function sameNode(a: GraphNode, b: GraphNode): boolean {
+  if (a.kind === "document" || b.kind === "document") return a.kind === b.kind;
+  return a.kind === b.kind && sameSpan(a, b);
 }
 
 export function nodeName(node: GraphNode): string {

@@ -45,6 +45,7 @@ async function tour(
     "Export",
     "Labels",
     "Model",
+    "Keep it safe",
     "Clear saved work",
     "?",
   ]) {

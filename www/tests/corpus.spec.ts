@@ -16,9 +16,7 @@ import {
   keys,
   openFile,
 } from "./site";
-import { pick, press, saved, settled, SHORT_TEXT, showTab, test } from "./site";
-
-const lines = (...documents: object[]) => documents.map((it) => JSON.stringify(it)).join("\n");
+import { lines, pick, press, saved, settled, SHORT_TEXT, showTab, test } from "./site";
 
 /** Offsets in a file count code points. The second fact is one that the model will not find. */
 const GOLD = {
@@ -73,7 +71,7 @@ test("a dropped corpus is stepped through, marked done and listed", async ({ app
   await expect(app.locator(".entry")).toHaveText(["two"]);
   await press(app, "Remove two");
   await expect(app.locator(".entry")).toHaveCount(0);
-  await press(app, "Bring back two");
+  await press(app, "Undo removing “two”");
   await app.locator(".entry").click();
   expect((await exported(app)).map(({ id, done }) => [id, done])).toEqual([
     ["one", true],
@@ -132,7 +130,7 @@ test("every format that is written is read back with the same entities and facts
       buffer: content,
     })),
   );
-  await expect(app.locator("#notice")).toHaveText("Opened 7 documents.");
+  await expect(app.locator("#notice")).toContainText("Opened 7 documents.");
   const documents = await exported(app);
   expect(new Set(documents.map(({ id }) => id)).size).toBe(7);
   for (const document of documents) {
@@ -163,22 +161,22 @@ test("brat pairs and other encodings open, and a bad document costs only itself"
     "lone.ann": ann,
     "some.jsonl": `${lines(...RAW.slice(1))}\n{"text": 1}`,
   });
-  await expect(app.locator("#notice p")).toHaveText("Opened 3 documents. 2 could not be read:");
-  await expect(app.locator("#notice li")).toHaveText([/^lone.ann: .*\.txt/, /^some.jsonl: line 3/]);
+  await expect(app.locator("#notice p")).toHaveText("Opened 3 documents.");
+  await expect(app.locator("#open-report li")).toHaveText([
+    /^dropped.lone.ann: .*\.txt/,
+    /^dropped.some.jsonl: line 3/,
+  ]);
   await expect(factRow(app, "was born in Oslo")).toHaveAttribute("data-status", "confirmed");
 
-  await press(app, "Dismiss");
   await openFile(app, "old.txt", Buffer.from("Zoë Berg was born in Orléans.", "latin1"));
   await press(app, "Read as Windows-1252");
   await expect(factRow(app, "Zoë Berg was born in Orléans")).toBeVisible();
 
-  await press(app, "Dismiss");
   await openFile(app, "wide.txt", Buffer.from("Zoë Berg was born in Köln.", "utf16le"));
-  await expect(app.locator("#notice")).not.toContainText("--encoding");
+  await expect(app.locator("#open-report")).not.toContainText("--encoding");
   await press(app, "Read as UTF-16");
   await expect(factRow(app, "Zoë Berg was born in Köln")).toBeVisible();
 
-  await press(app, "Dismiss");
   await openFile(app, "some.jsonl", lines(...RAW.slice(1)));
   await expect(app.locator("#notice")).toHaveText("Opened no documents. 2 were here already.");
 });

@@ -183,7 +183,8 @@ test("markup stays text on the page and in its figures, and emoji shift no offse
     "text",
     "title",
   ]);
-  expect(figure.text).toContain("<b>bold</b>&amp;");
+  // The model skips tags, and the figure draws only the words that it read.
+  expect(figure.text).toContain("bold&amp;");
   const onPage = await app
     .locator("#text .word")
     .evaluateAll((all) => all.map((it) => it.style.getPropertyValue("--heat")));
@@ -196,13 +197,26 @@ test("markup stays text on the page and in its figures, and emoji shift no offse
   ]);
 });
 
-test("the content security policy allows no inline script and no other origin", async ({ app }) => {
-  const policy = await app
+test("the content security policy allows no inline script and no other origin, in a worker too", async ({
+  page,
+}) => {
+  await page.goto("./");
+  await settled(page);
+  const policy = await page
     .locator("meta[http-equiv=Content-Security-Policy]")
     .getAttribute("content");
   expect(policy).toContain("default-src 'none'");
   const sources = new Set(policy?.split(";").flatMap((rule) => rule.trim().split(" ").slice(1)));
   expect([...sources].sort()).toEqual(["'none'", "'self'", "'wasm-unsafe-eval'", "blob:"]);
+
+  // Without the policy, a data: URL can be fetched, and it needs no server.
+  const fetched = theWorker(page).evaluate(() =>
+    fetch("data:,").then(
+      () => "fetched",
+      () => "refused",
+    ),
+  );
+  expect(await fetched).toBe("refused");
 });
 
 test("a link carries the text, corrected entities and the pair, and a damaged one is refused", async ({

@@ -1,9 +1,12 @@
+import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { clearWork, exportAs, exported, factRow, factsIn } from "./site";
-import { MODEL_URL, press, saved, test } from "./site";
+import { lines, MODEL_URL, press, saved, SHORT_TEXT, submit, test } from "./site";
 
 const BORN = "was born in Bergen";
 const DIED = "died in Stockholm";
+/** Opened as a file, the bundled model counts as a person's own. */
+const MODEL_FILE = join(import.meta.dirname, "../../models/bundled.ncdre");
 
 // The example's facts can be judged with no model, which makes these tests quick.
 test.beforeEach(({ context }) => context.route(MODEL_URL, () => undefined));
@@ -67,6 +70,79 @@ test("two tabs see each other's work, and are cleared together", async ({ page, 
 
   await clearWork(other);
   await expectStatus(page, DIED, "predicted");
+});
+
+test("a second tab gets the first's model and predictions, and the model is not forgotten", async ({
+  page,
+  context,
+}) => {
+  const other = await visit(await context.newPage());
+  await visit(page);
+  const texts = lines({ text: SHORT_TEXT }, { text: "Jonas Weber was born in Vienna." });
+  await page
+    .locator("#open-files")
+    .setInputFiles({ name: "two.jsonl", mimeType: "", buffer: Buffer.from(texts) });
+  await expect(page.locator("#notice")).toContainText("Opened 2 documents");
+  await page.locator("#open-files").setInputFiles(MODEL_FILE);
+  await expect(page.locator("#notice")).toHaveText("Predicted 1 document.");
+
+  // The other tab has opened neither document, so its facts can only be the first tab's.
+  await expect(other.locator("#about")).toContainText("bundled.ncdre knows");
+  await saved(page);
+  await press(other, "Documents 2");
+  await expect(other.getByRole("button", { name: /^Predict/ })).toBeHidden();
+  await press(other, "Close");
+
+  await press(page, "Model");
+  await page.getByRole("button", { name: /^Back to/ }).click();
+  await expect(other.locator("#about")).toContainText("The model knows");
+  await saved(page);
+  await page.reload();
+  await press(page, "Model");
+  await press(page, "Use bundled.ncdre");
+  await expect(page.locator("#about")).toContainText("bundled.ncdre knows");
+});
+
+test("it says when the browser may delete the work, and offers a file", async ({ page }) => {
+  await page.addInitScript(() => {
+    navigator.storage.persisted = () => Promise.resolve(sessionStorage.promised === "yes");
+  });
+  await visit(page);
+  await page.locator(".fact-list .accept").first().click();
+  await expect(page.locator("#saving")).toContainText("the browser may delete it");
+  await press(page, "Keep it safe");
+  await press(page, "Keep my documents in a file");
+  await expect(page.getByRole("button", { name: "Export 1 document" })).toBeVisible();
+
+  await page.evaluate(() => (sessionStorage.promised = "yes"));
+  await saved(page);
+  await page.reload();
+  await expect(page.locator("#saving")).toHaveText("Saved in this browser");
+});
+
+test("pasted text is not saved once a visitor says so", async ({ page }) => {
+  const stored = async () => {
+    await saved(page);
+    return page.evaluate(async () => {
+      const settle = <T>(request: IDBRequest<T>) =>
+        new Promise<T>((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const [{ name = "" } = {}] = await indexedDB.databases();
+      const database = await settle(indexedDB.open(name));
+      const stores = [...database.objectStoreNames].map((store) =>
+        settle(database.transaction(store).objectStore(store).getAll()),
+      );
+      return JSON.stringify(await Promise.all(stores));
+    });
+  };
+  await submit(await visit(page), "A first secret.");
+  await expect.poll(stored).toContain("secret");
+  await press(page, "Storage");
+  await page.getByRole("switch", { name: "Save pasted text" }).uncheck();
+  await expect.poll(stored).not.toContain("secret");
+
+  await submit(await visit(page), "A second secret.");
+  await expect(page.locator("#text")).toHaveText("A second secret.");
+  expect(await stored()).not.toContain("secret");
 });
 
 test("a tab that missed another's change overwrites nothing", async ({ page, context }) => {
@@ -162,9 +238,9 @@ test("work saved by a later release is left as it is", async ({ page }) => {
         new Promise<T>((resolve) => (request.onsuccess = () => resolve(request.result)));
       const [{ name = "" } = {}] = await indexedDB.databases();
       const database = await settle(indexedDB.open(name, 99));
-      const sheets = await settle(database.transaction("sheets").objectStore("sheets").getAll());
+      const docs = await settle(database.transaction("docs").objectStore("docs").getAll());
       database.close();
-      return JSON.stringify(sheets);
+      return JSON.stringify(docs);
     });
   const before = await stored();
   expect(before).toContain("confirmed");

@@ -104,8 +104,15 @@ export function mention(page: Page, words: string): Locator {
   return page.locator(".mention", { hasText: new RegExp(`^${words}$`) }).first();
 }
 
+export function lines(...documents: object[]): string {
+  return documents.map((it) => JSON.stringify(it)).join("\n");
+}
+
 export async function openFile(page: Page, name: string, content: string | Buffer): Promise<void> {
   const file = { name, mimeType: "application/octet-stream", buffer: Buffer.from(content) };
+  // The last file's notice must not be taken for this one's.
+  const dismiss = page.getByRole("button", { name: "Dismiss" });
+  if (await dismiss.isVisible()) await dismiss.click();
   await page.locator("#open-files").setInputFiles(file);
   await expect(page.locator("#notice")).toContainText("Opened");
   await settled(page);

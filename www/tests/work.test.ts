@@ -2,14 +2,15 @@
 
 import { expect, test } from "@playwright/test";
 import fc from "fast-check";
+import { addsNothing } from "../src/work/duplicates";
 import * as edits from "../src/work/edits";
-import { fromFile, repeats, toFile } from "../src/work/exchange";
+import { fromFile, toFile } from "../src/work/exchange";
 import { compare, factsOf } from "../src/work/facts";
 import { NO_HISTORY, record, travel, type History } from "../src/work/history";
-import { isFresh, newSheet, tripleKey, type Annotated, type Prediction } from "../src/work/sheet";
+import { isFresh, newDoc, tripleKey, type Annotated, type Prediction } from "../src/work/doc";
 
 const RUNS = { seed: 1, numRuns: 150 };
-const BLANK: Annotated = { ...newSheet("a", "abcdefghijkl"), entities: [] };
+const BLANK: Annotated = { ...newDoc("a", "abcdefghijkl"), entities: [] };
 const KINDS = [
   "add",
   "add",
@@ -36,24 +37,24 @@ const step = fc.record({
 const steps = fc.array(step, { minLength: 5, maxLength: 40, size: "max" });
 type Step = typeof step extends fc.Arbitrary<infer T> ? T : never;
 
-function apply(sheet: Annotated, { kind, a, b, c }: Step, fresh: string): Annotated {
+function apply(doc: Annotated, { kind, a, b, c }: Step, fresh: string): Annotated {
   const span = { start: a, end: a + c + 1 };
-  const [one, other] = [a, b].map((index) => sheet.entities[index % sheet.entities.length]);
-  if (kind === "add" || !one || !other) return edits.addEntity(sheet, fresh, "PER", span);
+  const [one, other] = [a, b].map((index) => doc.entities[index % doc.entities.length]);
+  if (kind === "add" || !one || !other) return edits.addEntity(doc, fresh, "PER", span);
   const mention = one.mentions[b % one.mentions.length] ?? span;
   const claim = { head: one.key, tail: other.key, relation: `R${c}`, label: `R${c}`, evidence: [] };
   const changes = {
-    join: () => edits.addMention(sheet, other.key, span),
-    remove: () => edits.removeMention(sheet, one.key, mention),
-    resize: () => edits.resizeMention(sheet, one.key, mention, span),
-    retype: () => edits.retype(sheet, one.key, `T${c}`),
-    split: () => edits.split(sheet, one.key, mention, fresh),
-    merge: () => edits.merge(sheet, one.key, other.key),
-    confirm: () => edits.decide(sheet, claim, "confirmed"),
-    reject: () => edits.decide(sheet, claim, "rejected"),
-    withdraw: () => edits.withdraw(sheet, claim),
-    relabel: () => edits.relabel(sheet, claim, { id: "R0", label: "R0" }),
-    evidence: () => edits.toggleEvidence(sheet, { ...claim, status: "predicted" }, c),
+    join: () => edits.addMention(doc, other.key, span),
+    remove: () => edits.removeMention(doc, one.key, mention),
+    resize: () => edits.resizeMention(doc, one.key, mention, span),
+    retype: () => edits.retype(doc, one.key, `T${c}`),
+    split: () => edits.split(doc, one.key, mention, fresh),
+    merge: () => edits.merge(doc, one.key, other.key),
+    confirm: () => edits.decide(doc, claim, "confirmed"),
+    reject: () => edits.decide(doc, claim, "rejected"),
+    withdraw: () => edits.withdraw(doc, claim),
+    relabel: () => edits.relabel(doc, claim, { id: "R0", label: "R0" }),
+    evidence: () => edits.toggleEvidence(doc, { ...claim, status: "predicted" }, c),
   };
   return changes[kind]();
 }
@@ -65,7 +66,7 @@ function versions(run: Step[]): Annotated[] {
   return all;
 }
 
-const sheets = steps.map((run) => versions(run).at(-1) ?? BLANK);
+const docs = steps.map((run) => versions(run).at(-1) ?? BLANK);
 const scores = fc.array(fc.double({ min: 0.05, max: 1, noNaN: true }), {
   minLength: 7,
   maxLength: 7,
@@ -92,6 +93,7 @@ test("edits leave a sound document", () => {
   const isSound = (run: Step[]) => {
     for (const { entities, decisions } of versions(run)) {
       const keys = entities.map(({ key }) => key);
+      const spans = entities.flatMap(({ mentions }) => mentions.map((it) => JSON.stringify(it)));
       const isAscending = entities.every(({ mentions }) =>
         mentions.every(
           (it, i) =>
@@ -101,6 +103,7 @@ test("edits leave a sound document", () => {
       );
       const sound =
         isAscending &&
+        new Set(spans).size === spans.length &&
         entities.every(({ mentions, name }) =>
           mentions.some(({ start, end }) => BLANK.text.slice(start, end) === name),
         ) &&
@@ -116,18 +119,18 @@ test("edits leave a sound document", () => {
 
 test("undo walks back through every version, and redo forth again", () => {
   const walks = (run: Step[]) => {
-    let [sheet, history]: [Annotated, History<Annotated>] = [BLANK, NO_HISTORY];
+    let [doc, history]: [Annotated, History<Annotated>] = [BLANK, NO_HISTORY];
     // As JSON, so that an edit which changed an earlier version in place would show.
-    const seen = [JSON.stringify(sheet)];
+    const seen = [JSON.stringify(doc)];
     for (const [index, next] of run.entries()) {
-      [sheet, history] = [apply(sheet, next, `k${index}`), record(history, sheet)];
-      seen.push(JSON.stringify(sheet));
+      [doc, history] = [apply(doc, next, `k${index}`), record(history, doc)];
+      seen.push(JSON.stringify(doc));
     }
     for (const towards of ["past", "future"] as const) {
-      const met = [JSON.stringify(sheet)];
-      for (let to = travel(history, sheet, towards); to; to = travel(history, sheet, towards)) {
-        ({ value: sheet, history } = to);
-        met.push(JSON.stringify(sheet));
+      const met = [JSON.stringify(doc)];
+      for (let to = travel(history, doc, towards); to; to = travel(history, doc, towards)) {
+        ({ value: doc, history } = to);
+        met.push(JSON.stringify(doc));
       }
       expect(met).toEqual(towards === "past" ? seen.toReversed() : seen);
     }
@@ -136,72 +139,73 @@ test("undo walks back through every version, and redo forth again", () => {
 });
 
 test("no prediction and no threshold changes a decision", () => {
-  const keeps = (sheet: Annotated, given: number[], cut: number) => {
-    const facts = factsOf(sheet, predicted(sheet, given), cut);
+  const keeps = (doc: Annotated, given: number[], cut: number) => {
+    const facts = factsOf(doc, predicted(doc, given), cut);
     const gist = (list: typeof facts) =>
       list.map((it) => [tripleKey(it), it.status, it.evidence].join());
-    expect(gist(facts.filter(({ status }) => status !== "predicted"))).toEqual(
-      gist(sheet.decisions),
+    expect(gist(facts.filter(({ status, pinned }) => status !== "predicted" || pinned))).toEqual(
+      gist(doc.decisions),
     );
     expect(new Set(facts.map(tripleKey)).size).toBe(facts.length);
-    expect(facts.filter(({ status, score = 0 }) => status === "predicted" && score <= cut)).toEqual(
-      [],
-    );
+    const candidates = facts.filter(({ status, pinned }) => status === "predicted" && !pinned);
+    expect(candidates.filter(({ score = 0 }) => score <= cut)).toEqual([]);
   };
-  fc.assert(fc.property(sheets, scores, threshold, keeps), RUNS);
+  fc.assert(fc.property(docs, scores, threshold, keeps), RUNS);
 });
 
 test("a done document exports what was shown, whatever comes later, and reopens as it was", () => {
-  const holds = (sheet: Annotated, given: number[], later: number[], cut: number) => {
-    const before = predicted(sheet, given);
-    const done = edits.markDone(sheet, factsOf(sheet, before, cut));
+  const holds = (doc: Annotated, given: number[], later: number[], cut: number) => {
+    const before = predicted(doc, given);
+    const done = edits.markDone(doc, factsOf(doc, before, cut));
     const gist = (file: ReturnType<typeof toFile>) =>
       file.relations.map((it) => [it.head, it.tail, it.relation, it.status].join()).sort();
-    const seen = gist(toFile(sheet, before, cut));
-    expect(gist(toFile(done, predicted(sheet, later), 0.05))).toEqual(seen);
+    const seen = gist(toFile(doc, before, cut));
+    expect(gist(toFile(done, predicted(doc, later), 0.05))).toEqual(seen);
     const again = fromFile(toFile(done, before, null), new Map());
-    expect(gist(toFile(again.sheet, again.prediction, 0.5))).toEqual(seen);
-    expect(edits.reopen(done)).toEqual(sheet);
+    expect(gist(toFile(again.doc, again.prediction, 0.5))).toEqual(seen);
+    expect(edits.reopen(done)).toEqual(doc);
   };
-  fc.assert(fc.property(sheets, scores, scores, threshold, holds), RUNS);
+  fc.assert(fc.property(docs, scores, scores, threshold, holds), RUNS);
 });
 
 test("a comparison parts the gold and the predictions with none left over", () => {
-  const parts = (sheet: Annotated, given: number[], cut: number) => {
-    const prediction = predicted(sheet, given);
-    const { agreed, missed, extra } = compare(sheet, prediction, cut);
+  const parts = (doc: Annotated, given: number[], cut: number) => {
+    const prediction = predicted(doc, given);
+    const { agreed, missed, extra } = compare(doc, prediction, cut);
     expect(agreed.length + missed.length).toBe(
-      sheet.decisions.filter((it) => it.status === "confirmed").length,
+      doc.decisions.filter((it) => it.status === "confirmed").length,
     );
     expect(agreed.length + extra.length).toBe(
       prediction.candidates.filter(({ score = 0 }) => score > cut).length,
     );
   };
-  fc.assert(fc.property(sheets, scores, threshold, parts), RUNS);
+  fc.assert(fc.property(docs, scores, threshold, parts), RUNS);
 });
 
 test("a prediction goes stale exactly when the entities change", () => {
-  const tracks = (sheet: Annotated, next: Step) => {
-    const after = apply(sheet, next, "new");
-    const same = JSON.stringify(after.entities) === JSON.stringify(sheet.entities);
-    return isFresh(after, predicted(sheet, [1]), "m") === same;
+  const tracks = (doc: Annotated, next: Step) => {
+    const after = apply(doc, next, "new");
+    const same = JSON.stringify(after.entities) === JSON.stringify(doc.entities);
+    return isFresh(after, predicted(doc, [1]), "m") === same;
   };
-  fc.assert(fc.property(sheets, step, tracks), RUNS);
+  fc.assert(fc.property(docs, step, tracks), RUNS);
 });
 
-test("a document's export repeats it, until a decision changes", () => {
-  const knows = (sheet: Annotated, given: number[]) => {
-    const prediction = predicted(sheet, given);
-    const again = fromFile(toFile(sheet, prediction, 0.5), new Map()).sheet;
-    expect(repeats(again, sheet, prediction)).toBe(true);
-    const undecided = { ...sheet, decisions: [] };
-    expect(repeats(again, undecided, prediction)).toBe(sheet.decisions.length === 0);
+test("a document's export adds nothing to it, until a decision changes", () => {
+  const knows = (doc: Annotated, given: number[]) => {
+    const prediction = predicted(doc, given);
+    const again = fromFile(toFile(doc, prediction, 0.5), new Map()).doc;
+    expect(addsNothing(again, doc, prediction)).toBe(true);
+    const undecided = { ...doc, decisions: [] };
+    expect(addsNothing(again, undecided, prediction)).toBe(
+      doc.decisions.every(({ status }) => status === "predicted"),
+    );
   };
-  fc.assert(fc.property(sheets, scores, knows), RUNS);
+  fc.assert(fc.property(docs, scores, knows), RUNS);
 });
 
 const TWO = ["a", "b"].reduce(
-  (sheet, key, start) => edits.addEntity(sheet, key, "PER", { start, end: start + 1 }),
+  (doc, key, start) => edits.addEntity(doc, key, "PER", { start, end: start + 1 }),
   BLANK,
 );
 const CLAIM = { head: "a", tail: "b", relation: "R0", label: "R0", evidence: [2] };

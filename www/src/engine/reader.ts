@@ -14,7 +14,7 @@ export interface ReaderOptions {
   preference: Preference;
   /** Called for each new worker, which takes the bytes. */
   load: () => Promise<Files>;
-  spawn: () => WorkerLike;
+  spawn: () => WorkerLike | Promise<WorkerLike>;
   onBackend: (backend: Backend) => void;
 }
 
@@ -106,10 +106,9 @@ export class Reader {
   }
 
   async #start(files: Files, job: Job): Promise<Started> {
-    if (this.#closed) throw new Error("it was closed");
     const { preference, spawn, onBackend } = this.options;
     job.onProgress({ stage: "start", done: 0, total: 0 });
-    const connection = new Connection(spawn(), (message) => {
+    const connection = new Connection(await spawn(), (message) => {
       if (this.#cpu) return;
       this.#gpuFailed = true;
       this.#cpu = { kind: "cpu", reason: `WebGPU failed: ${message}` };
@@ -117,6 +116,7 @@ export class Reader {
     });
     this.#connection = connection;
     this.#held = null;
+    if (this.#closed) connection.close("it was closed");
 
     const allowSoftware = preference === "webgpu";
     const backend = this.#cpu ?? (await connection.call({ type: "choose", allowSoftware }));

@@ -1,16 +1,18 @@
 import { loadRuntime } from "../download/files";
+import { spawnWorker } from "../spawn";
 import type { OnProgress, Order, Report, Results } from "./protocol";
+import workerUrl from "./worker.ts?worker&url";
 
-/** In a worker of its own, so that a file neither waits for the model nor leaves memory behind. */
+/** Each order gets its own worker, so that it neither waits for the model nor leaves memory behind. */
 export async function carryOut<O extends Order>(
   order: O,
   signal: AbortSignal,
   onProgress: OnProgress,
 ): Promise<Results[O["type"]]> {
   const runtime = await loadRuntime(signal);
-  signal.throwIfAborted();
-  const worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
+  const worker = await spawnWorker(workerUrl);
   try {
+    signal.throwIfAborted();
     return await new Promise((resolve, reject) => {
       signal.addEventListener("abort", () => reject(new Error("It was cancelled.")));
       worker.onerror = (event) => reject(new Error(event.message || "A script did not load."));

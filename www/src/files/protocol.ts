@@ -12,7 +12,14 @@ export interface ReadOrder {
   type: "read";
   /** A path tells which `.txt` belongs to which `.ann`. */
   files: { path: string; blob: Blob }[];
-  encoding: string | undefined;
+  /** Reads only the files at these paths, in another encoding, without the records at these indices. */
+  retry?: { encoding: string; files: Map<string, number[]> };
+}
+
+/** A file, or a record in one, that could not be read. */
+export interface Failure {
+  path: string;
+  message: string;
 }
 
 export interface WriteOrder {
@@ -26,7 +33,12 @@ export interface WriteOrder {
 export type Order = ReadOrder | WriteOrder;
 
 export interface Results {
-  read: { documents: FileDocument[]; errors: string[] };
+  read: {
+    documents: FileDocument[];
+    failures: Failure[];
+    /** For each file with a failure, the indices of the records in it that were read. */
+    readRecords: Map<string, number[]>;
+  };
   write: { name: string; blob: Blob };
 }
 

@@ -1,8 +1,11 @@
+/** Reads files and zip archives into documents. */
+
 import { unzipSync } from "fflate";
 import { DocumentReader, readBrat } from "../../generated/ncdre_web.js";
 import { messageOf } from "../errors";
 import type { FileDocument } from "../work/exchange";
-import type { OnProgress, ReadOrder, Results } from "./protocol";
+import { isHidden } from "./paths";
+import type { Failure, OnProgress, ReadOrder, Results } from "./protocol";
 
 /** The page holds every document in memory. */
 const MAX_BYTES = 200e6;
@@ -14,61 +17,80 @@ class OverLimit extends Error {
   }
 }
 
-/** What brat, Label Studio and file managers leave beside the documents. */
-const NO_DOCUMENT = /\.conf$|\.config\.xml$|(^|\/)(\.[^/]*$|__MACOSX\/)/;
+/** The configuration files that brat and Label Studio keep beside their documents. */
+const CONFIGURATION = /\.conf$|\.config\.xml$/;
 
-/** A bad document is an error in its turn, and the rest are read. */
+type FileRecord = { document: FileDocument } | { error: string };
+
+/** A bad document is reported as a failure, and the rest are read. */
 export async function read(order: ReadOrder, onProgress: OnProgress): Promise<Results["read"]> {
-  const documents: FileDocument[] = [];
-  const errors: string[] = [];
-  const files = await unpack(order.files, errors);
+  const { retry } = order;
+  const result: Results["read"] = { documents: [], failures: [], readRecords: new Map() };
+  const { documents, failures } = result;
+  // A retry does not report the archives that failed before.
+  const files = await unpack(order.files, retry ? [] : failures);
   // A small gzipped file can hold any amount of text.
   let textLength = 0;
-  const add = (document: FileDocument) => {
-    textLength += document.text.length;
-    if (documents.push(document) % 100 === 0) onProgress(documents.length, 0);
-  };
-  const checkLimits = () => {
-    if (textLength > MAX_BYTES) throw new OverLimit(`${MAX_BYTES / 1e6} MB`);
-    if (documents.length + errors.length > MAX_DOCUMENTS)
-      throw new OverLimit(`${MAX_DOCUMENTS.toLocaleString("en")} documents`);
-  };
-  for (const [path, bytes] of files) {
-    const name = path.slice(path.lastIndexOf("/") + 1);
-    try {
-      if (name.endsWith(".ann")) {
-        const text = files.get(path.replace(/ann$/, "txt"));
-        if (!text) throw new Error("open it together with its .txt file");
-        add(JSON.parse(readBrat(name.slice(0, -4), text, bytes, order.encoding)) as FileDocument);
-      } else if (!name.endsWith(".txt") || !files.has(path.replace(/txt$/, "ann"))) {
-        const reader = new DocumentReader(name, bytes, order.encoding);
-        for (let json = reader.next(); json !== undefined; json = reader.next()) {
-          const record = JSON.parse(json) as { document: FileDocument } | { error: string };
-          if ("error" in record) errors.push(`${name}: ${record.error}`);
-          else if (record.document.text.trim() === "") errors.push(`${name}: a text is empty`);
-          else add(record.document);
-          checkLimits();
-        }
-        reader.free();
+  for (const path of retry?.files.keys() ?? files.keys()) {
+    const readBefore = new Set(retry?.files.get(path));
+    const [readRecords, failuresBefore] = [[...readBefore], failures.length];
+    let index = -1;
+    for (const record of recordsOf(path, files, retry?.encoding)) {
+      if (readBefore.has(++index)) continue;
+      if ("error" in record) {
+        failures.push({ path, message: record.error });
+      } else if (record.document.text.trim() === "") {
+        failures.push({ path, message: "a text is empty" });
+      } else {
+        readRecords.push(index);
+        textLength += record.document.text.length;
+        if (documents.push(record.document) % 100 === 0) onProgress(documents.length, 0);
       }
-    } catch (error) {
-      if (error instanceof OverLimit) throw error;
-      errors.push(`${name}: ${messageOf(error)}`);
+      if (textLength > MAX_BYTES) throw new OverLimit(`${MAX_BYTES / 1e6} MB`);
+      if (documents.length + failures.length > MAX_DOCUMENTS) {
+        throw new OverLimit(`${MAX_DOCUMENTS.toLocaleString("en")} documents`);
+      }
     }
-    checkLimits();
+    if (failures.length > failuresBefore) result.readRecords.set(path, readRecords);
   }
-  return { documents, errors };
+  return result;
 }
 
-/** Each file's bytes by its path, with zip archives opened. */
+/** Yields the records of the file at `path`. brat's `.txt` has none, since its `.ann` reads it. */
+function* recordsOf(
+  path: string,
+  files: Map<string, Uint8Array>,
+  encoding: string | undefined,
+): Generator<FileRecord> {
+  const [name, bytes] = [path.slice(path.lastIndexOf("/") + 1), files.get(path)];
+  if (!bytes || (name.endsWith(".txt") && files.has(path.replace(/txt$/, "ann")))) return;
+  try {
+    if (name.endsWith(".ann")) {
+      const text = files.get(path.replace(/ann$/, "txt"));
+      if (!text) throw new Error("open it together with its .txt file");
+      const json = readBrat(name.slice(0, -".ann".length), text, bytes, encoding);
+      yield { document: JSON.parse(json) as FileDocument };
+      return;
+    }
+    const reader = new DocumentReader(name, bytes, encoding);
+    for (let json = reader.next(); json !== undefined; json = reader.next()) {
+      yield JSON.parse(json) as FileRecord;
+    }
+    reader.free();
+  } catch (error) {
+    yield { error: messageOf(error) };
+  }
+}
+
+/** Returns each file's bytes by its path, with zip archives opened. */
 async function unpack(
   given: ReadOrder["files"],
-  errors: string[],
+  failures: Failure[],
 ): Promise<Map<string, Uint8Array>> {
   const files = new Map<string, Uint8Array>();
   let total = 0;
   const admit = (path: string, size: number) => {
-    if (path.endsWith("/") || NO_DOCUMENT.test(path)) return false;
+    if (path.endsWith("/") || isHidden(path) || CONFIGURATION.test(path)) return false;
     total += size;
     if (total > MAX_BYTES) throw new OverLimit(`${MAX_BYTES / 1e6} MB`);
     return true;
@@ -84,7 +106,7 @@ async function unpack(
       for (const [name, entry] of Object.entries(entries)) files.set(`${path}/${name}`, entry);
     } catch (error) {
       if (error instanceof OverLimit) throw error;
-      errors.push(`${path}: ${messageOf(error)}`);
+      failures.push({ path, message: messageOf(error) });
     }
   }
   return files;

@@ -2,20 +2,28 @@
 
 import { computed, effect, signal, untracked, type ReadonlySignal } from "@preact/signals";
 import type { Explanation, Pair } from "../document";
-import type { Answers, Question } from "../engine/protocol";
+import type { Answers, GraphNode, Question } from "../engine/protocol";
 import { explanationKey, type Prepared } from "../examples";
 import { heatmapOf } from "../heat";
-import { wordWeights, type Viewpoint } from "../inside";
+import { sameNode, wordWeights, type Viewpoint } from "../inside";
 import { BUNDLED, knownRelations, model, reader } from "./model";
 import { halted, session, shownInput, track } from "./reading";
 import { fact, masked, pair, tab } from "./selection";
+import { dependOn } from "./signals";
 import { currentKey, entities } from "./workspace";
 
 /** The last pair's answer stays up this long, so that a quick change does not flicker. */
 const LINGER_MS = 150;
 
 export const withMentions = signal(false);
-export const viewpoint = signal<Viewpoint>({ node: null, layer: 0, head: null });
+export const viewpoint = signal<Omit<Viewpoint, "node">>({ layer: 0, head: null });
+/** The node that a person picked in the Inside view. Its index would change with every passage. */
+export const pickedNode = signal<GraphNode | null>(null);
+effect(() => {
+  dependOn(currentKey);
+  pickedNode.value = null;
+});
+
 /** The example opened last, as the build explained it. */
 export const prepared = signal<(Prepared & { input: string }) | null>(null);
 
@@ -33,7 +41,7 @@ const subject = computed(() => `${pair.value?.head ?? ""} ${pair.value?.tail ?? 
 function answerTo<Q extends Question>(
   question: (pair: Pair) => Q | null,
 ): ReadonlySignal<Answers[Q["type"]] | null> {
-  // As JSON, so that an equal question is not asked again.
+  // The question is kept as JSON, so that an equal question is not asked again.
   const asked = computed(() => JSON.stringify(indexedPair.value && question(indexedPair.value)));
   const given = signal<{
     key: string | null;
@@ -93,8 +101,9 @@ export const inside = answerTo((pair) =>
 /** The node whose attention is shown: the one picked, or else the head's first mention. */
 export const shownNode = computed(() => {
   const nodes = inside.value?.nodes ?? [];
-  const { node } = viewpoint.value;
-  if (node !== null && node < nodes.length) return node;
+  const picked = pickedNode.value;
+  const index = picked ? nodes.findIndex((node) => sameNode(node, picked)) : -1;
+  if (index >= 0) return index;
   const head = indexedPair.value?.head;
   return Math.max(
     0,

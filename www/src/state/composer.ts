@@ -6,15 +6,15 @@ import { inputOf } from "../engine/input";
 import { EXAMPLES } from "../examples";
 import { shorten } from "../format";
 import { fragmentOf, readFragment } from "../link";
-import { addEntity, addMention } from "../work/edits";
-import { newKey, newSheet, predictionOf, type Annotated, type Sheet } from "../work/sheet";
+import { newEntity } from "../work/edits";
+import { newKey, newDoc, predictionOf, type Doc } from "../work/doc";
 import { prepared } from "./answers";
 import { BUNDLED } from "./model";
 import { complain, notice, tell } from "./notices";
 import { linkedPair, pair } from "./selection";
-import { currentKey, entityByKey, openScratch, ordered, sheet } from "./workspace";
+import { currentKey, entityByKey, openScratch, ordered, doc } from "./workspace";
 
-/** The engine's limit. Checked here too, so that its refusal is not taken for a GPU failure. */
+/** The engine's limit is checked here too, so that its refusal is not taken for a GPU failure. */
 const MAX_TEXT_BYTES = 2_000_000;
 const ID_LENGTH = 40;
 
@@ -32,7 +32,7 @@ export function readDraft(): Promise<void> {
   return readText(text, corrected);
 }
 
-export async function readText(given: string, corrected?: Sheet): Promise<void> {
+export async function readText(given: string, corrected?: Doc): Promise<void> {
   // Half a surrogate pair has no UTF-8.
   const text = given.replace(/\p{Surrogate}/gu, "\uFFFD");
   objection.value = objectionTo(text);
@@ -51,7 +51,7 @@ export async function readText(given: string, corrected?: Sheet): Promise<void> 
       return;
     }
     const id = EXAMPLES[index]?.title ?? shorten(text.trim(), ID_LENGTH);
-    openScratch(newSheet(id, text), example && predictionOf(example.extraction, BUNDLED.id, null));
+    openScratch(newDoc(id, text), example && predictionOf(example.extraction, BUNDLED.id, null));
   });
 }
 
@@ -61,10 +61,10 @@ function objectionTo(text: string): string {
   return `This text is over the limit of ${MAX_TEXT_BYTES / 1e6} MB. Read it in parts.`;
 }
 
-/** Whether the address's link could be opened. */
+/** Opens the link in the address, and returns whether that worked. */
 export async function openLink(): Promise<boolean> {
   const fragment = location.hash;
-  // Or a reload would open it again, in place of the work done since.
+  // The fragment is removed, or a reload would open it again in place of the work done since.
   history.replaceState(null, "", location.pathname + location.search);
   try {
     const { text, sentences, entities, pair: linked } = await readFragment(fragment);
@@ -72,14 +72,8 @@ export async function openLink(): Promise<boolean> {
     if (refusal) throw new Error(refusal);
     if (entities) {
       const id = shorten(text.trim(), ID_LENGTH);
-      let given: Annotated = { ...newSheet(id, text), sentences, entities: [] };
-      for (const { type, mentions } of entities) {
-        const key = newKey();
-        for (const [index, span] of mentions.entries()) {
-          given = index === 0 ? addEntity(given, key, type, span) : addMention(given, key, span);
-        }
-      }
-      openScratch(given);
+      const keyed = entities.map((it) => newEntity(text, newKey(), it.type, it.mentions));
+      openScratch({ ...newDoc(id, text), sentences, entities: keyed });
     } else {
       await readText(text);
     }
@@ -96,8 +90,8 @@ export async function openLink(): Promise<boolean> {
 }
 
 export async function copyLink(): Promise<void> {
-  if (!sheet.value) return;
-  const { text, sentences, entities } = sheet.value;
+  if (!doc.value) return;
+  const { text, sentences, entities } = doc.value;
   const [head, tail] = [pair.value?.head, pair.value?.tail].map(
     (key) => entityByKey.value.get(key ?? "")?.mentions[0],
   );

@@ -1,16 +1,16 @@
-/** Stepping through the documents, finishing them, and running the model over many. */
+/** Steps through the documents, marks them done, and runs the model over many. */
 
 import { batch } from "@preact/signals";
 import { messageOf } from "../errors";
 import { count } from "../format";
 import { markDone, reopen } from "../work/edits";
-import { isFresh, type Sheet } from "../work/sheet";
+import { isFresh, type Doc } from "../work/doc";
 import { composing } from "./composer";
 import { facts, filteredFacts, relationFilter, search } from "./facts";
 import { mayDownload, model, reader } from "./model";
 import { notice, runTask, tell } from "./notices";
 import { fresh, predict, status } from "./reading";
-import { current, currentKey, edit, ordered, predictions, sheets } from "./workspace";
+import { current, currentKey, edit, ordered, predictions, docs } from "./workspace";
 
 export function openDocument(key: string): void {
   batch(() => {
@@ -36,16 +36,19 @@ export function openNextUnfinished(): void {
   else tell("No other document is unfinished.");
 }
 
-/** Not while the model's facts are on their way: training would take their absence as gold. */
-export function canToggleDone(): boolean {
-  return (
-    current.value !== null && (current.value.done || fresh.value || status.value.kind !== "busy")
-  );
-}
-
 export function toggleDone(): void {
-  if (!canToggleDone()) return;
-  if (current.value?.done) {
+  const key = currentKey.value;
+  // Training would take the absence of the facts that are on their way as gold.
+  const isReading = () => currentKey.value === key && !fresh.value && status.value.kind === "busy";
+  if (!current.value?.done && isReading()) {
+    tell("Not marked done: the model is still reading. Wait for its facts.", undefined, isReading);
+    return;
+  }
+  if (!current.value) {
+    tell("Not marked done: the model has not read this text.");
+    return;
+  }
+  if (current.value.done) {
     edit(reopen);
     return;
   }
@@ -58,23 +61,25 @@ export function toggleDone(): void {
   }
   const standing = facts.value.filter((it) => it.status !== "rejected").length;
   const left = undecided(facts).length;
-  edit((sheet) => markDone(sheet, facts.value));
+  edit((doc) => markDone(doc, facts.value));
+  const finished = current.value;
   const more = ordered.value.some(({ done }) => !done);
   tell(
     `Done. Training will take ${count(standing, "fact")} as right` +
       `${left > 0 ? `, ${left} of them undecided,` : ""} and any other as wrong.`,
     more ? { label: "Next unfinished", run: openNextUnfinished } : undefined,
+    () => docs.value.get(finished.key) === finished,
   );
 }
 
 let lastRun = new AbortController();
 
-export function isStale(sheet: Sheet): boolean {
-  return !isFresh(sheet, predictions.value.get(sheet.key), model.value.id);
+export function isStale(doc: Doc): boolean {
+  return !isFresh(doc, predictions.value.get(doc.key), model.value.id);
 }
 
-/** One document at a time, so that the open document's questions get their turn in between. */
-export function predictAll(wanted: (sheet: Sheet) => boolean): Promise<void> {
+/** Reads one document at a time, so that the open document's questions get their turn in between. */
+export function predictAll(wanted: (doc: Doc) => boolean): Promise<void> {
   lastRun.abort();
   const keys = ordered.value.filter((it) => wanted(it) && isStale(it)).map(({ key }) => key);
   if (keys.length === 0) return Promise.resolve();
@@ -87,11 +92,11 @@ export function predictAll(wanted: (sheet: Sheet) => boolean): Promise<void> {
       report(index, keys.length);
       // A model that cannot start ends the run. A document that cannot be read does not.
       await reader().info(job);
-      const sheet = sheets.value.get(key);
-      if (!sheet || !isStale(sheet)) continue;
-      await predict(sheet, job).catch((error: unknown) => {
+      const doc = docs.value.get(key);
+      if (!doc || !isStale(doc)) continue;
+      await predict(doc, job).catch((error: unknown) => {
         signal.throwIfAborted();
-        failures.push(`${sheet.id}: ${messageOf(error)}`);
+        failures.push(`${doc.id}: ${messageOf(error)}`);
       });
     }
     const message = `Predicted ${count(keys.length - failures.length, "document")}.`;

@@ -3,52 +3,100 @@
 import { batch } from "@preact/signals";
 import type { Relation } from "../document";
 import { overlaps } from "../spans";
-import { decide, relabel, toggleEvidence, withdraw } from "../work/edits";
-import { tripleKey, type Judged } from "../work/sheet";
+import { decide, relabel, toggleEvidence, withdraw, type Verdict } from "../work/edits";
+import { tripleKey, type Annotated, type KeyedFact, type Triple } from "../work/doc";
 import { explanation } from "./answers";
-import { filteredFacts, nameOf, threshold } from "./facts";
+import { filteredFacts, nameOf } from "./facts";
 import { comparison } from "./gold";
-import { askForRelation } from "./picker";
-import { choosePair, cursor, fact, pair, pairFacts, tab } from "./selection";
+import { tell } from "./notices";
+import { askForEntity, askForRelation } from "./picker";
+import {
+  choosePair,
+  cursor,
+  fact,
+  holdChoice,
+  listPosition,
+  pair,
+  pairFacts,
+  tab,
+} from "./selection";
 import { edit, sentences } from "./workspace";
 
-type Verdict = "confirmed" | "rejected";
-
-/** To give the same verdict again is to take it back. */
-export function toggleVerdict(target: Judged, verdict: Verdict): void {
+/** Giving a fact the verdict that it already has takes that verdict back. */
+export function toggleVerdict(target: KeyedFact, verdict: Verdict): void {
   batch(() => {
-    choosePair(target, false);
-    edit((sheet) => {
-      if (target.status !== verdict) return decide(sheet, target, verdict);
-      // A done document takes no candidate, so the fact would vanish.
-      const stands = sheet.done && (target.score ?? 0) > threshold.value;
-      return stands ? decide(sheet, target, "predicted") : withdraw(sheet, target);
-    });
+    if (fact.value && tripleKey(fact.value) === tripleKey(target)) holdChoice();
+    else choosePair(target, false);
+    edit((doc) =>
+      target.status === verdict ? withdraw(doc, target) : decide(doc, target, verdict),
+    );
   });
 }
 
-/** The list in view, and the chosen fact's place in it. */
-function listed(): [Judged[], number] {
+/** Returns the list of facts in view. */
+function listedFacts(): KeyedFact[] {
   const gold = tab.value === "gold" && comparison.value;
-  const list = gold ? [...gold.missed, ...gold.extra, ...gold.agreed] : filteredFacts.value;
-  const key = pair.value && tripleKey({ ...pair.value, relation: pair.value.relation ?? "" });
-  return [list, list.findIndex((it) => tripleKey(it) === key)];
+  return gold ? [...gold.missed, ...gold.extra, ...gold.agreed] : filteredFacts.value;
+}
+
+function indexIn(list: KeyedFact[], triple: Triple | null): number {
+  return triple ? list.findIndex((it) => tripleKey(it) === tripleKey(triple)) : -1;
+}
+
+/** Returns the chosen fact, or says that there is none. The Gold view lists some of its own. */
+function requireFact(): KeyedFact | null {
+  const [list, chosen] = [listedFacts(), pair.value];
+  const triple = chosen?.relation === undefined ? null : { ...chosen, relation: chosen.relation };
+  const found = fact.value ?? list[indexIn(list, triple)] ?? null;
+  if (!found) tell("No fact is chosen.", undefined, () => fact.value === null);
+  return found;
 }
 
 export function judgeAndAdvance(verdict: Verdict): void {
-  const [list, at] = listed();
-  const [target, next] = [list[at] ?? fact.value, at < 0 ? undefined : list[at + 1]];
+  const target = requireFact();
   if (!target) return;
+  const list = listedFacts();
+  const at = indexIn(list, listPosition.value ?? target);
+  const next = at < 0 ? undefined : list[at + 1];
   batch(() => {
-    if (target.status !== verdict) toggleVerdict(target, verdict);
+    holdChoice();
+    if (target.status !== verdict) edit((doc) => decide(doc, target, verdict));
     if (next) choosePair(next);
   });
 }
 
-export function stepFact(step: number): void {
-  const [list, at] = listed();
-  const next = list[Math.max(0, at + step)];
+export function stepFact(step: 1 | -1): void {
+  const list = listedFacts();
+  const next = list[Math.max(0, indexIn(list, listPosition.value ?? fact.value) + step)];
   if (next) choosePair(next);
+}
+
+/**
+ * Makes an edit that confirms a new fact, and chooses that fact. It may be listed far below, so the
+ * position in the list stays, or the next step would skip every fact in between.
+ */
+function confirmAndChoose(triple: Triple, change: (doc: Annotated) => Annotated): void {
+  const position = listPosition.value ?? fact.value;
+  batch(() => {
+    edit(change);
+    choosePair(triple, false);
+    listPosition.value = position;
+  });
+}
+
+export function swapPair(): void {
+  if (pair.value) choosePair({ head: pair.value.tail, tail: pair.value.head });
+}
+
+export function askForEnd(end: "head" | "tail"): void {
+  const chosen = pair.value;
+  if (!chosen) return;
+  askForEntity(`Choose the ${end}`, null, (key) => {
+    const next = { head: chosen.head, tail: chosen.tail, [end]: key };
+    // Picking the entity that is on the other side turns the pair round.
+    if (next.head === next.tail) swapPair();
+    else choosePair(next);
+  });
 }
 
 /** Confirms `relation` for the chosen pair, with the model's evidence if it has any. */
@@ -57,31 +105,27 @@ export function addFact({ id, label }: Relation, chosen = pair.value): void {
   const existing = pairFacts.value.find(({ relation }) => relation === id);
   const evidence = explanation.value?.evidence ?? [];
   const claim = existing ?? { head: chosen.head, tail: chosen.tail, relation: id, label, evidence };
-  batch(() => {
-    edit((sheet) => decide(sheet, claim, "confirmed"));
-    choosePair(claim, false);
-  });
+  confirmAndChoose(claim, (doc) => decide(doc, claim, "confirmed"));
 }
 
 export function askToAddFact(): void {
   const chosen = pair.value;
   if (!chosen) return;
   const title = `Add a fact from ${nameOf(chosen.head)} to ${nameOf(chosen.tail)}`;
-  askForRelation(title, (relation) => addFact(relation, chosen));
+  askForRelation(title, null, (relation) => addFact(relation, chosen));
 }
 
 export function askToRelabel(): void {
-  const target = fact.value;
+  const target = requireFact();
   if (!target) return;
-  askForRelation(`Replace “${target.label}” with`, (relation) =>
-    batch(() => {
-      edit((sheet) => relabel(sheet, target, relation));
-      choosePair({ ...target, relation: relation.id }, false);
-    }),
-  );
+  askForRelation(`Replace “${target.label}” with`, target.relation, (relation) => {
+    const relabelled = { ...target, relation: relation.id };
+    if (relation.id === target.relation) tell("The fact has that relation already.");
+    else confirmAndChoose(relabelled, (doc) => relabel(doc, target, relation));
+  });
 }
 
-/** The index of the sentence that the cursor is in, or -1. */
+/** Returns the index of the sentence that the cursor is in, or -1. */
 export function cursorSentence(): number {
   const at = cursor.value;
   return at ? sentences.value.findIndex((sentence) => overlaps(sentence, at)) : -1;
@@ -91,7 +135,7 @@ export function toggleCursorEvidence(): void {
   const [target, sentence] = [fact.value, cursorSentence()];
   if (!target || sentence < 0) return;
   batch(() => {
-    choosePair(target, false);
-    edit((sheet) => toggleEvidence(sheet, target, sentence));
+    holdChoice();
+    edit((doc) => toggleEvidence(doc, target, sentence));
   });
 }

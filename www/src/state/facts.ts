@@ -4,7 +4,7 @@ import { computed, signal } from "@preact/signals";
 import { THRESHOLD } from "../document";
 import { phraseOf } from "../phrases";
 import { factsOf } from "../work/facts";
-import type { Judged, Triple } from "../work/sheet";
+import { tripleKey, type KeyedFact, type Triple } from "../work/doc";
 import { knownRelations, model } from "./model";
 import { current, entities, entityByKey, prediction } from "./workspace";
 
@@ -17,14 +17,18 @@ export const entitiesInTextOrder = computed(() =>
   entities.value.toSorted((a, b) => (a.mentions[0]?.start ?? 0) - (b.mentions[0]?.start ?? 0)),
 );
 
-/** By head in text order, and then by score. A decision moves no fact. */
-export function inReadingOrder(list: Judged[]): Judged[] {
+/** Sorts facts by their heads in text order, and then by score, so that a decision moves none. */
+export function inReadingOrder(list: KeyedFact[]): KeyedFact[] {
   const places = new Map(entitiesInTextOrder.value.map(({ key }, index) => [key, index]));
   const place = (key: string) => places.get(key) ?? 0;
+  // A done document keeps the scores that it was finished with, which the model's may differ from.
+  const frozen = current.value?.done ? current.value.decisions : [];
+  const frozenScores = new Map(frozen.map((fact) => [tripleKey(fact), fact.score]));
+  const score = (fact: KeyedFact) => frozenScores.get(tripleKey(fact)) ?? fact.score ?? 0;
   return list.toSorted(
     (a, b) =>
       place(a.head) - place(b.head) ||
-      (b.score ?? 0) - (a.score ?? 0) ||
+      score(b) - score(a) ||
       place(a.tail) - place(b.tail) ||
       a.relation.localeCompare(b.relation),
   );
@@ -49,7 +53,7 @@ export function nameOf(key: string): string {
   return entityByKey.value.get(key)?.name ?? "";
 }
 
-export function sentenceOf({ head, relation, label, tail }: Judged): string {
+export function sentenceOf({ head, relation, label, tail }: KeyedFact): string {
   return `${nameOf(head)} ${phraseOf(relation, label, nameOf(tail))} ${nameOf(tail)}`;
 }
 

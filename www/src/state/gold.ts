@@ -1,8 +1,8 @@
-/** A person's facts against the model's. */
+/** Compares a person's facts with the model's. */
 
 import { computed } from "@preact/signals";
 import { compare } from "../work/facts";
-import { annotated, isFresh, type Judged, type Prediction, type Sheet } from "../work/sheet";
+import { annotated, isFresh, type KeyedFact, type Prediction, type Doc } from "../work/doc";
 import { inReadingOrder, threshold } from "./facts";
 import { model } from "./model";
 import { fresh } from "./reading";
@@ -26,25 +26,25 @@ export interface Tally {
   extra: number;
 }
 
-/** Kept for each prediction, so that a thousand documents can follow the threshold as it moves. */
-const scoreLists = new WeakMap<Prediction, { sheet: Sheet; gold: number[]; other: number[] }>();
+/** Scores are cached by prediction, so that a thousand documents can follow the threshold. */
+const scoreLists = new WeakMap<Prediction, { doc: Doc; gold: number[]; other: number[] }>();
 
-function scoresOf(sheet: Sheet, made: Prediction | undefined) {
-  const whole = annotated(sheet, made);
-  if (!whole || !made || !isFresh(sheet, made, model.value.id)) return undefined;
-  if (scoreLists.get(made)?.sheet !== sheet) {
+function scoresOf(doc: Doc, made: Prediction | undefined) {
+  const whole = annotated(doc, made);
+  if (!whole || !made || !isFresh(doc, made, model.value.id)) return undefined;
+  if (scoreLists.get(made)?.doc !== doc) {
     const { agreed, missed, extra } = compare(whole, made, 0);
-    const scores = (facts: Judged[]) => facts.map(({ score = 0 }) => score);
-    scoreLists.set(made, { sheet, gold: scores([...agreed, ...missed]), other: scores(extra) });
+    const scores = (facts: KeyedFact[]) => facts.map(({ score = 0 }) => score);
+    scoreLists.set(made, { doc, gold: scores([...agreed, ...missed]), other: scores(extra) });
   }
   return scoreLists.get(made);
 }
 
 const finishedScores = computed(() =>
-  finished.value.flatMap((sheet) => scoresOf(sheet, predictions.value.get(sheet.key)) ?? []),
+  finished.value.flatMap((doc) => scoresOf(doc, predictions.value.get(doc.key)) ?? []),
 );
 
-/** Over the done documents that the model has read. */
+/** The tally over all done documents that the model has read. */
 export const corpusTally = computed(() => {
   const tally = { documents: finishedScores.value.length, agreed: 0, missed: 0, extra: 0 };
   const cut = threshold.value;

@@ -4,7 +4,7 @@ import { computed, signal } from "@preact/signals";
 import type { Relation } from "../document";
 import type { Label } from "../work/database";
 import { model } from "./model";
-import { changed, entities, sheets } from "./workspace";
+import { changed, entities, docs } from "./workspace";
 
 export const MAX_LABEL_LENGTH = 80;
 
@@ -16,7 +16,7 @@ export function labelKey({ kind, id }: Label): string {
 
 export const usedLabels = computed(() => {
   const [types, relations] = [new Set<string>(), new Map<string, string>()];
-  for (const { entities, decisions } of sheets.value.values()) {
+  for (const { entities, decisions } of docs.value.values()) {
     for (const { type } of entities ?? []) types.add(type);
     for (const { relation, label } of decisions) relations.set(relation, label);
   }
@@ -52,30 +52,45 @@ export const relations = computed(() => {
   return [...all.values()];
 });
 
-function tidy(name: string): string {
-  return name.trim().replace(/\s+/g, " ");
-}
-
-function keep(label: Label): void {
+export function keepLabel(label: Label): void {
   ownLabels.value = changed(ownLabels.value, [[labelKey(label), label]]);
 }
 
-/** Gives the relation of that name, which is made if there is none. */
-export function defineRelation(name: string): Relation {
-  const label = tidy(name);
-  // Several formats part their fields at spaces.
-  const id = label.replaceAll(" ", "_");
+/** Finds the label that a typed name means, other than the one with the id `except`. */
+export function resolveLabel(
+  kind: Label["kind"],
+  name: string,
+  except?: string,
+): { label: Label; isNew: boolean } {
+  const words = name.trim().replace(/\s+/g, " ");
+  // Several formats separate their fields with spaces.
+  const id = words.replaceAll(" ", "_");
+  const label = kind === "type" ? id : words;
+  const offered =
+    kind === "type"
+      ? entityTypes.value.map((type) => ({ id: type, label: type }))
+      : relations.value;
   const alike = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
-  const existing = relations.value.find((it) => alike(it.id, id) || alike(it.label, label));
-  if (!existing) keep({ kind: "relation", id, label });
-  return existing ?? { id, label };
+  const found = offered.find(
+    (it) => it.id !== except && (alike(it.id, id) || alike(it.label, label)),
+  );
+  return { label: { kind, id, label, ...found }, isNew: !found };
+}
+
+function define(kind: Label["kind"], name: string): Label {
+  const { label, isNew } = resolveLabel(kind, name);
+  if (isNew) keepLabel(label);
+  return label;
+}
+
+/** Returns the relation of that name, which is created if there is none. */
+export function defineRelation(name: string): Relation {
+  const { id, label } = define("relation", name);
+  return { id, label };
 }
 
 export function defineType(name: string): string {
-  const id = tidy(name).replaceAll(" ", "_");
-  const existing = entityTypes.value.find((type) => type.toLowerCase() === id.toLowerCase());
-  if (!existing) keep({ kind: "type", id, label: id });
-  return existing ?? id;
+  return define("type", name).id;
 }
 
 export function forgetLabel(label: Label): void {

@@ -7,18 +7,22 @@ import type { ModelInfo } from "../document";
 import { loadFiles } from "../download/files";
 import type { Backend, Progress } from "../engine/protocol";
 import { Reader } from "../engine/reader";
+import workerUrl from "../engine/worker.ts?worker&url";
+import { spawnWorker } from "../spawn";
 
 export interface Model {
   id: string;
   info: ModelInfo;
-  /** Only a person's own model has one. */
+  /** Only a person's own model has a file. */
   file?: { name: string; bytes: Blob };
 }
 
 export const BUNDLED: Model = { id: pinned.sha256, info: bundled.info };
 
 export const ownModel = signal<Model | null>(null);
-export const model = computed(() => ownModel.value ?? BUNDLED);
+/** Whether the person has gone back to the bundled model, while their own is kept. */
+export const bundledChosen = signal(false);
+export const model = computed(() => (bundledChosen.value ? BUNDLED : (ownModel.value ?? BUNDLED)));
 export const backend = signal<Backend | null>(null);
 /** False on a phone until the person agrees to the download. */
 export const mayDownload = signal(true);
@@ -42,7 +46,7 @@ export function newReader(bytes: Blob | null): Reader {
       loadFiles(bytes, downloading.signal, (progress) => (download.value = progress)).finally(
         () => (download.value = null),
       ),
-    spawn: () => new Worker(new URL("../engine/worker.ts", import.meta.url), { type: "module" }),
+    spawn: () => spawnWorker(workerUrl),
     onBackend: (chosen) => {
       backends.set(made, chosen);
       // A model that is only being tried says nothing about the one in use.
@@ -52,7 +56,7 @@ export function newReader(bytes: Blob | null): Reader {
   return made;
 }
 
-/** The reader of the model in use. */
+/** Returns the reader of the model in use. */
 export function reader(): Reader {
   const wanted = model.peek();
   return running?.model === wanted
@@ -60,7 +64,7 @@ export function reader(): Reader {
     : use(wanted, newReader(wanted.file?.bytes ?? null));
 }
 
-/** Ends the last model's worker. */
+/** Makes `nextReader` the one in use, and ends the previous model's worker. */
 export function use(next: Model, nextReader: Reader): Reader {
   running?.reader.close();
   running = { model: next, reader: nextReader };

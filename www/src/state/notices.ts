@@ -1,20 +1,31 @@
 /** What the page has to say about work other than reading the current document. */
 
-import { signal } from "@preact/signals";
+import { effect, signal } from "@preact/signals";
 import { messageOf } from "../errors";
+
+export interface Action {
+  label: string;
+  run: () => void;
+}
 
 export interface Notice {
   message: string;
   /** An error stays until it is dismissed. */
   isError?: boolean;
   details?: string[];
-  action?: { label: string; run: () => void };
+  action?: Action;
+  /** The notice is withdrawn as soon as a change to a signal makes this false. */
+  isStillTrue?: () => boolean;
 }
 
 export const notice = signal<Notice | null>(null);
 
-export function tell(message: string, action?: Notice["action"]): void {
-  notice.value = { message, action };
+effect(() => {
+  if (notice.value?.isStillTrue?.() === false) notice.value = null;
+});
+
+export function tell(message: string, action?: Action, isStillTrue?: () => boolean): void {
+  notice.value = { message, action, isStillTrue };
 }
 
 export function complain(error: unknown): void {

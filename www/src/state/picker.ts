@@ -4,17 +4,24 @@ import { signal } from "@preact/signals";
 import type { Relation } from "../document";
 import { count } from "../format";
 import { phraseOf } from "../phrases";
+import type { KeyedEntity } from "../work/doc";
 import { explanation } from "./answers";
 import { entitiesInTextOrder } from "./facts";
 import { defineRelation, defineType, entityTypes, relations } from "./labels";
 import { knownRelations, model } from "./model";
+import { sentences, text } from "./workspace";
+
+/** How much of the text is quoted on each side of a mention, in characters. */
+const CONTEXT_LENGTH = 30;
 
 export interface Choice {
   label: string;
   /** An entity type, shown as its tag. */
   type?: string;
   detail?: string;
-  /** Also matched by the search. */
+  /** A second line, which tells choices with the same label apart. */
+  context?: string;
+  /** Further words that the search matches. */
   alias?: string;
   choose: () => void;
 }
@@ -33,15 +40,32 @@ export function askForEntity(
   except: string | null,
   use: (key: string) => void,
 ): void {
-  const choices = entitiesInTextOrder.value
+  const all = entitiesInTextOrder.value;
+  const uses = new Map<string, number>();
+  for (const { name } of all) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const choices = all
     .filter(({ key }) => key !== except)
-    .map(({ key, name, type, mentions }) => ({
-      label: name,
-      type,
-      detail: count(mentions.length, "mention"),
-      choose: () => use(key),
+    .map((entity) => ({
+      label: entity.name,
+      type: entity.type,
+      detail: count(entity.mentions.length, "mention"),
+      context: uses.get(entity.name) === 1 ? undefined : contextOf(entity),
+      choose: () => use(entity.key),
     }));
   picking.value = { title, choices };
+}
+
+/** Quotes an entity's first mention, in brackets, with the words round it. */
+function contextOf({ mentions }: KeyedEntity): string {
+  const { start = 0, end = 0 } = mentions[0] ?? {};
+  const [from, to] = [Math.max(0, start - CONTEXT_LENGTH), end + CONTEXT_LENGTH];
+  const [before, after] = [text.value.slice(from, start), text.value.slice(end, to)];
+  const quote =
+    (from > 0 ? before.replace(/^\S*\s*/, "…") : before) +
+    `[${text.value.slice(start, end)}]` +
+    (to < text.value.length ? after.replace(/\s*\S*$/, "…") : after);
+  const sentence = sentences.value.findIndex((it) => it.end > start);
+  return sentence < 0 ? quote : `Sentence ${sentence + 1}: ${quote}`;
 }
 
 export function askForType(title: string, use: (type: string) => void): void {
@@ -55,12 +79,17 @@ export function askForType(title: string, use: (type: string) => void): void {
 }
 
 /** Offers the relations in the order of their scores for the chosen pair. */
-export function askForRelation(title: string, use: (relation: Relation) => void): void {
+export function askForRelation(
+  title: string,
+  except: string | null,
+  use: (relation: Relation) => void,
+): void {
   const scores = new Map(explanation.value?.scores.map((it) => [it.relation, it.score]));
   const known = ({ id }: Relation) => knownRelations.value.has(id);
-  // A person's own come first, since no score would ever lift them.
+  // A person's own relations come first, since no score would ever lift them.
   const rank = (relation: Relation) => (known(relation) ? (scores.get(relation.id) ?? 0) : 2);
   const choices = relations.value
+    .filter(({ id }) => id !== except)
     .toSorted((a, b) => rank(b) - rank(a))
     .map((relation) => ({
       label: relation.label,

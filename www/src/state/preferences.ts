@@ -12,8 +12,15 @@ function preference<T extends string>(name: string, values: [T, ...T[]]): Signal
       return null;
     }
   };
-  const stored = attempt(() => localStorage.getItem(key));
-  const chosen = signal(values.find((value) => value === stored) ?? values[0]);
+  const read = () => {
+    const stored = attempt(() => localStorage.getItem(key));
+    return values.find((value) => value === stored) ?? values[0];
+  };
+  const chosen = signal(read());
+  // The event tells of a change made in another tab.
+  addEventListener("storage", (event) => {
+    if (event.key === key) chosen.value = read();
+  });
   effect(() => {
     const { value } = chosen;
     attempt(() =>
@@ -27,7 +34,11 @@ export const theme = preference("theme", ["system", "light", "dark"]);
 /** Speech input can set off shortcuts of one letter. */
 export const letterKeys = preference("letter-keys", ["on", "off"]);
 
-export type DialogName = "documents" | "export" | "backup" | "model" | "labels" | "keys" | "clear";
+/** Whether the box's content, and the text that was read last, are saved with the documents. */
+export const savePastedText = preference("save-pasted-text", ["on", "off"]);
+
+export type DialogName =
+  "documents" | "export" | "backup" | "model" | "labels" | "keys" | "storage" | "clear";
 
 export const dialog = signal<DialogName | null>(null);
 

@@ -5,11 +5,11 @@ import { inputOf } from "../engine/input";
 import type { Progress } from "../engine/protocol";
 import type { Job } from "../engine/reader";
 import { messageOf } from "../errors";
-import { isFresh, predictionOf, type Sheet } from "../work/sheet";
+import { isFresh, predictionOf, type Doc } from "../work/doc";
 import { download, mayDownload, model, reader, stopDownload } from "./model";
 import { dependOn } from "./signals";
 import { current, currentKey, entities, prediction, scratch } from "./workspace";
-import { sentences, setPrediction, sheet, sheets, text } from "./workspace";
+import { sentences, setPrediction, doc, docs, text } from "./workspace";
 
 export type Status =
   | { kind: "done" | "asking" | "stopped" }
@@ -23,14 +23,14 @@ const attempt = signal(0);
 const progress = signal<Progress | null>(null);
 const calls = signal(0);
 let control = new AbortController();
-/** Outlasts an edit: the worker holds the passages' scores, so ending it would cost a whole reading. */
+/** A visit to a document outlasts its edits, since ending the worker would lose its cached scores. */
 let visit = new AbortController();
 
 /** Set while the engine can answer questions about the document as it is shown. */
 export const session = signal<{ input: string; job: Job } | null>(null);
 
 export const fresh = computed(() => {
-  return sheet.value !== null && isFresh(sheet.value, prediction.value, model.value.id);
+  return doc.value !== null && isFresh(doc.value, prediction.value, model.value.id);
 });
 
 const hasEntities = computed(() => current.value !== null);
@@ -51,10 +51,10 @@ export const status = computed<Status>(() => {
 export const halted = computed(() => halt.value !== null || !mayDownload.value);
 
 /** Runs the model on any document, and keeps the result if the document is still there. */
-export async function predict(target: Sheet, job: Job): Promise<void> {
+export async function predict(target: Doc, job: Job): Promise<void> {
   const { id } = model.peek();
   const extraction = await reader().extract(inputOf(target), job);
-  const latest = sheets.peek().get(target.key) ?? scratch.peek();
+  const latest = docs.peek().get(target.key) ?? scratch.peek();
   const made = predictionOf(extraction, id, target.entities);
   if (latest?.key === target.key && isFresh(latest, made, model.peek().id)) {
     setPrediction(target.key, made);
@@ -113,7 +113,7 @@ export function startReading(): void {
       const onProgress = (next: Progress) => {
         if (!interrupt.aborted) progress.value = next;
       };
-      const [target, job] = [sheet.value, { signal, interrupt, onProgress }];
+      const [target, job] = [doc.value, { signal, interrupt, onProgress }];
       if (!target || !allowed) return;
       if (isUpToDate && input !== null) session.value = { input, job };
       else track(signal, () => predict(target, job));

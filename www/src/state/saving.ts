@@ -1,22 +1,26 @@
 /** Mirrors the work into the database as it changes, and takes in what other tabs write. */
 
-import { batch, computed, effect, signal, type Signal } from "@preact/signals";
+import { batch, effect, signal, type Signal } from "@preact/signals";
 import { messageOf } from "../errors";
 import { Database, DATABASE_NAME, LaterVersion } from "../work/database";
 import type { Changes, Label, Stored } from "../work/database";
-import { newKey, type Sheet } from "../work/sheet";
+import { isFresh, newKey, type Doc } from "../work/doc";
 import { composing, draft } from "./composer";
+import { corpusChanges } from "./corpus";
 import { ownLabels } from "./labels";
-import { ownModel } from "./model";
+import { bundledChosen, model, ownModel } from "./model";
 import { notice, tasks } from "./notices";
+import { savePastedText } from "./preferences";
 import { dependOn } from "./signals";
-import { addDocuments, adopt, changed, currentKey, openScratch } from "./workspace";
-import { predictions, scratch, sheets } from "./workspace";
+import { addDocuments, changed, currentKey, openScratch } from "./workspace";
+import { predictions, replaceDocuments, scratch, docs } from "./workspace";
 
 export type Saving =
   { kind: "saved" | "saving" } | { kind: "failed"; cause: string; laterVersion: boolean };
 
-type News = { sheets: string[]; labels: string[] } | "cleared";
+/** The keys that a tab has written in each store, which it tells the other tabs. */
+type WrittenKeys = Record<"docs" | "predictions" | "labels" | "settings", string[]>;
+type Broadcast = WrittenKeys | "cleared";
 
 export const saving = signal<Saving>({ kind: "saved" });
 
@@ -26,7 +30,11 @@ const SETTINGS: Record<string, Signal<unknown>> = {
   scratch,
   currentKey,
   ownModel,
+  bundledChosen,
 };
+/** Every tab follows these settings. For the others, each tab keeps its own value. */
+const SHARED_SETTINGS = ["ownModel", "bundledChosen"];
+const PASTED_TEXT_SETTINGS = ["draft", "scratch"];
 
 const PREDICTIONS_AT_ONCE = 25;
 
@@ -34,7 +42,7 @@ const database = new Database();
 const otherTabs = new BroadcastChannel(DATABASE_NAME);
 /** What the database held when this tab last read or wrote it. */
 const known = {
-  sheets: new Map<string, Stored>(),
+  docs: new Map<string, Stored>(),
   predictions: new Map<string, unknown>(),
   labels: new Map<string, unknown>(),
   settings: new Map<string, unknown>(),
@@ -57,13 +65,13 @@ export function restore(): Promise<void> {
     const { predicted, ...contents } = await database.readAll();
     Object.assign(known, contents);
     batch(() => {
-      sheets.value = new Map([...contents.sheets].map(([key, { sheet }]) => [key, sheet]));
+      docs.value = new Map([...contents.docs].map(([key, { doc }]) => [key, doc]));
       ownLabels.value = new Map(contents.labels);
       for (const [name, setting] of Object.entries(SETTINGS)) {
         if (contents.settings.has(name)) setting.value = contents.settings.get(name);
       }
-      // Another tab has edited it since.
-      if (sheets.value.has(scratch.value?.key ?? "")) scratch.value = null;
+      // Another tab may have edited the pasted text since, which made it a document.
+      if (docs.value.has(scratch.value?.key ?? "")) scratch.value = null;
     });
     await restorePredictions([currentKey.value ?? ""]);
     fullyRestored = restoreInBatches(predicted);
@@ -77,34 +85,27 @@ async function restoreInBatches(keys: string[]): Promise<void> {
 }
 
 async function restorePredictions(keys: string[]): Promise<void> {
-  const stored = await database.read("predictions", keys);
-  // One that was made meanwhile is the later.
-  const missing = keys
-    .map((key, index) => [key, stored[index]] as const)
-    .filter(([key]) => !predictions.value.has(key));
+  const stored = await database.readEntries("predictions", keys);
+  // A prediction that was made meanwhile is newer than the stored one.
+  const missing = stored.filter(([key]) => !predictions.value.has(key));
   for (const [key, value] of missing) remember(known.predictions, key, value);
   predictions.value = changed(predictions.value, missing);
 }
 
 export function startSaving(onCleared: () => void): void {
   effect(() => {
-    dependOn(sheets, predictions, ownLabels, ...Object.values(SETTINGS));
+    dependOn(docs, predictions, ownLabels, savePastedText, ...Object.values(SETTINGS));
     save();
   });
-  otherTabs.onmessage = ({ data }: MessageEvent<News>) => {
+  otherTabs.onmessage = ({ data }: MessageEvent<Broadcast>) => {
     if (data !== "cleared") {
       void inTurn(() => takeIn(data));
       return;
     }
     void inTurn(forgetAll).then(onCleared);
   };
-  // Asked only of those with a corpus, since some browsers put the question to the person.
-  const hasCorpus = computed(() => sheets.value.size > 1);
-  effect(() => {
-    if (hasCorpus.value && isSecureContext) navigator.storage.persist().catch(() => false);
-  });
   addEventListener("beforeunload", (event) => {
-    if (pendingChanges().sheets.length > 0) event.preventDefault();
+    if (pendingChanges().docs.length > 0) event.preventDefault();
   });
 }
 
@@ -118,8 +119,8 @@ export function save(): void {
       await write(pendingChanges());
     } catch (error) {
       // A full disk may refuse a model or its predictions, and still have room for decisions.
-      const { sheets, plain } = pendingChanges();
-      await write({ sheets, plain: plain.filter(({ store }) => store === "labels") });
+      const { docs, plain } = pendingChanges();
+      await write({ docs, plain: plain.filter(({ store }) => store === "labels") });
       throw error;
     }
     const more = savePending as boolean;
@@ -128,19 +129,22 @@ export function save(): void {
 }
 
 function pendingChanges(): Changes {
-  const now = sheets.peek();
+  const now = docs.peek();
+  const settings = Object.entries(SETTINGS).filter(
+    ([name]) => savePastedText.peek() === "on" || !PASTED_TEXT_SETTINGS.includes(name),
+  );
   const wanted = {
     predictions: new Map([...predictions.peek()].filter(([key]) => now.has(key))),
     labels: ownLabels.peek(),
-    settings: new Map(Object.entries(SETTINGS).map(([name, setting]) => [name, setting.peek()])),
+    settings: new Map(settings.map(([name, setting]) => [name, setting.peek()])),
   };
   const keysOf = (...maps: ReadonlyMap<string, unknown>[]) => [
     ...new Set(maps.flatMap((map) => [...map.keys()])),
   ];
   return {
-    sheets: keysOf(now, known.sheets)
-      .filter((key) => now.get(key) !== known.sheets.get(key)?.sheet)
-      .map((key) => ({ key, sheet: now.get(key), lastRead: known.sheets.get(key)?.revision })),
+    docs: keysOf(now, known.docs)
+      .filter((key) => now.get(key) !== known.docs.get(key)?.doc)
+      .map((key) => ({ key, doc: now.get(key), lastRead: known.docs.get(key)?.revision })),
     plain: (["predictions", "labels", "settings"] as const).flatMap((store) =>
       keysOf(wanted[store], known[store])
         .map((key) => ({ store, key, value: wanted[store].get(key) }))
@@ -155,59 +159,76 @@ function remember<V>(map: Map<string, V>, key: string, value: V | undefined): vo
 }
 
 async function write(changes: Changes): Promise<void> {
-  if (changes.sheets.length + changes.plain.length === 0) return;
+  if (changes.docs.length + changes.plain.length === 0) return;
   const stored = await database.write(changes);
   for (const { store, key, value } of changes.plain) remember(known[store], key, value);
-  for (const [index, { key, sheet }] of changes.sheets.entries()) {
+  for (const [index, { key, doc }] of changes.docs.entries()) {
     const now = stored[index];
-    remember(known.sheets, key, now);
-    if (now && now.sheet !== sheet) keepBoth(now.sheet);
+    remember(known.docs, key, now);
+    if (now && now.doc !== doc) keepBoth(now.doc);
   }
-  const news: News = {
-    sheets: changes.sheets.map(({ key }) => key),
-    labels: changes.plain.filter(({ store }) => store === "labels").map(({ key }) => key),
+  const keysIn = (name: keyof WrittenKeys) =>
+    changes.plain.filter(({ store }) => store === name).map(({ key }) => key);
+  const written: WrittenKeys = {
+    docs: changes.docs.map(({ key }) => key),
+    predictions: keysIn("predictions"),
+    labels: keysIn("labels"),
+    settings: keysIn("settings").filter((name) => SHARED_SETTINGS.includes(name)),
   };
-  if (news.sheets.length + news.labels.length > 0) otherTabs.postMessage(news);
+  if (Object.values(written).some((keys) => keys.length > 0)) otherTabs.postMessage(written);
 }
 
 /** Two tabs changed one document at once. This tab's version becomes a document of its own. */
-function keepBoth(theirs: Sheet): void {
-  const ours = sheets.value.get(theirs.key);
+function keepBoth(theirs: Doc): void {
+  const ours = docs.value.get(theirs.key);
   batch(() => {
-    adopt([[theirs.key, theirs]]);
+    replaceDocuments([[theirs.key, theirs]]);
     if (!ours) return;
     const copy = { ...ours, key: newKey() };
-    addDocuments([{ sheet: copy, prediction: predictions.value.get(ours.key) }]);
+    addDocuments([{ doc: copy, prediction: predictions.value.get(ours.key) }]);
     if (currentKey.value === ours.key) currentKey.value = copy.key;
     const message = `Another tab changed “${ours.id}” at the same time. Both versions are kept.`;
     notice.value = { message, isError: true };
   });
 }
 
-async function takeIn(news: Exclude<News, "cleared">): Promise<void> {
-  const stored = await database.read("sheets", news.sheets);
-  const labels = await database.read("labels", news.labels);
-  // A document with changes of this tab's own is left to `keepBoth`.
-  const versions = news.sheets
-    .map((key, index) => [key, stored[index]] as const)
-    .filter(([key]) => sheets.value.get(key) === known.sheets.get(key)?.sheet);
-  const newLabels = news.labels.map((key, index) => [key, labels[index]] as const);
-  for (const [key, version] of versions) remember(known.sheets, key, version);
-  for (const [key, label] of newLabels) remember(known.labels, key, label);
+async function takeIn(written: WrittenKeys): Promise<void> {
+  const [versions, predicted, labels, settings] = await Promise.all([
+    database.readEntries("docs", written.docs),
+    database.readEntries("predictions", written.predictions),
+    database.readEntries("labels", written.labels),
+    database.readEntries("settings", written.settings),
+  ]);
+  // A document that this tab has changed too is left to `keepBoth`.
+  const taken = versions.filter(([key]) => docs.value.get(key) === known.docs.get(key)?.doc);
+  for (const [key, version] of taken) remember(known.docs, key, version);
+  for (const [key, label] of labels) remember(known.labels, key, label);
   batch(() => {
-    adopt(versions.map(([key, version]) => [key, version?.sheet]));
-    ownLabels.value = changed<Label>(ownLabels.value, newLabels);
-    if (sheets.value.has(scratch.value?.key ?? "")) scratch.value = null;
+    replaceDocuments(taken.map(([key, version]) => [key, version?.doc]));
+    ownLabels.value = changed<Label>(ownLabels.value, labels);
+    if (docs.value.has(scratch.value?.key ?? "")) scratch.value = null;
+    for (const [name, value] of settings) {
+      const setting = SETTINGS[name];
+      if (!setting || value === undefined) continue;
+      known.settings.set(name, value);
+      setting.value = value;
+    }
+    // A fresh prediction stays, or tabs with different bundled models would take turns to rerun.
+    const needed = predicted.filter(([key]) => {
+      const doc = docs.value.get(key);
+      return !doc || !isFresh(doc, predictions.value.get(key), model.value.id);
+    });
+    for (const [key, value] of needed) remember(known.predictions, key, value);
+    predictions.value = changed(predictions.value, needed);
   });
-  await restorePredictions(news.sheets);
 }
 
-/** Deletes all that is saved, in every tab. Gives whether it could. */
+/** Deletes all that is saved, in every tab. Returns whether that worked. */
 export async function clearAll(): Promise<boolean> {
   let cleared = false;
   await inTurn(async () => {
     await database.clear();
-    otherTabs.postMessage("cleared" satisfies News);
+    otherTabs.postMessage("cleared" satisfies Broadcast);
     forgetAll();
     cleared = true;
   });
@@ -219,9 +240,11 @@ function forgetAll(): void {
   for (const { control } of tasks.value) control.abort();
   batch(() => {
     openScratch(null);
-    adopt([...sheets.value.keys()].map((key) => [key, undefined]));
+    replaceDocuments([...docs.value.keys()].map((key) => [key, undefined]));
     predictions.value = new Map();
     ownLabels.value = new Map();
+    corpusChanges.value = [];
+    bundledChosen.value = false;
     ownModel.value = notice.value = null;
     draft.value = "";
     composing.value = true;

@@ -4,18 +4,17 @@ import { batch, computed, effect, signal } from "@preact/signals";
 import type { Span } from "../document";
 import type { LinkedPair } from "../link";
 import { overlaps, sameSpan } from "../spans";
+import { entityAt, type EntityPair, type Triple } from "../work/doc";
 import { entitiesInTextOrder, facts, relationFilter, search } from "./facts";
 import { dependOn } from "./signals";
 import { currentKey, entities, entityByKey } from "./workspace";
 
-/** Entity keys, and the relation of interest if there is one. */
-export interface KeyedPair {
-  head: string;
-  tail: string;
+/** Two entities, and the relation of interest if there is one. */
+export interface KeyedPair extends EntityPair {
   relation?: string;
 }
 
-/** Some words, or with `entity` one of its mentions. */
+/** The selected words. If they are a mention, `entity` is its entity's key. */
 export interface Cursor extends Span {
   entity?: string;
 }
@@ -24,6 +23,8 @@ export type Tab = "facts" | "graph" | "pairs" | "scores" | "inside" | "gold";
 
 export const tab = signal<Tab>("facts");
 const chosenPair = signal<KeyedPair | null>(null);
+/** The fact from which the next step through the list starts. */
+export const listPosition = signal<Triple | null>(null);
 /** A link's pair, whose entities the model may not have found yet. */
 export const linkedPair = signal<LinkedPair | null>(null);
 const placedCursor = signal<Cursor | null>(null);
@@ -37,12 +38,18 @@ export const masking = signal(false);
 /** Where the text should scroll: to a span, or to the pair's evidence once that is known. */
 export const reveal = signal<Span | "pair" | null>("pair");
 
+/** Whether an entity of the chosen pair has been merged away or deleted. */
+const isChoiceLost = computed(() => {
+  const chosen = chosenPair.value;
+  return chosen !== null && ![chosen.head, chosen.tail].every((key) => entityByKey.value.has(key));
+});
+
 const wantedPair = computed<KeyedPair | null>(() => {
-  const exists = (key: string) => entityByKey.value.has(key);
   const chosen = chosenPair.value ?? pairAt(linkedPair.value);
-  if (chosen && exists(chosen.head) && exists(chosen.tail)) return chosen;
+  if (chosen && !isChoiceLost.value) return chosen;
+  if (!chosen && facts.value[0]) return facts.value[0];
   const [head, tail] = entitiesInTextOrder.value;
-  return facts.value[0] ?? (head && tail ? { head: head.key, tail: tail.key } : null);
+  return head && tail ? { head: head.key, tail: tail.key } : null;
 });
 
 export const pairFacts = computed(() => {
@@ -50,8 +57,9 @@ export const pairFacts = computed(() => {
   return facts.value.filter(({ head, tail }) => head === wanted?.head && tail === wanted.tail);
 });
 
-/** The fact that a decision would be about. */
+/** The fact that a decision would be about. No other fact takes the place of one that is lost. */
 export const fact = computed(() => {
+  if (isChoiceLost.value) return null;
   const relation = wantedPair.value?.relation;
   return pairFacts.value.find((it) => relation === undefined || it.relation === relation) ?? null;
 });
@@ -62,12 +70,18 @@ export const pair = computed<KeyedPair | null>(() => {
   return { head, tail, relation };
 });
 
-/** A mention that an undo took away is only words again. */
+/** Whether the cursor was put on a mention as such, and not on words that happen to be one. */
+export const isMentionPicked = computed(() => {
+  const placed = placedCursor.value;
+  const entity = entityByKey.value.get(placed?.entity ?? "");
+  return placed !== null && entity !== undefined && entityAt([entity], placed) !== undefined;
+});
+
+/** Words that are exactly a mention are that mention, however they were selected. */
 export const cursor = computed<Cursor | null>(() => {
   const placed = placedCursor.value;
-  if (placed?.entity === undefined) return placed;
-  const stands = entityByKey.value.get(placed.entity)?.mentions.some((it) => sameSpan(it, placed));
-  return stands ? placed : { start: placed.start, end: placed.end };
+  if (!placed || isMentionPicked.value) return placed;
+  return { start: placed.start, end: placed.end, entity: entityAt(entities.value, placed)?.key };
 });
 
 function pairAt(linked: LinkedPair | null): KeyedPair | null {
@@ -83,9 +97,19 @@ function pairAt(linked: LinkedPair | null): KeyedPair | null {
 export function choosePair({ head, tail, relation }: KeyedPair, scroll = true): void {
   batch(() => {
     chosenPair.value = { head, tail, relation };
+    holdChoice();
     anchor.value = null;
     reveal.value = scroll ? "pair" : null;
+    listPosition.value =
+      relation === undefined ? (fact.value ?? listPosition.value) : { head, tail, relation };
   });
+}
+
+/** Keeps the choice on the fact that is shown now, which a rerun might otherwise rank below another. */
+export function holdChoice(): void {
+  if (!fact.value) return;
+  const { head, tail, relation } = fact.value;
+  chosenPair.value = { head, tail, relation };
 }
 
 /** The first entity picked is the head, and the second the tail. */
@@ -117,6 +141,7 @@ export function toggleMask({ start, end }: Span): void {
 effect(() => {
   dependOn(currentKey);
   chosenPair.value = linkedPair.value = placedCursor.value = anchor.value = pointed.value = null;
+  listPosition.value = null;
   masked.value = [];
   search.value = relationFilter.value = "";
   reveal.value = "pair";

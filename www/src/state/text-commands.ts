@@ -5,13 +5,13 @@ import { count } from "../format";
 import { contains, outerFirst, sameSpan } from "../spans";
 import { moveEdge, wordAfter, wordBefore, type Edge } from "../words";
 import * as edits from "../work/edits";
-import { newKey } from "../work/sheet";
+import { entityAt, newKey, tripleKey, type KeyedFact } from "../work/doc";
 import { heatmap } from "./answers";
 import { nameOf } from "./facts";
 import { tell } from "./notices";
 import { askForEntity, askForType } from "./picker";
-import { anchor, cursor, pickEntity, placeCursor, reveal, toggleMask } from "./selection";
-import type { Cursor } from "./selection";
+import { anchor, cursor, holdChoice, isMentionPicked, pickEntity, placeCursor } from "./selection";
+import { reveal, toggleMask, type Cursor } from "./selection";
 import { current, edit, entities, text, undo } from "./workspace";
 
 /** Every mention, in text order. */
@@ -56,19 +56,22 @@ export function pickAtCursor(): void {
 /** Changes the document at the cursor, which then belongs to `entity`, or to none. */
 function editAt(at: Cursor, entity: string | undefined, change: Parameters<typeof edit>[0]): void {
   batch(() => {
+    holdChoice();
     edit(change);
     placeCursor({ ...at, entity });
     anchor.value = null;
   });
 }
 
+/** Moves an edge of a picked mention. With words selected, it changes only the selection. */
 export function resize(edge: Edge, step: 1 | -1): void {
   const at = cursor.value;
   const to = at && moveEdge(text.value, at, edge, step);
   if (!to) return;
-  const { entity } = at;
-  if (entity) editAt(to, entity, (sheet) => edits.resizeMention(sheet, entity, at, to));
-  else placeCursor(to);
+  const [{ entity }, owner] = [at, entityAt(entities.value, to)];
+  if (!entity || !isMentionPicked.value) placeCursor(to);
+  else if (owner) tell(`Those words are a mention of ${owner.name} already.`);
+  else editAt(to, entity, (doc) => edits.resizeMention(doc, entity, at, to));
 }
 
 /** Retypes the cursor's entity, or makes its words a new one. */
@@ -76,8 +79,8 @@ export function setType(type: string): void {
   const at = cursor.value;
   if (!at) return;
   const key = at.entity ?? newKey();
-  editAt(at, key, (sheet) =>
-    at.entity ? edits.retype(sheet, key, type) : edits.addEntity(sheet, key, type, at),
+  editAt(at, key, (doc) =>
+    at.entity ? edits.retype(doc, key, type) : edits.addEntity(doc, key, type, at),
   );
 }
 
@@ -93,13 +96,15 @@ export function askToJoin(): void {
   if (!at) return;
   const { entity } = at;
   const title = entity ? `Merge ${nameOf(entity)} into` : "These words are a mention of";
-  askForEntity(title, entity ?? null, (into) =>
-    tellOfLostFacts(() =>
-      editAt(at, into, (sheet) =>
-        entity ? edits.merge(sheet, entity, into) : edits.addMention(sheet, into, at),
-      ),
-    ),
-  );
+  askForEntity(title, entity ?? null, (into) => {
+    if (!entity) {
+      editAt(at, into, (doc) => edits.addMention(doc, into, at));
+      return;
+    }
+    const before = current.value?.decisions ?? [];
+    editAt(at, into, (doc) => edits.merge(doc, entity, into));
+    reportLostFacts(before.length, edits.redirect(before, entity, into));
+  });
 }
 
 export function splitOff(): void {
@@ -107,26 +112,33 @@ export function splitOff(): void {
   const entity = entities.value.find(({ key }) => key === at?.entity);
   if (!at || !entity || entity.mentions.length < 2) return;
   const key = newKey();
-  editAt(at, key, (sheet) => edits.split(sheet, entity.key, at, key));
+  editAt(at, key, (doc) => edits.split(doc, entity.key, at, key));
 }
 
 export function deleteMention(): void {
   const at = cursor.value;
   const entity = at?.entity;
   if (!at || !entity) return;
-  tellOfLostFacts(() => editAt(at, undefined, (sheet) => edits.removeMention(sheet, entity, at)));
+  const before = current.value?.decisions ?? [];
+  editAt(at, undefined, (doc) => edits.removeMention(doc, entity, at));
+  reportLostFacts(before.length, before);
 }
 
-function tellOfLostFacts(change: () => void): void {
-  const before = current.value?.decisions.length ?? 0;
-  change();
+/**
+ * Says how many of the `total` decisions from before an edit are now gone or reversed. `expected`
+ * holds them under the entity keys that they should have now.
+ */
+function reportLostFacts(total: number, expected: KeyedFact[]): void {
   const after = current.value;
-  const lost = before - (after?.decisions.length ?? 0);
-  if (lost <= 0) return;
-  const run = () => {
-    if (current.value === after) undo();
-  };
-  tell(`${count(lost, "decided fact")} went with that entity.`, { label: "Undo", run });
+  const isRejected = ({ status }: KeyedFact) => status === "rejected";
+  const verdicts = new Map(after?.decisions.map((it) => [tripleKey(it), isRejected(it)]));
+  const lost =
+    total - expected.filter((it) => verdicts.get(tripleKey(it)) === isRejected(it)).length;
+  if (lost === 0) return;
+  // After a further edit, Undo would take back that edit instead.
+  const isLatestEdit = () => current.value === after;
+  const message = `${count(lost, "decided fact")} went with that entity.`;
+  tell(message, { label: "Undo", run: undo }, isLatestEdit);
 }
 
 export function maskAtCursor(): void {

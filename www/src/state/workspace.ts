@@ -2,37 +2,39 @@
 
 import { batch, computed, signal } from "@preact/signals";
 import type { Imported } from "../work/exchange";
+import { fingerprint } from "../work/fingerprint";
 import { NO_HISTORY, record, travel, type History } from "../work/history";
-import { annotated, type Annotated, type Prediction, type Sheet } from "../work/sheet";
+import { annotated, type Annotated, type Prediction, type Doc } from "../work/doc";
 
-export const sheets = signal<ReadonlyMap<string, Sheet>>(new Map());
+export const docs = signal<ReadonlyMap<string, Doc>>(new Map());
 export const predictions = signal<ReadonlyMap<string, Prediction>>(new Map());
-/** The text read last. Its first edit makes it one of `sheets`; until then the next replaces it. */
-export const scratch = signal<Sheet | null>(null);
+/** The text read last. Its first edit makes it one of `docs`; until then the next replaces it. */
+export const scratch = signal<Doc | null>(null);
 export const currentKey = signal<string | null>(null);
-const histories = signal<ReadonlyMap<string, History<Sheet>>>(new Map());
+const histories = signal<ReadonlyMap<string, History<Doc>>>(new Map());
 
-export const ordered = computed(() => [...sheets.value.values()].sort((a, b) => a.order - b.order));
+export const ordered = computed(() => [...docs.value.values()].sort((a, b) => a.order - b.order));
 
-export const sheet = computed(() => {
+export const doc = computed(() => {
   const key = currentKey.value ?? "";
-  return sheets.value.get(key) ?? (scratch.value?.key === key ? scratch.value : null);
+  return docs.value.get(key) ?? (scratch.value?.key === key ? scratch.value : null);
 });
 export const prediction = computed(() => predictions.value.get(currentKey.value ?? ""));
-export const current = computed(() => sheet.value && annotated(sheet.value, prediction.value));
+/** The open document with its entities, or null while it has none. */
+export const current = computed(() => doc.value && annotated(doc.value, prediction.value));
 
 // Each of these changes only when its part does, so a decision redraws no text.
 const NONE: never[] = [];
-export const text = computed(() => sheet.value?.text ?? "");
-export const sentences = computed(() => (current.value ?? sheet.value)?.sentences ?? NONE);
+export const text = computed(() => doc.value?.text ?? "");
+export const sentences = computed(() => (current.value ?? doc.value)?.sentences ?? NONE);
 export const entities = computed(() => current.value?.entities ?? NONE);
 export const entityByKey = computed(() => new Map(entities.value.map((it) => [it.key, it])));
 
-export const undoHistory = computed<History<Sheet>>(
+export const undoHistory = computed<History<Doc>>(
   () => histories.value.get(currentKey.value ?? "") ?? NO_HISTORY,
 );
 
-/** A copy of `map` with `entries` set, or deleted where they have no value. */
+/** Returns a copy of `map` with `entries` set, or deleted where they have no value. */
 export function changed<V>(
   map: ReadonlyMap<string, V>,
   entries: (readonly [string, V | undefined])[],
@@ -49,7 +51,7 @@ export function setPrediction(key: string, value: Prediction | undefined): void 
   predictions.value = changed(predictions.value, [[key, value]]);
 }
 
-export function openScratch(next: Sheet | null, made?: Prediction): void {
+export function openScratch(next: Doc | null, made?: Prediction): void {
   batch(() => {
     if (scratch.value) setPrediction(scratch.value.key, undefined);
     if (next && made) setPrediction(next.key, made);
@@ -63,7 +65,7 @@ export function addDocuments(documents: Imported[]): void {
   const ids = new Set(ordered.value.map(({ id }) => id));
   const numbers = new Map<string, number>();
   const first = (ordered.value.at(-1)?.order ?? 0) + 1;
-  const added = documents.map(({ sheet: given }, index) => {
+  const added = documents.map(({ doc: given }, index) => {
     let [id, number] = [given.id, numbers.get(given.id) ?? 1];
     while (ids.has(id)) id = `${given.id} (${++number})`;
     ids.add(id);
@@ -71,42 +73,26 @@ export function addDocuments(documents: Imported[]): void {
     return [given.key, { ...given, id, order: first + index }] as const;
   });
   const made = documents.flatMap((it) =>
-    it.prediction ? [[it.sheet.key, it.prediction] as const] : [],
+    it.prediction ? [[it.doc.key, it.prediction] as const] : [],
   );
   batch(() => {
-    sheets.value = changed(sheets.value, added);
+    docs.value = changed(docs.value, added);
     predictions.value = changed(predictions.value, made);
   });
 }
 
-/** Gives a function that brings the document back. */
-export function removeDocument(removed: Sheet): () => void {
-  const made = predictions.value.get(removed.key);
-  const at = ordered.value.indexOf(removed);
-  const neighbour = ordered.value[at + 1] ?? ordered.value[at - 1];
-  batch(() => {
-    if (currentKey.value === removed.key) currentKey.value = neighbour?.key ?? null;
-    sheets.value = changed(sheets.value, [[removed.key, undefined]]);
-    setPrediction(removed.key, undefined);
-  });
-  return () =>
-    batch(() => {
-      sheets.value = changed(sheets.value, [[removed.key, removed]]);
-      setPrediction(removed.key, made);
-    });
-}
-
 /** With its first edit a document takes the model's entities as its own, so that no run moves them. */
-export function edit(change: (sheet: Annotated) => Sheet): void {
+export function edit(change: (doc: Annotated) => Doc): void {
   const before = current.value;
   const after = before && change(before);
   if (!before || !after || after === before) return;
   batch(() => {
     if (scratch.value?.key === before.key) {
-      addDocuments([{ sheet: before }]);
+      addDocuments([{ doc: before }]);
       scratch.value = null;
     }
-    replace(after, record(undoHistory.value, before));
+    const baseline = before.baseline ?? fingerprint(before);
+    replace({ ...after, baseline }, record(undoHistory.value, before));
   });
 }
 
@@ -118,21 +104,24 @@ export function redo(): void {
   step("future");
 }
 
-function step(towards: keyof History<Sheet>): void {
-  const moved = sheet.value && travel(undoHistory.value, sheet.value, towards);
+function step(towards: keyof History<Doc>): void {
+  const moved = doc.value && travel(undoHistory.value, doc.value, towards);
   if (moved) batch(() => replace(moved.value, moved.history));
 }
 
-function replace(version: Sheet, history: History<Sheet>): void {
-  const { key, id, order } = sheet.value ?? version;
-  sheets.value = changed(sheets.value, [[key, { ...version, key, id, order }]]);
+function replace(version: Doc, history: History<Doc>): void {
+  const { key, id, order } = doc.value ?? version;
+  docs.value = changed(docs.value, [[key, { ...version, key, id, order }]]);
   histories.value = changed(histories.value, [[key, history]]);
 }
 
-/** Takes another tab's versions. Undo starts afresh, or it would take that tab's work back too. */
-export function adopt(versions: (readonly [string, Sheet | undefined])[]): void {
+/**
+ * Sets or deletes documents from outside their own edits, as another tab does. A replaced
+ * document's undo history is dropped, or an undo would take the replacement back too.
+ */
+export function replaceDocuments(versions: (readonly [string, Doc | undefined])[]): void {
   batch(() => {
-    sheets.value = changed(sheets.value, versions);
+    docs.value = changed(docs.value, versions);
     histories.value = changed(
       histories.value,
       versions.map(([key]) => [key, undefined]),

@@ -1,7 +1,7 @@
 import { composing } from "../state/composer";
 import { picking } from "../state/picker";
 import { dialog } from "../state/preferences";
-import { sheet } from "../state/workspace";
+import { doc } from "../state/workspace";
 import { Banners } from "./Banners";
 import { Composer } from "./Composer";
 import { Clear } from "./dialogs/Clear";
@@ -11,11 +11,13 @@ import { Keys } from "./dialogs/Keys";
 import { Labels } from "./dialogs/Labels";
 import { Model } from "./dialogs/Model";
 import { Picker } from "./dialogs/Picker";
+import { Storage } from "./dialogs/Storage";
 import { DocumentBar } from "./DocumentBar";
 import { DropZone } from "./DropZone";
 import { Footer } from "./Footer";
 import { Masthead } from "./Masthead";
 import { Notices } from "./Notices";
+import { OpenReport } from "./OpenReport";
 import { Panel } from "./panel/Panel";
 import { Reading } from "./text/Reading";
 
@@ -26,11 +28,12 @@ const DIALOGS = {
   model: Model,
   labels: Labels,
   keys: Keys,
+  storage: Storage,
   clear: Clear,
 };
 
 export function App() {
-  const isOpen = sheet.value !== null;
+  const isOpen = doc.value !== null;
   const isComposing = composing.value || !isOpen;
   const Open = dialog.value && DIALOGS[dialog.value];
   return (
@@ -38,6 +41,7 @@ export function App() {
       <Masthead />
       <main>
         <Banners />
+        <OpenReport />
         {isComposing && <Composer />}
         <DocumentBar />
         {isOpen && (

@@ -1,14 +1,14 @@
 import { newerRelease } from "../offline/register";
 import { dialog } from "../state/preferences";
 import { save, saving } from "../state/saving";
-import { sheets } from "../state/workspace";
+import { docs } from "../state/workspace";
 import { Button } from "./parts/Button";
 
 /** What must stay in sight until it is dealt with. */
 export function Banners() {
   const now = saving.value;
   // A visitor with nothing to lose need not hear that storage is off.
-  const failure = now.kind === "failed" && (now.laterVersion || sheets.value.size > 0) && now;
+  const failure = now.kind === "failed" && (now.laterVersion || docs.value.size > 0) && now;
   const reload = <Button onClick={() => location.reload()}>Reload</Button>;
   return (
     <>

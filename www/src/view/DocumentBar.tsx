@@ -1,12 +1,12 @@
 import { composing } from "../state/composer";
-import { canToggleDone, currentIndex, stepDocument, toggleDone } from "../state/document-commands";
+import { currentIndex, stepDocument, toggleDone } from "../state/document-commands";
 import { dialog } from "../state/preferences";
-import { ordered, redo, sheet, undo, undoHistory } from "../state/workspace";
+import { ordered, redo, doc, undo, undoHistory } from "../state/workspace";
 import { Button } from "./parts/Button";
 import { Status } from "./Status";
 
 export function DocumentBar() {
-  const open = sheet.value;
+  const open = doc.value;
   return (
     <div class="document-bar">
       {!composing.value && <Stepper />}
@@ -43,7 +43,6 @@ export function DocumentBar() {
               icon="accept"
               shortcut="D"
               pressed={open.done}
-              disabled={!canToggleDone()}
               onClick={toggleDone}
             >
               {open.done ? "Done" : "Mark done"}
@@ -79,7 +78,7 @@ function Stepper() {
         aria-haspopup="dialog"
         onClick={() => (dialog.value = "documents")}
       >
-        <b>{sheet.value?.id}</b>
+        <b>{doc.value?.id}</b>
         <span class="number">
           {(at + 1).toLocaleString("en")} of {total.toLocaleString("en")}
         </span>

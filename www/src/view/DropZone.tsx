@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { droppedFrom } from "../files/disk";
-import { openFiles } from "../state/file-commands";
+import { openFiles } from "../state/opening";
 import { complain } from "../state/notices";
 import { closeDialog } from "./parts/Dialog";
 

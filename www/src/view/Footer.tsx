@@ -1,19 +1,22 @@
 import bundled from "virtual:bundled";
 import { count, wholePercent } from "../format";
-import { backend, model, ownModel } from "../state/model";
+import { backend, model } from "../state/model";
 import { dialog } from "../state/preferences";
 import { saving } from "../state/saving";
+import { isAtRisk } from "../state/storage";
 import { Button } from "./parts/Button";
 
 const SAVING = { saved: "Saved in this browser", saving: "Saving", failed: "Not saved" };
 
 export function Footer() {
-  const rates = ownModel.value ? null : bundled.accuracy?.rawText;
+  const { file } = model.value;
+  const warns = isAtRisk.value && saving.value.kind !== "failed";
+  const rates = file ? null : bundled.accuracy?.rawText;
   const relations = count(model.value.info.relations.length, "relation");
   return (
     <footer class="note">
       <p id="about">
-        {ownModel.value?.file?.name ?? "The model"} knows{" "}
+        {file?.name ?? "The model"} knows{" "}
         <Button class="link" onClick={() => (dialog.value = "model")}>
           {relations}
         </Button>
@@ -25,8 +28,11 @@ export function Footer() {
       <p>
         <Backend />
         <span id="saving" data-state={saving.value.kind}>
-          {SAVING[saving.value.kind]}
+          {warns ? "Saved, but the browser may delete it" : SAVING[saving.value.kind]}
         </span>{" "}
+        <Button class="link" onClick={() => (dialog.value = "storage")}>
+          {warns ? "Keep it safe" : "Storage"}
+        </Button>{" "}
         <Button class="link" onClick={() => (dialog.value = "clear")}>
           Clear saved work
         </Button>

@@ -1,7 +1,7 @@
 import icon from "../icon.svg";
-import { openFiles } from "../state/file-commands";
+import { openFiles } from "../state/opening";
 import { dialog, toggleTheme } from "../state/preferences";
-import { ordered, sheet } from "../state/workspace";
+import { ordered, doc } from "../state/workspace";
 import { Button } from "./parts/Button";
 import { FileButton } from "./parts/FileButton";
 
@@ -25,10 +25,18 @@ export function Masthead() {
         >
           Open
         </FileButton>
+        <FileButton
+          id="open-folder"
+          class="quiet folder-button"
+          folder
+          onPick={(files) => void openFiles(files)}
+        >
+          Folder
+        </FileButton>
         <Button
           class="quiet"
           icon="export"
-          disabled={!sheet.value && ordered.value.length === 0}
+          disabled={!doc.value && ordered.value.length === 0}
           onClick={() => (dialog.value = "export")}
         >
           Export

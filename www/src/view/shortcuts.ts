@@ -8,7 +8,6 @@ import { dialog, letterKeys } from "../state/preferences";
 import { dropSelection, tab, type Tab } from "../state/selection";
 import * as text from "../state/text-commands";
 import { redo, undo } from "../state/workspace";
-import { askForEnd, swapPair } from "./text/PairBar";
 
 export interface Shortcut {
   /** Each is an event's `key`, after "Ctrl+" and "Shift+" where those apply. */
@@ -41,9 +40,9 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
     {
       keys: ["h", "t"],
       does: "Choose the head or tail",
-      run: (i) => askForEnd(i === 0 ? "head" : "tail"),
+      run: (i) => facts.askForEnd(i === 0 ? "head" : "tail"),
     },
-    { keys: ["w"], does: "Swap them", run: swapPair },
+    { keys: ["w"], does: "Swap them", run: facts.swapPair },
     { keys: ["/"], does: "Search", run: () => focusIn("facts", "#search") },
   ],
   "Selected words or mention": [

@@ -1,12 +1,10 @@
 /** The work as it is saved in IndexedDB. */
 
-import { openDB, type DBSchema, type IDBPDatabase } from "idb";
-import { newKey, type Prediction, type Sheet } from "./sheet";
+import { openDB, unwrap, type DBSchema, type IDBPDatabase } from "idb";
+import { newKey, type Doc, type Prediction } from "./doc";
+import { migrate, VERSION } from "./migrations";
 
-/** Raise it with any change to what is stored. A page cannot open a database of a later version. */
-const VERSION = 1;
-
-/** One database a path, so that two copies of the site on one origin keep apart. */
+/** Each path has its own database, so that two copies of the site on one origin keep apart. */
 export const DATABASE_NAME = `ncdre:${new URL(".", location.href).pathname}`;
 
 export interface Label {
@@ -16,23 +14,23 @@ export interface Label {
 }
 
 export interface Stored {
-  sheet: Sheet;
-  /** New with each write, so that a tab can tell whether another wrote since it read. */
+  doc: Doc;
+  /** The revision changes with each write, so that a tab can tell whether another wrote since it read. */
   revision: string;
 }
 
 interface Schema extends DBSchema {
-  sheets: { key: string; value: Stored };
+  docs: { key: string; value: Stored };
   predictions: { key: string; value: Prediction };
   labels: { key: string; value: Label };
   settings: { key: string; value: unknown };
 }
 
 type Plain = "predictions" | "labels" | "settings";
-const STORES = ["sheets", "predictions", "labels", "settings"] as const;
+const STORES = ["docs", "predictions", "labels", "settings"] as const;
 
-type Readable = "sheets" | "labels" | "predictions";
-type Whole = "sheets" | "labels" | "settings";
+type Store = (typeof STORES)[number];
+type Whole = "docs" | "labels" | "settings";
 
 /** The predictions are most of a corpus's size, so only their keys come with the rest. */
 export type Contents = { [Name in Whole]: Map<string, Schema[Name]["value"]> } & {
@@ -41,7 +39,7 @@ export type Contents = { [Name in Whole]: Map<string, Schema[Name]["value"]> } &
 
 /** An undefined value is a deletion. */
 export interface Changes {
-  sheets: { key: string; sheet: Sheet | undefined; lastRead: string | undefined }[];
+  docs: { key: string; doc: Doc | undefined; lastRead: string | undefined }[];
   plain: { store: Plain; key: string; value: unknown }[];
 }
 
@@ -57,7 +55,7 @@ export class Database {
   async readAll(): Promise<Contents> {
     const transaction = (await this.#open()).transaction(STORES);
     const predicted = transaction.objectStore("predictions").getAllKeys();
-    const stores = (["sheets", "labels", "settings"] as const).map(async (name) => {
+    const stores = (["docs", "labels", "settings"] as const).map(async (name) => {
       const store = transaction.objectStore(name);
       const [keys, values] = await Promise.all([store.getAllKeys(), store.getAll()]);
       return [name, new Map(keys.map((key, index) => [key, values[index]]))] as const;
@@ -66,27 +64,27 @@ export class Database {
     return { ...Object.fromEntries(maps), predicted: keys } as Contents;
   }
 
-  async read<Name extends Readable>(
+  async readEntries<Name extends Store>(
     name: Name,
     keys: string[],
-  ): Promise<(Schema[Name]["value"] | undefined)[]> {
-    const { store } = (await this.#open()).transaction<Readable>(name);
-    return Promise.all(keys.map((key) => store.get(key)));
+  ): Promise<[key: string, value: Schema[Name]["value"] | undefined][]> {
+    const { store } = (await this.#open()).transaction<Store>(name);
+    return Promise.all(keys.map(async (key) => [key, await store.get(key)]));
   }
 
   /**
-   * Writes all or nothing, but for sheets that another tab has changed: those are left as they are.
-   * Gives what is now stored for each sheet.
+   * Writes all or nothing, except that documents which another tab has changed are left as they are.
+   * Returns what is now stored for each document.
    */
   async write(changes: Changes): Promise<(Stored | undefined)[]> {
     const database = await this.#open();
     const transaction = database.transaction(STORES, "readwrite", { durability: "strict" });
-    const sheets = transaction.objectStore("sheets");
-    const written = changes.sheets.map(async ({ key, sheet, lastRead }) => {
-      const found = await sheets.get(key);
+    const docs = transaction.objectStore("docs");
+    const written = changes.docs.map(async ({ key, doc, lastRead }) => {
+      const found = await docs.get(key);
       if (found && found.revision !== lastRead) return found;
-      const stored = sheet && { sheet, revision: newKey() };
-      await (stored ? sheets.put(stored, key) : sheets.delete(key));
+      const stored = doc && { doc, revision: newKey() };
+      await (stored ? docs.put(stored, key) : docs.delete(key));
       return stored;
     });
     const others = changes.plain.map(async ({ store, key, value }) => {
@@ -115,7 +113,7 @@ export class Database {
     };
     try {
       return await (this.#opened ??= openDB<Schema>(DATABASE_NAME, VERSION, {
-        upgrade: (database) => STORES.forEach((name) => database.createObjectStore(name)),
+        upgrade: (_database, from, _to, transaction) => migrate(unwrap(transaction), from),
         // A later release in another tab wants to upgrade it.
         blocking: forget,
         terminated: forget,

@@ -1,80 +1,99 @@
-/** Between sheets and the documents that the format readers and writers speak. */
+/** Converts between the page's documents and those of the format readers and writers. */
 
 import type { Span } from "../document";
+import { annotated, FROM_FILE, newDoc, tripleKey, withKeys } from "./doc";
+import type { Claim, Doc, KeyedEntity, KeyedFact, Prediction, Status } from "./doc";
 import { factsOf } from "./facts";
-import { annotated, FROM_FILE, newSheet, tripleKey, withKeys } from "./sheet";
-import type { Judged, KeyedEntity, Prediction, Sheet } from "./sheet";
+import { fingerprint } from "./fingerprint";
 
-/** As a line of JSON Lines, with offsets in UTF-16 units. */
+type FileFact = Omit<Claim, "head" | "tail"> & { head: number; tail: number; status: Status };
+
+/** A line of JSON Lines, but with offsets in UTF-16 units. It may have further fields. */
 export interface FileDocument {
   id: string;
   text: string;
   sentences: Span[];
   entities?: Omit<KeyedEntity, "key">[];
-  relations: (Omit<Judged, "head" | "tail"> & { head: number; tail: number })[];
+  relations: FileFact[];
   done?: boolean;
+  judged?: string[];
+  ignored_pairs?: [head: number, tail: number][];
 }
 
 export interface Imported {
-  sheet: Sheet;
-  /** The file's undecided facts, which stand until a model reads the document. */
+  doc: Doc;
+  /** The file's scored, undecided facts, which stand until a model reads the document. */
   prediction?: Prediction;
 }
 
 /** `labels` names the relations that a file gives by id alone. */
 export function fromFile(document: FileDocument, labels: ReadonlyMap<string, string>): Imported {
-  const { id, text, sentences } = document;
-  if (!document.entities) return { sheet: { ...newSheet(id, text), sentences } };
-  const entities = withKeys(document.entities);
-  const done = document.done ?? false;
-  const [decisions, candidates] = [new Map<string, Judged>(), new Map<string, Judged>()];
-  for (const given of document.relations) {
-    const [head = "", tail = ""] = [entities[given.head]?.key, entities[given.tail]?.key];
+  const { id, text, sentences, entities, relations, done = false, ...rest } = document;
+  const { judged, ignored_pairs = [], ...otherFields } = rest;
+  const keyed = entities ? withKeys(entities) : null;
+  const pairOf = (head: number, tail: number) => ({
+    head: keyed?.[head]?.key ?? "",
+    tail: keyed?.[tail]?.key ?? "",
+  });
+
+  const [decisions, candidates] = [new Map<string, KeyedFact>(), new Map<string, KeyedFact>()];
+  for (const given of relations) {
     const label =
       given.label === given.relation ? (labels.get(given.relation) ?? given.label) : given.label;
-    const fact = { ...given, head, tail, label };
-    const facts = fact.status === "predicted" && !done ? candidates : decisions;
+    const fact: KeyedFact = { ...given, ...pairOf(given.head, given.tail), label };
+    // An undecided fact with no score may be a person's, written in a format that has no status.
+    if (fact.status !== "predicted" || fact.score === undefined) fact.pinned = true;
+    const facts = fact.pinned || done ? decisions : candidates;
     if (!facts.has(tripleKey(fact))) facts.set(tripleKey(fact), fact);
   }
-  const own = { sentences, entities, decisions: [...decisions.values()], done };
-  const sheet = { ...newSheet(id, text), ...own };
-  if (candidates.size === 0) return { sheet };
-  const prediction = { model: FROM_FILE, found: false, sentences, entities };
-  return { sheet, prediction: { ...prediction, candidates: [...candidates.values()] } };
+
+  const read: Doc = {
+    ...newDoc(id, text),
+    sentences,
+    entities: keyed,
+    decisions: [...decisions.values()],
+    done,
+    ignoredPairs: ignored_pairs.map(([head, tail]) => pairOf(head, tail)),
+    judged,
+    otherFields,
+  };
+  // A done document with no entities has none, and is not waiting for the model to find some.
+  if (done) read.entities ??= [];
+  const doc = { ...read, baseline: fingerprint(read) };
+  if (!keyed || candidates.size === 0) return { doc };
+  const prediction = { model: FROM_FILE, found: false, sentences, entities: keyed };
+  return { doc, prediction: { ...prediction, candidates: [...candidates.values()] } };
 }
 
 /** Undecided facts are written if they score above `threshold`, and not at all if it is null. */
 export function toFile(
-  sheet: Sheet,
+  doc: Doc,
   prediction: Prediction | undefined,
   threshold: number | null,
 ): FileDocument {
-  const { id, text, done } = sheet;
-  const whole = annotated(sheet, prediction);
-  if (!whole) return { id, text, sentences: sheet.sentences, relations: [] };
-  const indices = new Map(whole.entities.map((entity, index) => [entity.key, index]));
-  const relations = factsOf(whole, prediction, threshold ?? 1)
-    .filter(({ status }) => done || threshold !== null || status !== "predicted")
-    .sort((a, b) => (b.score ?? 1) - (a.score ?? 1))
-    .map((it) => ({ ...it, head: indices.get(it.head) ?? -1, tail: indices.get(it.tail) ?? -1 }));
-  const entities = whole.entities.map(({ name, id, type, mentions }) => ({
-    name,
-    id,
-    type,
-    mentions,
-  }));
-  return { id, text, sentences: whole.sentences, entities, relations, done };
-}
+  const { id, text, done, judged } = doc;
+  const common = { ...doc.otherFields, id, text, judged };
+  const whole = annotated(doc, prediction);
+  if (!whole) return { ...common, sentences: doc.sentences, relations: [] };
 
-/** Whether `given`, from a file, adds nothing to `sheet`. Keys and scores do not count. */
-export function repeats(given: Sheet, sheet: Sheet, prediction: Prediction | undefined): boolean {
-  if (given.text !== sheet.text) return false;
-  const gist = ({ entities, relations, done }: FileDocument) => {
-    const facts = relations.map((it) => [it.head, it.tail, it.relation, it.status, it.evidence]);
-    return JSON.stringify([entities, facts.map((it) => JSON.stringify(it)).sort(), done]);
+  const indices = new Map(whole.entities.map((entity, index) => [entity.key, index]));
+  const indexOf = (key: string) => indices.get(key) ?? -1;
+  const fileFact = (fact: KeyedFact): FileFact => {
+    const { relation, label, status, evidence, passage, clues } = fact;
+    // With no score, an undecided fact is pinned again when the file is opened.
+    const score = fact.pinned && status === "predicted" ? undefined : fact.score;
+    const [head, tail] = [indexOf(fact.head), indexOf(fact.tail)];
+    return { head, tail, relation, label, score, status, passage, evidence, clues };
   };
-  return (
-    given.entities === null ||
-    gist(toFile(given, undefined, null)) === gist(toFile(sheet, prediction, null))
-  );
+  return {
+    ...common,
+    sentences: whole.sentences,
+    entities: whole.entities.map(({ name, id, type, mentions }) => ({ name, id, type, mentions })),
+    relations: factsOf(whole, prediction, threshold ?? 1)
+      .filter(({ status }) => done || threshold !== null || status !== "predicted")
+      .map(fileFact)
+      .sort((a, b) => (b.score ?? 1) - (a.score ?? 1)),
+    done,
+    ignored_pairs: doc.ignoredPairs.map(({ head, tail }) => [indexOf(head), indexOf(tail)]),
+  };
 }

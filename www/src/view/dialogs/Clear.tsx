@@ -2,8 +2,8 @@ import { count } from "../../format";
 import { complain, tell } from "../../state/notices";
 import { dialog } from "../../state/preferences";
 import { clearAll } from "../../state/saving";
-import { openFirstExample } from "../../state/start";
-import { sheets } from "../../state/workspace";
+import { startAfresh } from "../../state/start";
+import { docs } from "../../state/workspace";
 import { Button } from "../parts/Button";
 import { closeDialog, Dialog } from "../parts/Dialog";
 
@@ -13,12 +13,12 @@ async function clear(): Promise<void> {
     complain("The saved work could not be cleared.");
     return;
   }
-  await openFirstExample();
+  await startAfresh();
   tell("The saved work is cleared.");
 }
 
 export function Clear() {
-  const { size } = sheets.value;
+  const { size } = docs.value;
   return (
     <Dialog title="Clear saved work?">
       <p>

@@ -1,58 +1,49 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { count } from "../../format";
-import { isStale, openDocument, predictAll } from "../../state/document-commands";
-import { tell } from "../../state/notices";
-import { currentKey, ordered, removeDocument } from "../../state/workspace";
-import type { Sheet } from "../../work/sheet";
+import { corpusChanges, removeDocuments, undoCorpusChange } from "../../state/corpus";
+import { isStale, predictAll } from "../../state/document-commands";
+import { ordered } from "../../state/workspace";
+import type { Doc } from "../../work/doc";
+import { isCorrected } from "../../work/fingerprint";
 import { Button } from "../parts/Button";
 import { closeDialog, Dialog } from "../parts/Dialog";
-import { Icon } from "../parts/Icon";
-import { More } from "../parts/More";
 import { Segments } from "../parts/Segments";
+import { DocumentList } from "./DocumentList";
 
-const BATCH = 100;
-/** With more, the dialog keeps one height while a search shortens the list. */
+/** With more documents than this, the dialog keeps one height while a search shortens the list. */
 const FEW = 8;
 
-interface Removed {
-  id: string;
-  restore: () => void;
-}
-
-function offerBack(removed: Removed[]): void {
-  if (removed.length === 0) return;
-  const run = () => removed.forEach(({ restore }) => restore());
-  tell(`Removed ${count(removed.length, "document")}.`, { label: "Undo", run });
-}
+const FILTERS = {
+  All: () => true,
+  Unfinished: ({ done }: Doc) => !done,
+  Done: ({ done }: Doc) => done,
+  Corrected: isCorrected,
+};
+type Filter = keyof typeof FILTERS;
 
 export function Documents() {
-  const [showDone, setShowDone] = useState<boolean | null>(null);
-  const [query, setQuery] = useState("");
-  const [limit, setLimit] = useState(BATCH);
-  const [removed, setRemoved] = useState<Removed[]>([]);
-  const removedAtClose = useRef(removed);
-  removedAtClose.current = removed;
-  useEffect(() => () => offerBack(removedAtClose.current), []);
   const all = ordered.value;
-  const unfinished = all.filter(({ done }) => !done);
-  const unread = unfinished.filter(isStale).length;
+  const [isTall] = useState(all.length > FEW);
+  const [filter, setFilter] = useState<Filter>("All");
+  const [query, setQuery] = useState("");
+  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+
   const sought = query.toLowerCase();
-  const listed = all.filter(
-    ({ done, id, text }) =>
-      (showDone ?? done) === done &&
-      (!sought || id.toLowerCase().includes(sought) || text.toLowerCase().includes(sought)),
+  const matches = ({ id, text }: Doc) =>
+    !sought || id.toLowerCase().includes(sought) || text.toLowerCase().includes(sought);
+  const listed = all.filter((doc) => FILTERS[filter](doc) && matches(doc));
+  // A ticked document that a filter hides is not selected, so that it is never removed unseen.
+  const selected = listed.filter(({ key }) => ticked.has(key));
+  const filters = (Object.keys(FILTERS) as Filter[]).map(
+    (name) => [name, `${name} ${all.filter(FILTERS[name]).length}`] as const,
   );
-  const views = [
-    [null, `All ${all.length}`],
-    [false, `Unfinished ${unfinished.length}`],
-    [true, `Done ${all.length - unfinished.length}`],
-  ] as const;
-  const last = removed.at(-1);
+  const unread = all.filter((doc) => !doc.done && isStale(doc)).length;
+  const lastChange = corpusChanges.value.at(-1);
 
   return (
-    <Dialog title="Documents" class={all.length + removed.length > FEW ? "wide tall" : "wide"}>
+    <Dialog title="Documents" class={isTall ? "wide tall" : "wide"}>
       <div class="row">
-        <Segments label="Show" options={views} value={showDone} onChange={setShowDone} />
+        <Segments label="Show" options={filters} value={filter} onChange={setFilter} />
         <input
           type="search"
           aria-label="Search documents"
@@ -62,34 +53,40 @@ export function Documents() {
           onInput={(event) => setQuery(event.currentTarget.value)}
         />
       </div>
-      <div class="scroller">
-        <ul id="documents" class="documents">
-          {listed.slice(0, limit).map((sheet) => (
-            <li key={sheet.key}>
-              <Entry sheet={sheet} />
-              <Button
-                icon="remove"
-                label={`Remove ${sheet.id}`}
-                onClick={() =>
-                  setRemoved([...removed, { id: sheet.id, restore: removeDocument(sheet) }])
-                }
-              />
-            </li>
-          ))}
-        </ul>
-        <More left={listed.length - limit} onMore={() => setLimit(limit + BATCH)} />
-        {listed.length === 0 && <p class="plain-answer">None.</p>}
+      <div class="row select-all">
+        <label>
+          <input
+            type="checkbox"
+            checked={selected.length > 0 && selected.length === listed.length}
+            indeterminate={selected.length > 0 && selected.length < listed.length}
+            onChange={({ currentTarget }) =>
+              setTicked(new Set(currentTarget.checked ? listed.map(({ key }) => key) : []))
+            }
+          />
+          Select all
+        </label>
+        <Button
+          class="quiet"
+          icon="remove"
+          disabled={selected.length === 0}
+          onClick={() => {
+            removeDocuments(selected);
+            setTicked(new Set());
+          }}
+        >
+          Remove {selected.length > 0 ? count(selected.length, "document") : "selected"}
+        </Button>
       </div>
+      <DocumentList
+        key={`${filter} ${sought}`}
+        listed={listed}
+        ticked={ticked}
+        onTick={setTicked}
+      />
       <div class="row end">
-        {last && (
-          <Button
-            icon="undo"
-            onClick={() => {
-              last.restore();
-              setRemoved(removed.slice(0, -1));
-            }}
-          >
-            <span class="clipped">Bring back {last.id}</span>
+        {lastChange && (
+          <Button icon="undo" onClick={() => undoCorpusChange(lastChange)}>
+            <span class="clipped">Undo {lastChange.description}</span>
           </Button>
         )}
         {unread > 0 && (
@@ -104,26 +101,5 @@ export function Documents() {
         )}
       </div>
     </Dialog>
-  );
-}
-
-function Entry({ sheet: { key, id, done, decisions } }: { sheet: Sheet }) {
-  const decided = decisions.filter(({ status }) => status !== "predicted").length;
-  return (
-    <button
-      type="button"
-      class="entry"
-      aria-current={key === currentKey.value}
-      onClick={() => {
-        closeDialog();
-        openDocument(key);
-      }}
-    >
-      <span class="state" data-done={done} role="img" aria-label={done ? "Done" : "Unfinished"}>
-        {done && <Icon name="accept" />}
-      </span>
-      <span class="clipped">{id}</span>
-      <span class="note">{decided > 0 && count(decided, "decision")}</span>
-    </button>
   );
 }

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import { count } from "../../format";
 import { isStale } from "../../state/document-commands";
-import { exportDocuments } from "../../state/file-commands";
-import { ordered, sheet } from "../../state/workspace";
+import { exportDocuments } from "../../state/exporting";
+import { ordered, doc } from "../../state/workspace";
 import { Button } from "../parts/Button";
 import { closeDialog, Dialog } from "../parts/Dialog";
 import { Segments } from "../parts/Segments";
@@ -11,9 +11,9 @@ import { Switch } from "../parts/Switch";
 interface Format {
   id: string;
   name: string;
-  /** What it cannot hold. */
+  /** What the format cannot hold. */
   drops: string;
-  /** Whatever it holds is read back as confirmed, and its documents as done. */
+  /** Set if the format's facts are read back as confirmed, and its documents as done. */
   readsAsGold?: true;
 }
 
@@ -67,12 +67,11 @@ export function Export({ everything = false }: { everything?: boolean }) {
   const [pickedScope, setScope] = useState<Scope | null>(everything ? "all" : null);
   const [withUndecided, setWithUndecided] = useState(true);
   const sets = {
-    open: sheet.value ? [sheet.value] : [],
+    open: doc.value ? [doc.value] : [],
     done: ordered.value.filter(({ done }) => done),
     all: ordered.value,
   };
-  const isAlone =
-    sets.all.length === 0 || (sheet.value !== null && !sets.all.includes(sheet.value));
+  const isAlone = sets.all.length === 0 || (doc.value !== null && !sets.all.includes(doc.value));
   // Unless asked, a format with no status gets no unfinished work, which would come back as gold.
   const scope =
     pickedScope ?? (isAlone ? "open" : format.readsAsGold && sets.done.length > 0 ? "done" : "all");

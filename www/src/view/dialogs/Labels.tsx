@@ -1,4 +1,5 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { renameLabel } from "../../state/label-commands";
 import * as labels from "../../state/labels";
 import { knownRelations, model } from "../../state/model";
 import type { Label } from "../../work/database";
@@ -16,7 +17,8 @@ export function Labels() {
     <Dialog title="Labels">
       <p class="note">
         A label of your own is unscored until you fine-tune a model on documents that use it, and
-        open that model.
+        open that model. Renaming a label changes it in every document, and giving it another
+        label’s name merges the two.
       </p>
       <List title="Entity types" noun="entity type" shown={types} define={labels.defineType} />
       <List
@@ -73,13 +75,18 @@ function List({
 }
 
 function Item(label: Label) {
+  const [isRenaming, setRenaming] = useState(false);
   const { kind, id } = label;
   const isKnown =
     kind === "type" ? model.value.info.entity_types.includes(id) : knownRelations.value.has(id);
   const isUsed = labels.usedLabels.value[kind === "type" ? "types" : "relations"].has(id);
+  if (isRenaming) return <Rename label={label} onEnd={() => setRenaming(false)} />;
   return (
     <li>
       {label.label} {!isKnown && <span class="note">unscored</span>}
+      {!isKnown && (
+        <Button icon="rename" label={`Rename ${label.label}`} onClick={() => setRenaming(true)} />
+      )}
       {!isKnown && !isUsed && (
         <Button
           icon="close"
@@ -87,6 +94,36 @@ function Item(label: Label) {
           onClick={() => labels.forgetLabel(label)}
         />
       )}
+    </li>
+  );
+}
+
+function Rename({ label, onEnd }: { label: Label; onEnd: () => void }) {
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    input.current?.focus();
+    input.current?.select();
+  }, []);
+  function submit(event: Event): void {
+    event.preventDefault();
+    const name = input.current?.value.trim();
+    onEnd();
+    if (name) renameLabel(label, name);
+  }
+  return (
+    <li class="renaming">
+      <form class="row" onSubmit={submit}>
+        <input
+          ref={input}
+          type="text"
+          aria-label={`New name for ${label.label}`}
+          spellcheck={false}
+          maxLength={labels.MAX_LABEL_LENGTH}
+          defaultValue={label.label}
+        />
+        <button>Rename</button>
+        <Button icon="close" label="Cancel" onClick={onEnd} />
+      </form>
     </li>
   );
 }

@@ -3,8 +3,8 @@ import bundled from "virtual:bundled";
 import type { Accuracy } from "../../accuracy";
 import { count, wholePercent } from "../../format";
 import { phraseOf } from "../../phrases";
-import { openModel, switchModel } from "../../state/file-commands";
 import { model, ownModel } from "../../state/model";
+import { openModel, switchModel } from "../../state/model-commands";
 import { Button } from "../parts/Button";
 import { closeDialog, Dialog } from "../parts/Dialog";
 import { FileButton } from "../parts/FileButton";
@@ -13,7 +13,8 @@ import { Tag } from "../parts/Tag";
 export function Model() {
   const [query, setQuery] = useState("");
   const { info, file } = model.value;
-  const accuracy = ownModel.value ? null : bundled.accuracy;
+  const kept = file ? undefined : ownModel.value?.file;
+  const accuracy = file ? null : bundled.accuracy;
   const listed = info.relations
     .map(({ id, label }) => ({
       id,
@@ -72,8 +73,18 @@ export function Model() {
         </table>
       </div>
       <div class="row end">
-        {ownModel.value && (
-          <Button onClick={() => switchModel(null)}>Back to {bundled.info.name}</Button>
+        {file && (
+          <Button onClick={() => switchModel("bundled")}>Back to {bundled.info.name}</Button>
+        )}
+        {kept && (
+          <>
+            <Button onClick={() => (ownModel.value = null)}>
+              <span class="clipped">Forget {kept.name}</span>
+            </Button>
+            <Button onClick={() => switchModel("own")}>
+              <span class="clipped">Use {kept.name}</span>
+            </Button>
+          </>
         )}
         <FileButton
           id="open-model"
@@ -82,7 +93,7 @@ export function Model() {
             if (picked) void openModel(picked.blob);
           }}
         >
-          Open your own model
+          {ownModel.value ? "Replace your own model" : "Open your own model"}
         </FileButton>
       </div>
     </Dialog>

@@ -79,6 +79,7 @@ export function Picker({ title, choices, create }: Picking) {
           >
             <span>
               {choice.label} {choice.type && <Tag type={choice.type} />}
+              {choice.context && <span class="note context">{choice.context}</span>}
             </span>{" "}
             <span class="note number">{choice.detail}</span>
           </div>

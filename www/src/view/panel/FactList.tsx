@@ -1,11 +1,11 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { LOWEST_SCORE } from "../../engine/input";
 import { phraseOf } from "../../phrases";
-import { toggleVerdict } from "../../state/fact-commands";
+import { stepFact, toggleVerdict } from "../../state/fact-commands";
 import { nameOf, whyUnscored } from "../../state/facts";
 import { choosePair, pair, pointed } from "../../state/selection";
 import { entityByKey } from "../../state/workspace";
-import { tripleKey, type Judged } from "../../work/sheet";
+import { tripleKey, type KeyedFact } from "../../work/doc";
 import { Button } from "../parts/Button";
 import { More } from "../parts/More";
 import { bringIntoView } from "../parts/scroll";
@@ -16,12 +16,12 @@ const BATCH = 80;
 const HEADING_PX = 40;
 
 export interface Section {
-  /** Without one, the facts are grouped by their heads. */
+  /** Without a title, the facts are grouped by their heads. */
   title?: string;
-  facts: Judged[];
+  facts: KeyedFact[];
 }
 
-/** One tab stop. The arrow keys move within it. */
+/** The list is one tab stop, and the arrow keys move within it. */
 export function FactList({
   sections,
   startsAtTop = false,
@@ -64,11 +64,12 @@ export function FactList({
   }, [chosen]);
 
   function onKeyDown(event: KeyboardEvent): void {
-    const to = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: rows.length - 1 }[event.key];
-    if (to === undefined) return;
+    const step = ({ ArrowUp: -1, ArrowDown: 1 } as const)[event.key];
+    const end = { Home: rows[0], End: rows.at(-1) }[event.key];
+    if (step) stepFact(step);
+    else if (end) choosePair(end.fact);
+    else return;
     event.preventDefault();
-    const row = rows[to];
-    if (row) choosePair(row.fact);
   }
 
   return (
@@ -102,7 +103,7 @@ export function FactList({
   );
 }
 
-function Row({ fact, isChosen, isStop }: { fact: Judged; isChosen: boolean; isStop: boolean }) {
+function Row({ fact, isChosen, isStop }: { fact: KeyedFact; isChosen: boolean; isStop: boolean }) {
   const { head, tail, relation, label, score, status } = fact;
   const unscored = score === undefined ? whyUnscored(fact) : null;
   return (

@@ -1,6 +1,7 @@
 import { facts, filteredFacts, relationFilter, search } from "../../state/facts";
 import { fresh, status } from "../../state/reading";
-import { current, edit, sheet } from "../../state/workspace";
+import { choosePair } from "../../state/selection";
+import { current, edit, doc } from "../../state/workspace";
 import { Button } from "../parts/Button";
 import { FactList } from "./FactList";
 import { Threshold } from "./Threshold";
@@ -38,7 +39,12 @@ export function Filters() {
         value={search.value}
         onInput={(event) => (search.value = event.currentTarget.value)}
         onKeyDown={(event) => {
-          if (event.key === "Enter") document.querySelector<HTMLElement>(".fact")?.focus();
+          const [first] = filteredFacts.value;
+          if (event.key !== "Enter" || !first) return;
+          // The next key decides the chosen fact, so that must be the one with the focus.
+          event.preventDefault();
+          choosePair(first);
+          document.querySelector<HTMLElement>(".fact")?.focus();
         }}
       />
       <select
@@ -61,7 +67,7 @@ export function Filters() {
 }
 
 export function NoFacts() {
-  const own = sheet.value;
+  const own = doc.value;
   const canFind = own?.entities?.length === 0;
   const findEntities = () => {
     edit((before) => ({ ...before, entities: null, done: false }));

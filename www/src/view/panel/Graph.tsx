@@ -8,7 +8,7 @@ import { phraseOf } from "../../phrases";
 import { filteredFacts, nameOf, sentenceOf } from "../../state/facts";
 import { anchor, choosePair, pair, pickEntity, pointed, reveal } from "../../state/selection";
 import { entityByKey } from "../../state/workspace";
-import type { Judged } from "../../work/sheet";
+import type { KeyedFact } from "../../work/doc";
 import { Button } from "../parts/Button";
 import { hueOf } from "../parts/Tag";
 import { Filters, NoFacts } from "./Facts";
@@ -21,7 +21,7 @@ import {
   type Placed,
 } from "./graph-layout";
 
-/** More cannot be read. */
+/** A graph with more nodes than this cannot be read. */
 const MAX_NODES = 32;
 const MAX_NAMED_EDGES = 24;
 const MAX_EDGE_NAME = 18;
@@ -53,7 +53,7 @@ export function Graph() {
   if (!ends.every((key) => neighbourhood(facts, seeds.current, MAX_NODES).has(key)))
     seeds.current = ends;
   const keys = [...neighbourhood(facts, seeds.current, MAX_NODES)].sort();
-  const edges = new Map<string, Judged[]>();
+  const edges = new Map<string, KeyedFact[]>();
   for (const fact of facts.filter(({ head, tail }) => keys.includes(head) && keys.includes(tail))) {
     const id = `${fact.head} ${fact.tail}`;
     edges.set(id, [...(edges.get(id) ?? []), fact]);
@@ -68,7 +68,8 @@ export function Graph() {
     [[...edges.keys()].sort().join(), keys.map(labelOf).join(), isNarrow.value],
   );
   const total = new Set(facts.flatMap(({ head, tail }) => [head, tail])).size;
-  const isChosen = ([fact]: Judged[]) => fact?.head === chosen?.head && fact?.tail === chosen?.tail;
+  const isChosen = ([fact]: KeyedFact[]) =>
+    fact?.head === chosen?.head && fact?.tail === chosen?.tail;
 
   return (
     <>
@@ -183,8 +184,8 @@ function Canvas({
 }
 
 interface EdgeProps {
-  /** Those of one pair. */
-  facts: Judged[];
+  /** The facts of one pair. */
+  facts: KeyedFact[];
   places: Map<string, Placed>;
   isChosen: boolean;
 }

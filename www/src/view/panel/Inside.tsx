@@ -2,14 +2,14 @@ import type { Inside as Attention } from "../../engine/protocol";
 import { percent, shorten } from "../../format";
 import { clueWords } from "../../heat";
 import { nodeName, wordWeights, type Viewpoint } from "../../inside";
-import { inside, shownNode, viewpoint, withMentions } from "../../state/answers";
+import { inside, pickedNode, shownNode, viewpoint, withMentions } from "../../state/answers";
 import { status } from "../../state/reading";
 import { pair } from "../../state/selection";
 import { Segments } from "../parts/Segments";
 import { whySilent } from "../text/Verdict";
 import { SubGraphs } from "./SubGraphs";
 
-function lookFrom(change: Partial<Viewpoint>): void {
+function lookFrom(change: Partial<Omit<Viewpoint, "node">>): void {
   viewpoint.value = { ...viewpoint.value, ...change };
 }
 
@@ -23,6 +23,7 @@ export function Inside() {
     node: shownNode.value,
     layer: Math.min(viewpoint.value.layer, shown.layers - 1),
   };
+  const pickNode = (index: number) => (pickedNode.value = shown.nodes[index] ?? null);
   const layers = Array.from(
     { length: shown.layers },
     (_, layer) => [layer, `Layer ${layer + 1}`] as const,
@@ -33,7 +34,7 @@ export function Inside() {
         <select
           aria-label="Node"
           value={at.node}
-          onChange={(event) => lookFrom({ node: event.currentTarget.selectedIndex })}
+          onChange={(event) => pickNode(event.currentTarget.selectedIndex)}
         >
           {shown.nodes.map((node, index) => (
             <option key={index} value={index}>
@@ -56,7 +57,7 @@ export function Inside() {
           <p class="note">This model has no C-MSA.</p>
         )}
         <h2>SM-MSA: one sub-graph for each head</h2>
-        <SubGraphs attention={shown} at={at} onNode={(node) => lookFrom({ node })} />
+        <SubGraphs attention={shown} at={at} onNode={pickNode} />
       </div>
     </>
   );

@@ -6,7 +6,7 @@ import { entitiesInTextOrder, facts } from "../../state/facts";
 import { choosePair, pair } from "../../state/selection";
 import { current, prediction } from "../../state/workspace";
 import { candidatesOf } from "../../work/facts";
-import type { KeyedEntity } from "../../work/sheet";
+import type { KeyedEntity } from "../../work/doc";
 import { Button } from "../parts/Button";
 import { Icon } from "../parts/Icon";
 import { bringIntoView } from "../parts/scroll";

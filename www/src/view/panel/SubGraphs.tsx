@@ -76,7 +76,7 @@ function Flow({ attention, at, onNode }: Props) {
     () => weightsOf(attention, at.layer, at.head),
     [attention, at.layer, at.head],
   );
-  const own = weights[at.node ?? 0] ?? [];
+  const own = weights[at.node] ?? [];
   const line = (from: number, to: number, opacity: number) => (
     <line
       key={`${from} ${to}`}
@@ -121,9 +121,7 @@ function Flow({ attention, at, onNode }: Props) {
         aria-hidden="true"
       >
         {others}
-        <g class="own">
-          {own.map((weight, to) => weight > 0 && line(at.node ?? 0, to, weight / most))}
-        </g>
+        <g class="own">{own.map((weight, to) => weight > 0 && line(at.node, to, weight / most))}</g>
       </svg>
       <ol>
         {attention.nodes.map((node, index) => (

@@ -1,6 +1,6 @@
 import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
 import type { SimulationNodeDatum } from "d3-force";
-import type { Triple } from "../../work/sheet";
+import type { Triple } from "../../work/doc";
 
 export const NODE_HEIGHT = 26;
 

@@ -6,16 +6,22 @@ import { Button } from "./Button";
 interface Props {
   id: string;
   multiple?: boolean;
+  /** Picks a folder, and gives every file in it. */
+  folder?: boolean;
   class?: string;
   onPick: (files: Picked[]) => void;
   children: ComponentChildren;
 }
 
-export function FileButton({ id, multiple, onPick, children, ...rest }: Props) {
+export function FileButton({ id, multiple, folder, onPick, children, ...rest }: Props) {
   const input = useRef<HTMLInputElement>(null);
   return (
     <>
-      <Button class={rest.class} icon="open" onClick={() => input.current?.click()}>
+      <Button
+        class={rest.class}
+        icon={folder ? "folder" : "file"}
+        onClick={() => input.current?.click()}
+      >
         {children}
       </Button>
       <input
@@ -24,9 +30,10 @@ export function FileButton({ id, multiple, onPick, children, ...rest }: Props) {
         type="file"
         hidden
         multiple={multiple}
+        {...{ webkitdirectory: folder }}
         onChange={({ currentTarget }) => {
           onPick(pickedFrom(currentTarget.files));
-          // Or the same file could not be picked again.
+          // Otherwise the same file could not be picked again.
           currentTarget.value = "";
         }}
       />

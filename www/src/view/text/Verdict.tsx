@@ -3,7 +3,7 @@ import { askToAddFact, askToRelabel, toggleVerdict } from "../../state/fact-comm
 import { whyPairUnscored, whyUnscored } from "../../state/facts";
 import { status } from "../../state/reading";
 import { choosePair, fact, pair, pairFacts, type KeyedPair } from "../../state/selection";
-import type { Judged } from "../../work/sheet";
+import type { KeyedFact } from "../../work/doc";
 import { Button } from "../parts/Button";
 import { Icon } from "../parts/Icon";
 
@@ -75,7 +75,7 @@ export function whySilent({ head, tail }: KeyedPair): string | null {
     : "These two are too far apart to score: no passage holds both.";
 }
 
-function Chip(shown: Judged) {
+function Chip(shown: KeyedFact) {
   const { relation, label, status } = shown;
   const scoreIn = (answer: typeof whatIf) =>
     answer.value?.scores.find((it) => it.relation === relation)?.score;

@@ -8,6 +8,7 @@ import {
   anchor,
   cursor,
   dropSelection,
+  isMentionPicked,
   masking,
   pickEntity,
   placeCursor,
@@ -24,8 +25,11 @@ function selectWords(span: Span | null): void {
   });
 }
 
-/** Also ends a drag, which with Alt selects letters and not whole words. */
-export function onTextClick({ target, altKey }: MouseEvent): void {
+/**
+ * A click also ends a drag, which with Alt selects letters and not whole words. A double click in a
+ * mention selects all of the mention, and not the one word that the browser selects.
+ */
+export function onTextClick({ target, altKey, detail: clicks }: MouseEvent): void {
   if (!(target instanceof Element)) return;
   const selected = selectedSpan();
   const dragged =
@@ -41,12 +45,13 @@ export function onTextClick({ target, altKey }: MouseEvent): void {
     const span = dragged ?? clicked;
     if (span) toggleMask(span);
     getSelection()?.removeAllRanges();
-  } else if (dragged) {
-    selectWords(dragged);
-  } else if (mention?.entity) {
+  } else if (mention?.entity && (!dragged || clicks === 2)) {
     const [start = 0, end = 0] = mention.span?.split(" ").map(Number) ?? [];
     placeCursor({ start, end, entity: mention.entity });
-    pickEntity(mention.entity);
+    // The first click of a double click has picked the entity already.
+    if (clicks !== 2) pickEntity(mention.entity);
+  } else if (dragged) {
+    selectWords(dragged);
   } else if (clicked) {
     selectWords(clicked);
   } else {
@@ -66,14 +71,14 @@ export function useBrowserSelection(): void {
     return () => document.removeEventListener("selectionchange", follow);
   }, []);
 
-  // It stays, for copying, only until the cursor moves on.
+  // The browser's selection stays, for copying, only until the cursor moves on.
   const at = cursor.value;
   useLayoutEffect(() => {
     const selected = selectedSpan();
     if (!selected || selected.start === selected.end) return;
     const isCursor = [false, true].some((exact) => {
       const span = snap(text.value, selected, exact);
-      return span && at && !at.entity && sameSpan(span, at);
+      return span && at && !isMentionPicked.value && sameSpan(span, at);
     });
     if (!isCursor) getSelection()?.removeAllRanges();
   }, [at, currentKey.value]);

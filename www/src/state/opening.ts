@@ -1,0 +1,119 @@
+/** Opens files of documents, and reports what was left unopened. */
+
+import { signal } from "@preact/signals";
+import { carryOut } from "../files/client";
+import type { Picked } from "../files/disk";
+import type { Failure, ReadOrder } from "../files/protocol";
+import { count } from "../format";
+import { matchDocuments, type Match } from "../work/duplicates";
+import { fromFile, type Imported } from "../work/exchange";
+import { changeCorpus, setDocuments } from "./corpus";
+import { openDocument } from "./document-commands";
+import { relations } from "./labels";
+import { openModel } from "./model-commands";
+import { runTask, tell } from "./notices";
+import { fullyRestored } from "./saving";
+import { addDocuments, docs, ordered, predictions } from "./workspace";
+
+/** The encoding to offer for a failure whose message holds `sign`. */
+const OTHER_ENCODINGS = [
+  { sign: "not UTF-8", name: "Windows-1252", id: "windows-1252" },
+  { sign: "--encoding utf-16le", name: "UTF-16", id: "utf-16le" },
+];
+
+export interface OpenReport {
+  files: Picked[];
+  failures: Failure[];
+  /** For each file with a failure, the indices of the records in it that were read. */
+  readRecords: Map<string, number[]>;
+  conflicts: Match[];
+}
+
+/** What the last Open left unopened. It stays until it is dismissed, or the next Open. */
+export const openReport = signal<OpenReport | null>(null);
+
+export async function openFiles(picked: Picked[]): Promise<void> {
+  const isModel = ({ path }: Picked) => /\.ncdre$/i.test(path);
+  const [documents, model] = [picked.filter((it) => !isModel(it)), picked.findLast(isModel)];
+  if (picked.length === 0) tell("There is no file to open, apart from hidden ones.");
+  if (documents.length > 0) await openDocuments(documents);
+  if (model) await openModel(model.blob);
+}
+
+/** A `retry` adds to the `earlier` report, where any other reading replaces it. */
+function openDocuments(
+  files: Picked[],
+  retry?: ReadOrder["retry"],
+  earlier?: OpenReport,
+): Promise<void> {
+  return runTask("Opening documents", async (signal, report) => {
+    const result = await carryOut({ type: "read", files, retry }, signal, report);
+    const labels = new Map(relations.value.map(({ id, label }) => [id, label]));
+    const incoming = result.documents.map((document) => fromFile(document, labels));
+    await fullyRestored;
+    signal.throwIfAborted();
+
+    const matches = matchDocuments(incoming, ordered.value, predictions.value);
+    const [first] = [...matches.duplicates, ...matches.conflicts];
+    if (first) openDocument(first.existing.key);
+    add(matches.unmatched, matches.duplicates.length);
+
+    const notRetried = earlier?.failures.filter(({ path }) => !retry?.files.has(path)) ?? [];
+    showReport({
+      files,
+      failures: [...notRetried, ...result.failures],
+      readRecords: new Map([...(earlier?.readRecords ?? []), ...result.readRecords]),
+      conflicts: [...(earlier?.conflicts ?? []), ...matches.conflicts],
+    });
+  });
+}
+
+function add(added: Imported[], duplicates = 0): void {
+  const what = count(added.length, "document");
+  const undo = changeCorpus(`opening ${what}`, () => {
+    addDocuments(added);
+    if (added[0]) openDocument(added[0].doc.key);
+  });
+  const skipped = duplicates > 0 ? ` ${count(duplicates, "was", "were")} here already.` : "";
+  tell(`Opened ${what}.${skipped}`, undo);
+}
+
+function showReport(report: OpenReport): void {
+  openReport.value = report.failures.length + report.conflicts.length > 0 ? report : null;
+}
+
+/** Offers each encoding that might mend a failure. Only what failed is read again. */
+export function encodingRetries(report: OpenReport): { name: string; run: () => void }[] {
+  return OTHER_ENCODINGS.flatMap(({ sign, name, id }) => {
+    const failed = report.failures.filter(({ message }) => message.includes(sign));
+    const files = new Map(failed.map(({ path }) => [path, report.readRecords.get(path) ?? []]));
+    const run = () => {
+      // A second click must not start a second reading.
+      openReport.value = null;
+      void openDocuments(report.files, { encoding: id, files }, report);
+    };
+    return failed.length > 0 ? [{ name, run }] : [];
+  });
+}
+
+export function keepBothVersions(report: OpenReport): void {
+  add(report.conflicts.map(({ given }) => given));
+  showReport({ ...report, conflicts: [] });
+}
+
+/** Each file's version takes its match's place in the list, or is added if that place is gone. */
+export function takeFileVersions(report: OpenReport): void {
+  const [replacements, others] = [new Map<string, Imported>(), [] as Imported[]];
+  for (const { given, existing } of report.conflicts) {
+    const { key, id, order } = existing;
+    if (replacements.has(key) || !docs.value.has(key)) others.push(given);
+    else replacements.set(key, { ...given, doc: { ...given.doc, key, id, order } });
+  }
+  const what = count(report.conflicts.length, "document");
+  const undo = changeCorpus(`replacing ${what}`, () => {
+    setDocuments([...replacements]);
+    addDocuments(others);
+  });
+  tell(`Replaced ${what}.`, undo);
+  showReport({ ...report, conflicts: [] });
+}
