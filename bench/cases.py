@@ -15,15 +15,15 @@ from graph import Document, Entity
 
 Record = dict[str, Any]
 
-FRAME = 2  # [CLS] and [SEP]
+SPECIAL_TOKENS = 2  # [CLS] and [SEP]
 
 
 @dataclass(frozen=True)
 class Case:
-    record: Record  # for ncdre
-    document: Document  # for the peers
+    record: Record  # ncdre's input
+    document: Document  # the same document, as the peers' input
     pieces: int
-    tokens: int  # with markers and the frame
+    tokens: int  # the word pieces, the entity markers and the special tokens
 
     @property
     def name(self) -> str:
@@ -46,17 +46,18 @@ def to_case(record: Record, pieces: int) -> Case:
 
     entities = [entity(mentions) for mentions in record["vertexSet"]]
     document = Document(record["title"], [" ".join(s) for s in record["sents"]], entities, [])
-    return Case(record, document, pieces, FRAME + pieces + 2 * sum(len(e.spans) for e in entities))
+    tokens = SPECIAL_TOKENS + pieces + 2 * sum(len(e.spans) for e in entities)
+    return Case(record, document, pieces, tokens)
 
 
-def openings(record: Record, tokenizer: Tokenizer) -> Iterator[Case]:
-    """The document's first sentence, its first two, and so on."""
+def prefixes(record: Record, tokenizer: Tokenizer) -> Iterator[Case]:
+    """Yields a case for the document's first sentence, for its first two, and so on."""
     pieces = 0
     for count, sentence in enumerate(record["sents"], 1):
         pieces += len(tokenizer.encode(" ".join(sentence), add_special_tokens=False).ids)
         kept = [[m for m in entity if m["sent_id"] < count] for entity in record["vertexSet"]]
-        opening = {"sents": record["sents"][:count], "vertexSet": list(filter(None, kept))}
-        yield to_case({"title": record["title"], **opening}, pieces)
+        prefix = {"sents": record["sents"][:count], "vertexSet": list(filter(None, kept))}
+        yield to_case({"title": record["title"], **prefix}, pieces)
 
 
 def joined(a: Case, b: Case) -> Case:
@@ -70,11 +71,11 @@ def joined(a: Case, b: Case) -> Case:
 
 
 def choose(records: list[Record], tokenizer: Tokenizer) -> list[Case]:
-    """About 64, 256 and 512 tokens with 5, 20 and 40 entities. Few are as large as the last, so
-    it is two documents in a row."""
-    # Other text is cleaned by ncdre and not by the peers, so their tokens would differ.
+    """Picks cases of about 64, 256 and 512 tokens, with 5, 20 and 40 entities. Few documents are
+    as large as the last, so it is made by joining two."""
+    # ncdre cleans non-ASCII text and the peers do not, so their tokens would differ on it.
     plain = [r for r in records if all(w.isascii() and w.strip() for s in r["sents"] for w in s)]
-    cases = [case for record in plain for case in openings(record, tokenizer)]
+    cases = [case for record in plain for case in prefixes(record, tokenizer)]
 
     def nearest(tokens: int, entities: int) -> Case:
         fitting = (c for c in cases if c.tokens <= tokens and len(c.document.entities) == entities)

@@ -1,12 +1,12 @@
-"""Clocks, and tables to print them in."""
+"""Times the contenders, and prints the results as Markdown tables."""
 
 import statistics
 import time
 from collections.abc import Callable, Iterable, Sequence
 
 ROUNDS = 9
-CALLS_IN_A_TURN = 3
-# Long enough for the last contender's threads to stop spinning.
+CALLS_PER_ROUND = 3
+# This pause lets the previous contender's threads stop spinning.
 PAUSE_SECONDS = 0.05
 
 
@@ -16,18 +16,18 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def in_turn(contenders: dict[str, Callable[[], object]]) -> dict[str, list[float]]:
-    """Milliseconds for each round. A turn counts its best call, which has a warm cache."""
+def time_interleaved(contenders: dict[str, Callable[[], object]]) -> dict[str, list[float]]:
+    """Each contender's milliseconds in each round: the best of a few calls, so caches are warm."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, work in contenders.items():
             time.sleep(PAUSE_SECONDS)
-            times[name].append(1e3 * min(seconds(work) for _ in range(CALLS_IN_A_TURN)))
+            times[name].append(1e3 * min(seconds(work) for _ in range(CALLS_PER_ROUND)))
     return times
 
 
 def comparison(times: dict[str, list[float]]) -> dict[str, str]:
-    """Each median, and the median over rounds of ncdre's time to that of the fastest peer."""
+    """Each contender's median time, and the median ratio of ncdre's time to the fastest peer's."""
     peers = [it for name, it in times.items() if "ncdre" not in name and "GPU" not in name]
     fastest = min(peers, key=statistics.median)
     ratio = statistics.median(a / b for a, b in zip(times["ncdre"], fastest, strict=True))
@@ -36,7 +36,7 @@ def comparison(times: dict[str, list[float]]) -> dict[str, str]:
 
 
 def spread(ratios: Iterable[float]) -> str:
-    """The median, and the least and the most."""
+    """Formats the median, with the minimum and the maximum in brackets."""
     ordered = sorted(ratios)
     return f"{statistics.median(ordered):.2f} ({ordered[0]:.2f} to {ordered[-1]:.2f})"
 

@@ -19,7 +19,7 @@ from model import Config, Model, threshold_loss
 
 
 class RelationPass(nn.Module):
-    """From a graph's tensors to each pair's logits and attention."""
+    """Maps a graph's tensors to each entity pair's logits and attention."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -94,7 +94,7 @@ class RelationPass(nn.Module):
         return run
 
     def eager_on(self, device: torch.device, graph: Graph) -> Callable[[], Any]:
-        """With the input already there, and the results read back, as ncdre's are."""
+        """The input is copied to `device` beforehand. Reading back is timed, as it is for ncdre."""
         model, tensors = copy.deepcopy(self.model).to(device), [it.to(device) for it in graph]
 
         def run() -> object:
@@ -105,7 +105,7 @@ class RelationPass(nn.Module):
         return run
 
     def training_step(self, graphs: list[Graph], negative_pairs: int) -> None:
-        """As the bundled recipe's, on made-up labels, but without its dropout and evidence loss."""
+        """Takes one AdamW step on all-negative labels, with no dropout and no evidence loss."""
         if not hasattr(self, "optimiser"):
             self.model.embeddings.requires_grad_(False)
             self.optimiser = torch.optim.AdamW(self.model.ncdre.parameters(), 1e-6, fused=True)
@@ -116,8 +116,13 @@ class RelationPass(nn.Module):
         nn.utils.clip_grad_norm_(self.model.ncdre.parameters(), 1.0)
         self.optimiser.step()
 
-    def worst_difference(self, logits: Any, graph: Graph, facts: list[dict[str, Any]]) -> float:  # noqa: ANN401
-        """Between a peer's scores and those of every fact that ncdre gave."""
+    def max_score_difference(
+        self,
+        logits: Any,  # noqa: ANN401
+        graph: Graph,
+        facts: list[dict[str, Any]],
+    ) -> float:
+        """The largest difference between a peer's score and ncdre's, over ncdre's facts."""
         rows = dict(zip(map(tuple, graph.pairs.tolist()), logits.tolist(), strict=True))
 
         def score(fact: dict[str, Any]) -> float:

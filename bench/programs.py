@@ -32,7 +32,7 @@ class Programs:
         return re.search(r"^auto picks\s+wgpu", info, re.MULTILINE) is not None
 
     def to_lines(self, records: list[dict[str, Any]]) -> list[str]:
-        """DocRED records as JSON Lines."""
+        """Converts DocRED records to JSON Lines."""
         command = [str(self.folder / "ncdre"), "convert", "--format", "jsonl"]
         done = subprocess.run(
             command, input=json.dumps(records).encode(), capture_output=True, check=True
@@ -59,13 +59,13 @@ class Programs:
             yield answer
 
     def extract(self, path: Path, threads: int) -> float:
-        """The seconds of a whole run."""
+        """Times a whole run of `ncdre extract` on a file, in seconds."""
         command = [*self.extract_command, str(path)]
         env = with_threads(threads)
         return seconds(lambda: subprocess.run(command, env=env, capture_output=True, check=True))
 
     def peak_megabytes(self, text: str, threads: int) -> str:
-        """From Linux's own record, while the process waits for more input."""
+        """The peak resident memory, read from Linux's /proc while the process awaits input."""
         with self.serving(threads) as answer:
             answer(json.dumps({"text": text}))
             children = Path(f"/proc/self/task/{os.getpid()}/children")
@@ -75,7 +75,7 @@ class Programs:
         return f"{int(re.findall(r'VmHWM:(.*)kB', status)[0]) * 1024 / 1e6:.0f}"
 
     def training_step(self, recipe: str, folder: Path, threads: int) -> float:
-        """The seconds a step that the trainer reports for its last epoch."""
+        """The seconds per step that the trainer reports for its last epoch."""
         (folder / "recipe.toml").write_text(recipe)
         (folder / "run/steps.checkpoint").unlink(missing_ok=True)
         command = [str(self.folder / "ncdre-train"), "train", "recipe.toml", "--run", "run"]

@@ -13,7 +13,7 @@ from pathlib import Path
 import torch
 
 from cases import Case, Record, choose, read_records
-from measure import ROUNDS, comparison, in_turn, print_table, seconds, spread
+from measure import ROUNDS, comparison, print_table, seconds, spread, time_interleaved
 from peers import RelationPass, onnx_runtime
 from programs import Programs, with_threads
 
@@ -62,12 +62,12 @@ class Bench:
                 serving = partial(self.programs.serving, threads)
                 with serving() as int8, serving("--exact") as f32:
                     ours = {"ncdre": partial(int8, line), "ncdre --exact": partial(f32, line)}
-                    row = comparison(in_turn({**ours, **peers}))
+                    row = comparison(time_interleaved({**ours, **peers}))
                 rows.append({"document": case.name, "threads": str(threads)} | row)
                 if threads == 1:
                     with serving("--exact", "--threshold", "0.01") as answer:
                         facts = json.loads(answer(line))["relations"]
-                    worst = partial(self.peer.worst_difference, graph=graph, facts=facts)
+                    worst = partial(self.peer.max_score_difference, graph=graph, facts=facts)
                     cells = {name: f"{worst(run()[0]):.0e}" for name, run in peers.items()}
                     checks.append({"document": case.name} | cells)
         print_table("The relation pass on the CPU, in ms", rows)
@@ -83,7 +83,7 @@ class Bench:
             for case, line in zip(self.cases, self.lines, strict=True) if device else []:
                 assert device
                 peer = self.peer.eager_on(device, self.peer.graph(case.document))
-                times = in_turn({"ncdre": partial(answer, line), "PyTorch": peer})
+                times = time_interleaved({"ncdre": partial(answer, line), "PyTorch": peer})
                 rows.append({"document": case.name} | comparison(times))
             raw = [json.dumps({"text": text}) for text in self.texts]
             latency = statistics.median(seconds(partial(answer, line)) for line in raw)
@@ -94,7 +94,7 @@ class Bench:
             (self.folder / "corpus.jsonl").write_text("\n".join(raw * copies), "utf-8")
             return programs.extract(self.folder / "corpus.jsonl", CORES)
 
-        # The difference of two runs leaves out the start.
+        # Subtracting a shorter run's time cancels the start-up cost.
         rate = GPU_CORPUS_COPIES * len(raw) / (corpus(GPU_CORPUS_COPIES + 1) - corpus(1))
         row = {"ms a document": f"{1e3 * latency:.1f}", "documents a second": f"{rate:.0f}"}
         print_table("Raw text on wgpu: one at a time, and as a corpus", [row])

@@ -23,16 +23,18 @@ fn main() {
     let [model, documents] =
         [1, 2].map(|at| std::env::args().nth(at).expect("give MODEL DOCUMENTS"));
     let model = ModelFile::from_bytes(&fs::read(model).unwrap()).unwrap();
-    let extractor = Pipeline::<Cpu>::new(model, Precision::Int8, &Default::default()).unwrap();
+    let pipeline = Pipeline::<Cpu>::new(model, Precision::Int8, &Default::default()).unwrap();
     for record in formats::read(&documents, File::open(&documents).unwrap(), None) {
         let (_, document) = record.unwrap();
         let round = |_| {
-            let (_, raw) = timed(extractor.read(document.raw(), Default::default(), |_| ()));
-            let (_, words) = timed(extractor.read(document.clone(), Default::default(), |_| ()));
-            let (mut reading, all) =
-                timed(extractor.extract(document.clone(), Options::default(), |_| ()));
-            let (_, encoding) = timed(extractor.what_if(&mut reading, [0, 1], None, &[]));
-            [raw - words, words, encoding, all - words - encoding]
+            let (_, with_tagging) =
+                timed(pipeline.read(document.raw(), Default::default(), |_| ()));
+            let (_, tokenising) =
+                timed(pipeline.read(document.clone(), Default::default(), |_| ()));
+            let (mut reading, total) =
+                timed(pipeline.extract(document.clone(), Options::default(), |_| ()));
+            let (_, encoding) = timed(pipeline.what_if(&mut reading, [0, 1], None, &[]));
+            [with_tagging - tokenising, tokenising, encoding, total - tokenising - encoding]
         };
         let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
         let medians = [0, 1, 2, 3].map(|stage| {

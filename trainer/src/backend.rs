@@ -20,7 +20,7 @@ pub trait Job {
 }
 
 impl BackendChoice {
-    /// The name of its device, or why it has none.
+    /// The name of the back end's device, or an error that says why there is none.
     pub fn find(self) -> Result<String> {
         match self {
             Self::Cpu => Ok(format!("{} threads", rayon::current_num_threads())),
@@ -45,8 +45,7 @@ mod cuda {
     use super::{Autodiff, Job, Result};
 
     pub fn find() -> Result<String> {
-        // Burn panics without these two, so look first.
-        // SAFETY: each call only tries to open one of NVIDIA's libraries, as Burn is about to.
+        // Burn panics if the driver or NVRTC is missing, so both are looked for first.
         #[allow(unsafe_code)]
         let (has_driver, has_compiler) = unsafe {
             (cudarc::driver::sys::is_culib_present(), cudarc::nvrtc::sys::is_culib_present())

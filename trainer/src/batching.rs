@@ -2,15 +2,15 @@
 
 use crate::losses::Example;
 
-/// Batches are sorted by size within this many steps, so that a GPU has little padding and no thread
-/// of a CPU waits long for another.
+/// Batches are sorted by length within pools of this many steps, so that a GPU pads little and no
+/// CPU thread waits long for another.
 const STEPS_SORTED_TOGETHER: usize = 32;
 
-/// Examples that run together, each with the seed of what is random in its loss.
+/// Examples that run together, each with the seed for its negative sampling and dropout.
 pub type Batch<'a> = Vec<(&'a Example<'a>, u64)>;
 
-/// Deals the examples into `batches` batches, and those into steps. The result depends on `seed`
-/// alone, so a resumed run takes the same steps.
+/// Splits the examples into `batches` batches, and groups the batches into steps. All randomness
+/// comes from `seed`, so a resumed run takes the same steps.
 pub fn plan<'a>(
     examples: Vec<&'a Example<'a>>,
     batches: usize,
@@ -18,13 +18,13 @@ pub fn plan<'a>(
     seed: u64,
 ) -> Vec<Vec<Batch<'a>>> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut draws: Vec<_> = examples.into_iter().map(|it| (it, random.u64(..))).collect();
-    random.shuffle(&mut draws);
-    let is_packed = batches < draws.len();
+    let mut examples: Vec<_> = examples.into_iter().map(|it| (it, random.u64(..))).collect();
+    random.shuffle(&mut examples);
+    let is_packed = batches < examples.len();
     if is_packed {
-        draws.sort_by_key(|(example, _)| std::cmp::Reverse(example.tokens()));
+        examples.sort_by_key(|(example, _)| std::cmp::Reverse(example.tokens()));
     }
-    let mut batches = pack(&draws, batches);
+    let mut batches = pack(&examples, batches);
     if is_packed {
         random.shuffle(&mut batches);
     }
@@ -36,20 +36,20 @@ pub fn plan<'a>(
     steps
 }
 
-/// Cuts `draws` into exactly `count` runs, each with about the same number of tokens.
-fn pack<'a>(mut draws: &[(&'a Example<'a>, u64)], count: usize) -> Vec<Batch<'a>> {
-    let mut tokens_left = tokens(draws);
+/// Cuts `examples` into exactly `count` consecutive batches with about equal numbers of tokens.
+fn pack<'a>(mut examples: &[(&'a Example<'a>, u64)], count: usize) -> Vec<Batch<'a>> {
+    let mut tokens_left = tokens(examples);
     let next = |batches_left: usize| {
-        let share = tokens_left.div_ceil(batches_left);
+        let target_size = tokens_left.div_ceil(batches_left);
         let (mut length, mut size) = (0, 0);
-        for (example, _) in &draws[..draws.len() + 1 - batches_left] {
-            if length > 0 && size + example.tokens() / 2 >= share {
+        for (example, _) in &examples[..examples.len() + 1 - batches_left] {
+            if length > 0 && size + example.tokens() / 2 >= target_size {
                 break;
             }
             (length, size) = (length + 1, size + example.tokens());
         }
         tokens_left -= size;
-        draws.split_off(..length).expect("the run is within the draws").to_vec()
+        examples.split_off(..length).expect("the batch is within the examples").to_vec()
     };
     (1..=count).rev().map(next).collect()
 }

@@ -14,7 +14,7 @@ use crate::files;
 
 const FORMAT_VERSION: u32 = 1;
 const STAMP_KEY: &str = "ncdre-checkpoint";
-/// What the names in the file start with: for the weights, and for each moment.
+/// The prefixes of the tensor names for the weights and for Adam's first and second moments.
 const GROUPS: [&str; 3] = ["weights/", "mean/", "square/"];
 
 pub struct Checkpoint {
@@ -22,16 +22,16 @@ pub struct Checkpoint {
     pub step: usize,
     pub origin: Origin,
     pub weights: Weights,
-    /// Empty before the first step.
+    /// Adam's first and second moments, which are empty before the first step.
     pub moments: [Weights; 2],
 }
 
-/// What a run must share with a checkpoint to go on from it.
+/// What a run must have in common with a checkpoint to resume from it.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     /// The model, the seed and the stages up to this one.
     pub recipe: serde_json::Value,
-    /// Of the training documents of each stage up to this one.
+    /// A checksum of the training data of each stage up to this one.
     pub data_crc32: Vec<u32>,
 }
 

@@ -14,11 +14,11 @@ use crate::augmentation::Augmentation;
 pub struct Corpus {
     /// The file that they came from.
     pub name: String,
-    /// Each is done, or has a fact that a person confirmed or rejected.
+    /// Each document is done, or has a fact that a person confirmed or rejected.
     pub documents: Vec<Document>,
-    /// How many others the file has.
+    /// How many of the file's documents were left out for having no labels.
     pub undecided: usize,
-    /// Whether its labels lack facts, which the stage's [`PseudoLabelling`](crate::pseudo_labels) adds.
+    /// Whether the labels miss true facts, which the stage's pseudo-labelling then adds.
     pub incomplete: bool,
     /// Multiplies the loss of each pair in these documents.
     pub weight: f32,
@@ -50,7 +50,7 @@ pub fn read_labelled(path: &Path) -> Result<Vec<Document>> {
     Ok(read(path, true)?.into_iter().map(as_gold).collect())
 }
 
-/// A few short paragraphs of raw text, of the kind that the bundled model knows.
+/// A few built-in paragraphs of raw text, of a kind that the bundled model was trained on.
 pub(crate) fn samples() -> Result<Vec<Document>> {
     include_str!("samples.txt").lines().map(|text| Ok(Document::new("sample", text)?)).collect()
 }
@@ -60,7 +60,7 @@ pub(crate) fn as_gold(mut document: Document) -> Document {
     document
 }
 
-/// Every document, whatever is known about it.
+/// Reads every document of a file, labelled or not.
 pub fn read_any(path: &Path) -> Result<Vec<Document>> {
     read(path, false)
 }

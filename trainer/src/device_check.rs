@@ -1,4 +1,4 @@
-//! The same short piece of work on any back end, to compare their results and their speed.
+//! Runs the same short workload on any back end, so that results and speed can be compared.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -20,42 +20,44 @@ use crate::{Stage, relabel};
 
 const MAX_DOCUMENTS: usize = 32;
 const DOCUMENTS_PER_STEP: usize = 8;
-/// Facts are gathered down to this score, and count as missing on another device only above it.
-const LOWEST_SCORE: f32 = 0.05;
+/// Facts are collected down to this score. A fact that one device omits counts as having it.
+const MIN_SCORE: f32 = 0.05;
 
 pub struct DeviceCheck {
     model: ModelFile,
-    /// Its documents are labelled by the model itself.
+    /// A training stage whose documents were labelled by the model itself.
     stage: Stage,
     steps: usize,
 }
 
 pub struct Outcome {
-    /// By document, head, tail and relation.
+    /// Each fact's score, by document, head, tail and relation.
     scores: HashMap<(usize, usize, usize, String), f32>,
     steps: Vec<Step>,
-    /// A document, once the shaders are compiled.
+    /// The mean inference time for a document, after the shaders are compiled.
     pub reading_seconds: f64,
 }
 
 impl DeviceCheck {
-    /// On the first documents of `file`, or else on a few built-in paragraphs.
+    /// Prepares a check on the first documents of `file`, or else on a few built-in paragraphs.
     pub fn new(model: ModelFile, file: Option<&Path>, steps: usize) -> Result<Self> {
         let mut documents = match file {
             Some(path) => data::read_any(path)?,
             None => data::samples()?,
         };
         documents.truncate(MAX_DOCUMENTS);
-        let extractor = Pipeline::<Cpu>::new(model.clone(), Precision::F32, &Default::default())?;
+        let pipeline = Pipeline::<Cpu>::new(model.clone(), Precision::F32, &Default::default())?;
         for document in &mut documents {
-            *document = block_on(extractor.extract(document.clone(), Options::default(), |_| ()))?
+            *document = block_on(pipeline.extract(document.clone(), Options::default(), |_| ()))?
                 .into_document();
             document.facts.iter_mut().for_each(|fact| fact.status = Status::Confirmed);
             document.done = true;
         }
-        // Each back end draws its own dropout.
-        let objective =
-            Objective::Relations(RelationSettings { dropout: 0.0, ..RelationSettings::usual() });
+        // Dropout is off, because each back end would draw different masks.
+        let objective = Objective::Relations(RelationSettings {
+            dropout: 0.0,
+            ..RelationSettings::for_finetuning()
+        });
         let corpus = Corpus::new("the documents", documents);
         let stage = Stage::new("trial", objective, [steps, DOCUMENTS_PER_STEP], [("ncdre", 2e-5)]);
         let config = model.config.clone();
@@ -67,15 +69,15 @@ impl DeviceCheck {
     }
 
     pub fn run<B: Trainable>(&self, device: &B::Device) -> Result<Outcome> {
-        let extractor =
+        let pipeline =
             Pipeline::<B::InnerBackend>::new(self.model.clone(), Precision::F32, device)?;
-        block_on(extractor.check_device())?;
-        let options = Options { threshold: LOWEST_SCORE, ..Options::default() };
+        block_on(pipeline.check_device())?;
+        let options = Options { threshold: MIN_SCORE, ..Options::default() };
         let (mut scores, mut reading_seconds) = (HashMap::new(), 0.0);
         for _warm_up_and_then_timed in 0..2 {
             let started = Instant::now();
             for (index, document) in self.stage.documents().enumerate() {
-                let reading = block_on(extractor.extract(document.clone(), options, |_| ()))?;
+                let reading = block_on(pipeline.extract(document.clone(), options, |_| ()))?;
                 for fact in reading.into_document().facts {
                     let key = (index, fact.head, fact.tail, fact.relation.id);
                     scores.insert(key, fact.score.unwrap_or(0.0));
@@ -92,7 +94,7 @@ impl DeviceCheck {
         let mut learner = Learner::<B>::new(state, &self.stage, &self.model.config, device);
         let plan = (0..)
             .flat_map(|epoch| self.stage.steps(Vec::from_iter(&examples), examples.len(), epoch));
-        let steps = plan.take(self.steps).map(|draws| learner.step(&draws, self.steps));
+        let steps = plan.take(self.steps).map(|batches| learner.step(&batches, self.steps));
         let steps = steps.collect::<Result<_>>()?;
         Ok(Outcome { scores, steps, reading_seconds })
     }
@@ -101,7 +103,7 @@ impl DeviceCheck {
 impl Outcome {
     /// The largest difference from `other` in a score.
     pub fn score_difference(&self, other: &Self) -> f64 {
-        let score = |of: &Self, key| of.scores.get(key).copied().unwrap_or(LOWEST_SCORE);
+        let score = |of: &Self, key| of.scores.get(key).copied().unwrap_or(MIN_SCORE);
         let keys = self.scores.keys().chain(other.scores.keys());
         keys.map(|key| (score(self, key) - score(other, key)).abs()).fold(0.0, f32::max).into()
     }
@@ -113,7 +115,7 @@ impl Outcome {
         pairs.map(|(a, b)| (a - b).abs() / a.abs().max(b.abs())).fold(0.0, f64::max)
     }
 
-    /// Of the first step, which compiles the shaders, and the median of all.
+    /// The time of the first step, which compiles the shaders, and the median time of all steps.
     pub fn step_seconds(&self) -> [f64; 2] {
         let mut seconds: Vec<_> = self.steps.iter().map(|step| step.seconds).collect();
         let first = seconds[0];

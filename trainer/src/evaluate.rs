@@ -16,13 +16,13 @@ pub struct Evaluation<'a> {
     pub find_entities: bool,
     pub precision: Precision,
     pub known: Option<&'a KnownFacts>,
-    /// Whether to measure how much facts rest on their clue words, which takes seven times as long.
+    /// Whether to measure faithfulness by masking clue words, which takes seven times as long.
     pub masks_clues: bool,
 }
 
-/// `work` on each item, in order: on all cores, or on this thread alone if it feeds a GPU. Burn
-/// gives each thread a stream and memory of its own there.
-pub(crate) fn each<B: Kernels, T: Sync, U: Send>(
+/// Maps `work` over the items, keeping their order. A CPU back end uses all cores. A GPU is fed
+/// from this thread alone, because Burn gives each thread its own stream and memory pool.
+pub(crate) fn par_map<B: Kernels, T: Sync, U: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<U> + Sync + Send,
 ) -> Result<Vec<U>> {
@@ -38,7 +38,7 @@ impl Evaluation<'_> {
         Self { find_entities: false, precision, known: None, masks_clues: false }
     }
 
-    /// Fails, without running it, if a model could not read `gold` with its entities given.
+    /// Fails if `gold` has an entity type that the model lacks. The model is not run.
     pub fn check(config: &ModelConfig, gold: &[Document]) -> Result<()> {
         gold.iter().try_for_each(|document| {
             (document.entities().iter())
@@ -47,20 +47,20 @@ impl Evaluation<'_> {
         })
     }
 
-    /// The scores, and the documents as the model read them.
+    /// Returns the scores, and the documents with the model's predictions.
     pub fn run<B: Kernels>(
         &self,
         file: ModelFile,
         gold: &[Document],
         device: &B::Device,
     ) -> Result<(Scores, Vec<Document>)> {
-        let extractor = Pipeline::<B>::new(file, self.precision, device)?;
+        let pipeline = Pipeline::<B>::new(file, self.precision, device)?;
         let predict = |gold: &Document| {
-            block_on(self.predict(&extractor, gold))
+            block_on(self.predict(&pipeline, gold))
                 .with_context(|| format!("the document {:?}", gold.id))
         };
-        let (mut predicted, clues, falls): (Vec<_>, Vec<_>, Vec<_>) =
-            each::<B, _, _>(gold, predict)?.into_iter().collect();
+        let (mut predicted, clues, drops): (Vec<_>, Vec<_>, Vec<_>) =
+            par_map::<B, _, _>(gold, predict)?.into_iter().collect();
         let scope = Scope::of(gold);
         for (predicted, gold) in predicted.iter_mut().zip(gold) {
             predicted.facts.retain(|fact| scope.covers(fact, gold));
@@ -72,30 +72,30 @@ impl Evaluation<'_> {
             Scores::of_facts(&facts, gold, self.known)
         };
         scores.clues = clues.into_iter().flatten().collect();
-        scores.falls = falls.concat();
+        scores.score_drops = drops.concat();
         Ok((scores, predicted))
     }
 
     async fn predict<B: Kernels>(
         &self,
-        extractor: &Pipeline<B>,
+        pipeline: &Pipeline<B>,
         gold: &Document,
     ) -> ncdre_model::Result<(Document, Vec<ClueRanking>, Vec<ScoreDrops>)> {
         let input = if self.find_entities { gold.raw() } else { gold.unlabelled() };
         let options = Options { clues: Clues::Top(0), ..Options::default() };
-        let mut reading = extractor.extract(input, options, |_| ()).await?;
+        let mut reading = pipeline.extract(input, options, |_| ()).await?;
         let mut rankings = Vec::new();
         for fact in &gold.facts {
             if !self.find_entities && !fact.clues.is_empty() && fact.head != fact.tail {
                 let explanation =
-                    extractor.explain(&mut reading, [fact.head, fact.tail], None).await?;
+                    pipeline.explain(&mut reading, [fact.head, fact.tail], None).await?;
                 rankings.extend(ClueRanking::of(gold, fact, &explanation.words));
             }
         }
-        let falls = match self.masks_clues {
-            true => faithfulness::measure(extractor, &mut reading).await?,
+        let drops = match self.masks_clues {
+            true => faithfulness::measure(pipeline, &mut reading).await?,
             false => Vec::new(),
         };
-        Ok((reading.into_document(), rankings, falls))
+        Ok((reading.into_document(), rankings, drops))
     }
 }

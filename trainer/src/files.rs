@@ -1,3 +1,5 @@
+//! Reads and writes files, with the path in every error.
+
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
@@ -6,14 +8,14 @@ use anyhow::{Context, Result};
 use ncdre_formats as formats;
 use ncdre_model::ModelFile;
 
-/// Of a recipe, a list of relations, or an encoder's configuration or tokenizer.
+/// The size limit for a text file that is read whole, such as a recipe or a tokenizer.
 const MAX_TEXT_FILE_BYTES: usize = 100_000_000;
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Gzipped or not.
+/// Reads a text file, which may be gzipped.
 pub fn read_text(path: &Path) -> Result<String> {
     formats::read_text(&read(path)?[..], None, MAX_TEXT_FILE_BYTES)
         .with_context(|| path.display().to_string())

@@ -19,40 +19,40 @@ const SEED: u64 = 1;
 /// One done document in this many is held out, and at most [`MAX_HELD_OUT`].
 const HELD_OUT_EVERY: usize = 10;
 const MAX_HELD_OUT: usize = 200;
-/// For a model that had no tagger.
+/// The depth of the tagger that is added to a model that has none.
 const TAGGER_LAYERS: usize = 3;
-/// The linker is tiny, and its epochs cost next to nothing.
-const LINKER_EPOCHS_PER_EPOCH: usize = 3;
-/// With fewer documents, a new relation needs this many times the epochs to pass its threshold.
+/// The coreference scorer is tiny, so it can afford this many times the epochs.
+const COREFERENCE_EPOCH_FACTOR: usize = 3;
+/// With fewer documents than this, a new relation needs more epochs to pass its threshold.
 const FEW_DOCUMENTS: usize = 10;
-const EPOCHS_PER_EPOCH_FOR_FEW: usize = 4;
-/// A lower score is held at 0.
-const LOWEST_HELD_SCORE: f32 = 0.02;
+const FEW_DOCUMENTS_EPOCH_FACTOR: usize = 4;
+/// A fact with a lower score gets no soft label, and counts as a negative.
+const MIN_SOFT_LABEL: f32 = 0.02;
 
 pub struct Finetuning {
     pub base: ModelFile,
-    /// Tells `base` from any other model.
+    /// The checksum of `base`'s file, which keeps a run from resuming with another model.
     pub base_crc32: u32,
     pub data: Vec<Corpus>,
     pub epochs: usize,
 }
 
 impl Finetuning {
-    /// Takes some done documents out of the data. A document's text decides, so that one that was
-    /// held out is not trained on in the next round, when the file has grown.
+    /// Removes some done documents from the data, and returns them. The choice is by a hash of the
+    /// text, so a held-out document stays held out in the next round, when the file has grown.
     pub fn hold_out(&mut self) -> Vec<Document> {
         let done = self.data.iter().flat_map(|it| &it.documents).filter(|it| it.done).count();
         if done < 2 * HELD_OUT_EVERY {
             return Vec::new();
         }
-        let is_drawn = |document: &mut Document| {
+        let is_held_out = |document: &mut Document| {
             let checksum = crc32fast::hash(document.text.as_bytes());
             document.done && (checksum as usize).is_multiple_of(HELD_OUT_EVERY)
         };
         let mut held_out = Vec::new();
         for Corpus { documents, .. } in &mut self.data {
             let room = MAX_HELD_OUT - held_out.len();
-            held_out.extend(documents.extract_if(.., is_drawn).take(room).map(as_gold));
+            held_out.extend(documents.extract_if(.., is_held_out).take(room).map(as_gold));
         }
         for Corpus { documents, .. } in &mut self.data {
             documents.retain(|document| held_out.iter().all(|held| held.text != document.text));
@@ -60,7 +60,7 @@ impl Finetuning {
         held_out
     }
 
-    /// The model gets the labels of the data, and also the entity types of `held_out`.
+    /// Builds the run. The model gains the data's labels, and the entity types of `held_out`.
     pub fn run(mut self, held_out: &[Document], folder: PathBuf) -> Result<Run> {
         let documents = || self.data.iter().flat_map(|corpus| &corpus.documents);
         let mut used = Labels::of(documents());
@@ -71,50 +71,52 @@ impl Finetuning {
         }
         config.check()?;
         // A model with nothing but new labels has more to learn, and less to forget.
-        let is_new =
+        let replaces_labels =
             config.entity_types.iter().all(|it| !self.base.config.entity_types.contains(it));
-        // Adam's steps are as long after one document as after many, so a few get lower rates.
-        let pace = if is_new { 2.0 } else { (0.5 + documents().count() as f64 / 100.0).min(1.0) };
-        let adds_relation = !is_new && config.relations.len() > self.base.config.relations.len();
+        // Adam's step size does not shrink with the data, so a small set gets lower learning rates.
+        let rate_scale =
+            if replaces_labels { 2.0 } else { (0.5 + documents().count() as f64 / 100.0).min(1.0) };
+        let adds_relation =
+            !replaces_labels && config.relations.len() > self.base.config.relations.len();
         let is_scarce = adds_relation && documents().count() < FEW_DOCUMENTS;
-        let relation_epochs = self.epochs * if is_scarce { EPOCHS_PER_EPOCH_FOR_FEW } else { 1 };
-        let has_samples = self.base.config.tagger_layers > 0;
+        let relation_epochs = self.epochs * if is_scarce { FEW_DOCUMENTS_EPOCH_FACTOR } else { 1 };
+        let can_replay = self.base.config.tagger_layers > 0;
         let changed = changed_type_pairs(documents(), &self.base.config);
         let model = relabel::carry_over(self.base, config, SEED)?;
-        if !is_new {
-            // Training holds logits, so their scores must be the plain ones.
-            let mut plain = model.clone();
-            plain.config.calibration = Default::default();
-            let extractor = Pipeline::new(plain, Precision::F32, &Default::default())?;
-            self.data.iter_mut().try_for_each(|corpus| score_undecided(corpus, &extractor))?;
-            if has_samples {
-                self.data.push(samples(&extractor, &changed)?);
+        if !replaces_labels {
+            // The loss works on raw logits, so the soft labels must be uncalibrated scores.
+            let mut uncalibrated = model.clone();
+            uncalibrated.config.calibration = Default::default();
+            let pipeline = Pipeline::new(uncalibrated, Precision::F32, &Default::default())?;
+            self.data.iter_mut().try_for_each(|corpus| add_soft_labels(corpus, &pipeline))?;
+            if can_replay {
+                self.data.push(replay_corpus(&pipeline, &changed)?);
             }
         }
 
         let epochs = self.epochs;
         let relations = Objective::Relations(RelationSettings {
-            holds_undecided: !is_new,
-            ..RelationSettings::usual()
+            holds_undecided: !replaces_labels,
+            ..RelationSettings::for_finetuning()
         });
         let candidates = [
             Stage::new(
                 "relations",
                 relations,
                 [relation_epochs, 2],
-                [("ncdre.encoder.bert", 6e-5 * pace), ("ncdre", 2.5e-4 * pace)],
+                [("ncdre.encoder.bert", 6e-5 * rate_scale), ("ncdre", 2.5e-4 * rate_scale)],
             ),
             Stage::new(
                 "tagger",
                 Objective::Mentions { dropout: 0.0 },
                 [epochs, 2],
-                [("tagger.bert", 1e-4 * pace), ("tagger", 1e-3 * pace)],
+                [("tagger.bert", 1e-4 * rate_scale), ("tagger", 1e-3 * rate_scale)],
             ),
             Stage::new(
                 "linker",
                 Objective::Entities,
-                [LINKER_EPOCHS_PER_EPOCH * epochs, 16],
-                [("linker", 2e-3 * pace * pace)],
+                [COREFERENCE_EPOCH_FACTOR * epochs, 16],
+                [("linker", 2e-3 * rate_scale * rate_scale)],
             ),
         ];
         let mut stages = Vec::new();
@@ -153,11 +155,11 @@ fn changed_type_pairs<'a>(
     documents.flat_map(changes).collect()
 }
 
-/// Built-in text with the model's predictions. Pairs of the `changed` types are left out, since
-/// holding those would keep a correction from reaching other text.
-fn samples(extractor: &Pipeline<Cpu>, changed: &BTreeSet<[String; 2]>) -> Result<Corpus> {
+/// The built-in paragraphs with the model's predictions as soft labels, replayed to limit
+/// forgetting. Pairs of the `changed` types are ignored, so that a correction can generalise.
+fn replay_corpus(pipeline: &Pipeline<Cpu>, changed: &BTreeSet<[String; 2]>) -> Result<Corpus> {
     let mut corpus = Corpus::new("the samples", data::samples()?);
-    score_undecided(&mut corpus, extractor)?;
+    add_soft_labels(&mut corpus, pipeline)?;
     for document in &mut corpus.documents {
         let count = document.entities().len();
         let pairs = (0..count).flat_map(|head| (0..count).map(move |tail| [head, tail]));
@@ -169,13 +171,12 @@ fn samples(extractor: &Pipeline<Cpu>, changed: &BTreeSet<[String; 2]>) -> Result
     Ok(corpus)
 }
 
-/// Gives each document that is not done the model's predictions, beside a person's decisions.
-/// Training holds those where they are. Without that, a dozen rejections halve the model's recall.
-fn score_undecided(corpus: &mut Corpus, extractor: &Pipeline<Cpu>) -> Result<()> {
-    let options =
-        Options { threshold: LOWEST_HELD_SCORE, clues: Clues::Top(0), ..Options::default() };
+/// Adds the model's predictions, as soft labels, to the decided facts of each document that is not
+/// done. Without this self-distillation, a dozen rejections halve the model's recall.
+fn add_soft_labels(corpus: &mut Corpus, pipeline: &Pipeline<Cpu>) -> Result<()> {
+    let options = Options { threshold: MIN_SOFT_LABEL, clues: Clues::Top(0), ..Options::default() };
     let score = |document: &mut Document| -> Result<()> {
-        let reading = pollster::block_on(extractor.extract(document.clone(), options, |_| ()));
+        let reading = pollster::block_on(pipeline.extract(document.clone(), options, |_| ()));
         let mut decided = std::mem::take(&mut document.facts);
         decided.retain(|fact| fact.status != Status::Predicted);
         *document =
@@ -191,8 +192,8 @@ fn score_undecided(corpus: &mut Corpus, extractor: &Pipeline<Cpu>) -> Result<()>
     undecided.try_for_each(score).with_context(|| corpus.name.clone())
 }
 
-/// New labels are added to the old. If the data has none of the old, it is of another field, and
-/// they are dropped: the model would only forget them.
+/// Adds the data's new labels to the model's. Data that uses none of the old labels is from another
+/// domain, so they are dropped: the model would forget them anyway.
 fn relabelled(old: &ModelConfig, used: &Labels) -> Result<ModelConfig> {
     let shares_labels = old.entity_types.iter().any(|kind| used.entity_types.contains(kind))
         || used.relations().any(|relation| old.relation_index(&relation.id).is_ok());

@@ -12,13 +12,13 @@ use crate::files;
 #[derive(Default)]
 pub struct Labels {
     pub entity_types: BTreeSet<String>,
-    /// Names by id.
+    /// Each relation's name, by its id.
     relations: BTreeMap<String, String>,
     /// The head's and the tail's type of each true fact.
     pub type_pairs: BTreeSet<[String; 2]>,
 }
 
-/// In a done document that is whatever was not rejected, and in any other what was confirmed.
+/// A fact is true if it is confirmed, or if its document is done and it is not rejected.
 pub fn is_true(fact: &Fact, document: &Document) -> bool {
     fact.status == Status::Confirmed || (document.done && fact.status == Status::Predicted)
 }
@@ -42,7 +42,7 @@ impl Labels {
         labels
     }
 
-    /// Adds the labels that `config` lacks after its own.
+    /// Appends the labels that `config` lacks, so that its existing indices stay valid.
     pub fn add_to(&self, config: &mut ModelConfig) -> Result<()> {
         for kind in &self.entity_types {
             if !config.entity_types.contains(kind) {
@@ -54,7 +54,7 @@ impl Labels {
                 config.relations.push(relation);
             }
         }
-        let seen = numbered(&self.type_pairs, config)?;
+        let seen = type_pair_indices(&self.type_pairs, config)?;
         config.type_pairs.iter_mut().for_each(|pairs| pairs.extend(&seen));
         Ok(())
     }
@@ -64,8 +64,8 @@ impl Labels {
     }
 }
 
-/// Pairs of types by name, as `config` numbers them.
-pub fn numbered(
+/// Converts pairs of entity type names to their indices in `config`.
+pub fn type_pair_indices(
     pairs: &BTreeSet<[String; 2]>,
     config: &ModelConfig,
 ) -> Result<BTreeSet<[usize; 2]>> {

@@ -12,13 +12,14 @@ use ncdre_model::{Error, ModelConfig};
 
 use crate::batching::Batch;
 use crate::checkpoint::Checkpoint;
-use crate::evaluate::each;
+use crate::evaluate::par_map;
 use crate::log::Step;
 use crate::losses::{Example, Objective};
-use crate::optimizer::{self, Tensors, Trained};
+use crate::optimizer::{self, Parameter, Tensors};
 use crate::stage::Stage;
 
-/// With padding. A step of more is taken in parts, which bounds what it needs of a GPU's memory.
+/// The most tokens in a merged GPU batch, padding included. A larger step accumulates gradients
+/// over several batches, which bounds its memory.
 const TOKENS_PER_BATCH: usize = 8192;
 
 /// A back end that the model trains on.
@@ -32,8 +33,8 @@ pub struct Learner<'a, B: AutodiffBackend> {
     config: &'a ModelConfig,
     device: &'a B::Device,
     frozen: Tensors<B::InnerBackend>,
-    trained: BTreeMap<String, Trained<B::InnerBackend>>,
-    /// Current in its step alone. [`Self::checkpoint`] brings the tensors up to date.
+    trained: BTreeMap<String, Parameter<B::InnerBackend>>,
+    /// Only `state.step` is kept current. [`Self::checkpoint`] copies the tensors back into it.
     state: Checkpoint,
 }
 
@@ -53,7 +54,7 @@ impl<'a, B: Trainable> Learner<'a, B> {
                         Some(data) => flatten(data.clone(), device),
                         None => value.zeros_like(),
                     });
-                trained.insert(name.clone(), Trained { state: [value, mean, square], peak_rate });
+                trained.insert(name.clone(), Parameter { state: [value, mean, square], peak_rate });
             } else {
                 frozen.insert(name.clone(), value);
             }
@@ -74,16 +75,18 @@ impl<'a, B: Trainable> Learner<'a, B> {
     }
 
     /// Takes the next of `steps` steps. On the CPU each of its batches gets a thread.
-    pub fn step(&mut self, draws: &[Batch], steps: usize) -> Result<Step> {
+    pub fn step(&mut self, batches: &[Batch], steps: usize) -> Result<Step> {
         let started = Instant::now();
-        let merged = B::PREFERS_BATCHES.then(|| merge(draws)).flatten();
-        let at_once = if B::SCALES_WITH_THREADS { rayon::current_num_threads() } else { 1 };
+        let merged = B::PREFERS_BATCHES.then(|| merge(batches)).flatten();
+        let threads = if B::SCALES_WITH_THREADS { rayon::current_num_threads() } else { 1 };
 
         let (mut loss, mut sums) = (0.0, Tensors::new());
-        for batches in merged.as_deref().unwrap_or(draws).chunks(at_once) {
-            // Summed in a fixed order, so that the weights do not depend on the threads' timing.
-            for (batch_loss, gradients) in each::<B, _, _>(batches, |it| self.differentiate(it))? {
-                loss += batch_loss / draws.len() as f64;
+        for chunk in merged.as_deref().unwrap_or(batches).chunks(threads) {
+            // Gradients are summed in a fixed order, so the weights do not depend on thread timing.
+            for (batch_loss, gradients) in
+                par_map::<B, _, _>(chunk, |it| self.loss_and_gradients(it))?
+            {
+                loss += batch_loss / batches.len() as f64;
                 optimizer::add(&mut sums, gradients);
             }
         }
@@ -94,14 +97,15 @@ impl<'a, B: Trainable> Learner<'a, B> {
             "the loss is not finite at step {}; the last checkpoint is kept",
             self.state.step + 1
         );
-        optimizer::step(&mut self.trained, &sums, (draws.len(), norm), (self.state.step, steps));
+        optimizer::step(&mut self.trained, &sums, (batches.len(), norm), (self.state.step, steps));
         self.state.step += 1;
-        let (gradient_norm, seconds) = (norm / draws.len() as f64, started.elapsed().as_secs_f64());
+        let (gradient_norm, seconds) =
+            (norm / batches.len() as f64, started.elapsed().as_secs_f64());
         Ok(Step { step: self.state.step, loss, gradient_norm, seconds })
     }
 
     pub fn checkpoint(&mut self) -> &Checkpoint {
-        for (name, Trained { state: [value, moments @ ..], .. }) in &self.trained {
+        for (name, Parameter { state: [value, moments @ ..], .. }) in &self.trained {
             self.state
                 .weights
                 .entry(name.clone())
@@ -118,10 +122,14 @@ impl<'a, B: Trainable> Learner<'a, B> {
         self.state.weights
     }
 
-    /// Each call makes leaves of its own: threads that shared them would share an autodiff lock.
-    fn differentiate(&self, batch: &[(&Example, u64)]) -> Result<(f64, Tensors<B::InnerBackend>)> {
+    /// Each call makes its own leaf tensors, because threads that shared them would contend for an
+    /// autodiff lock.
+    fn loss_and_gradients(
+        &self,
+        batch: &[(&Example, u64)],
+    ) -> Result<(f64, Tensors<B::InnerBackend>)> {
         let leaf =
-            |trained: &Trained<_>| Tensor::from_inner(trained.state[0].clone()).require_grad();
+            |trained: &Parameter<_>| Tensor::from_inner(trained.state[0].clone()).require_grad();
         let leaves: Tensors<B> =
             self.trained.iter().map(|(name, trained)| (name.clone(), leaf(trained))).collect();
         let mut model = weights::assign(self.config.init::<B>(self.device), |name, _| {
@@ -141,8 +149,8 @@ impl<'a, B: Trainable> Learner<'a, B> {
     }
 }
 
-/// Joins a step's lone examples, which are of like length, into batches for a GPU. Returns `None` if
-/// they were packed already.
+/// Merges a step's single-example batches, which have similar lengths, into batches for a GPU.
+/// Returns `None` if the examples are already packed.
 fn merge<'a>(step: &[Batch<'a>]) -> Option<Vec<Batch<'a>>> {
     let examples = step.concat();
     let longest = examples.iter().map(|(example, _)| example.tokens()).max()?;

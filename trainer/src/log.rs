@@ -17,11 +17,11 @@ pub enum Entry {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Step {
-    /// From 1.
+    /// The step's number, counted from 1.
     pub step: usize,
-    /// The mean over the step's documents.
+    /// The mean loss over the step's batches.
     pub loss: f64,
-    /// Of the mean gradient, before it is clipped.
+    /// The norm of the mean gradient, before clipping.
     pub gradient_norm: f64,
     pub seconds: f64,
 }
@@ -30,7 +30,7 @@ pub struct Log {
     name: String,
     path: PathBuf,
     entries: Vec<Entry>,
-    /// How many of them are in the file.
+    /// How many of the entries have been written to the file.
     written: usize,
     steps: usize,
 }
@@ -42,7 +42,7 @@ impl From<Step> for Entry {
 }
 
 impl Log {
-    /// With what an earlier run logged of the first `done` of the stage's `steps`.
+    /// Opens the log of a stage of `steps` steps, keeping earlier entries up to step `done`.
     pub fn open(folder: &Path, name: &str, done: usize, steps: usize) -> Result<Self> {
         let path = folder.join(format!("{name}.log.jsonl"));
         let mut entries = Vec::new();
@@ -61,7 +61,7 @@ impl Log {
         self.entries.push(entry.into());
     }
 
-    /// One line on the steps since the last writing.
+    /// A one-line summary of the steps since the log was last written.
     pub fn progress(&self) -> String {
         let recent: Vec<_> = steps(&self.entries[self.written..]).collect();
         let mean = |of: fn(&&Step) -> f64| recent.iter().map(of).sum::<f64>() / recent.len() as f64;

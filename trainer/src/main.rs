@@ -55,7 +55,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// Left alone, mimalloc hands a step's memory back to the system, which zeroes it for the next.
+/// By default mimalloc returns a step's memory to the system, which zeroes it for the next step.
 fn keep_freed_memory() {
     /// `mi_option_purge_delay` in `mimalloc.h`; the crate has no name for it.
     const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
@@ -70,7 +70,7 @@ fn main() -> ExitCode {
     keep_freed_memory();
     match execute(Command::parse()) {
         Ok(()) => ExitCode::SUCCESS,
-        // As when `head` has read enough.
+        // A closed pipe is not a failure: a reader such as `head` has read enough.
         Err(error)
             if error
                 .downcast_ref()

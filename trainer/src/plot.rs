@@ -6,11 +6,11 @@ use plotters::prelude::*;
 use crate::scoring::calibration::Bin;
 
 const PANEL: (u32, u32) = (720, 280);
-const INK: RGBColor = RGBColor(0, 114, 178);
+const DATA_COLOUR: RGBColor = RGBColor(0, 114, 178);
 /// Longer curves are averaged down to this many points, which also smooths them.
 const MAX_POINTS: usize = 100;
 
-/// A panel for each named curve that has any `(step, value)`.
+/// Draws a panel for each named curve of `(step, value)` points, skipping empty curves.
 pub(crate) fn curves(
     title: &str,
     curves: &[(&str, Vec<(f64, f64)>)],
@@ -20,9 +20,9 @@ pub(crate) fn curves(
     let mut svg = String::new();
     {
         let size = (PANEL.0, PANEL.1 * curves.len() as u32);
-        let sheet = SVGBackend::with_string(&mut svg, size).into_drawing_area();
-        sheet.fill(&WHITE)?;
-        for (panel, (name, points)) in sheet.split_evenly((curves.len(), 1)).iter().zip(curves) {
+        let canvas = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        canvas.fill(&WHITE)?;
+        for (panel, (name, points)) in canvas.split_evenly((curves.len(), 1)).iter().zip(curves) {
             let points: Vec<_> =
                 points.chunks(points.len().div_ceil(MAX_POINTS)).map(mean).collect();
             let top = points.iter().fold(1e-6, |top, point| point.1.max(top));
@@ -36,22 +36,23 @@ pub(crate) fn curves(
                 .x_label_formatter(&|step| step.to_string())
                 .label_style(("sans-serif", 14))
                 .draw()?;
-            chart
-                .draw_series(LineSeries::new(points, INK.filled().stroke_width(2)).point_size(2))?;
+            chart.draw_series(
+                LineSeries::new(points, DATA_COLOUR.filled().stroke_width(2)).point_size(2),
+            )?;
         }
-        sheet.present()?;
+        canvas.present()?;
     }
     Ok(svg)
 }
 
-/// Precision against score. A point's area shows how many facts it stands for.
+/// Draws a reliability diagram of precision against score. A point's area shows its bin's size.
 pub fn calibration(bins: &[Bin]) -> Result<String> {
     let mut svg = String::new();
     {
-        let sheet = SVGBackend::with_string(&mut svg, (420, 420)).into_drawing_area();
-        sheet.fill(&WHITE)?;
+        let canvas = SVGBackend::with_string(&mut svg, (420, 420)).into_drawing_area();
+        canvas.fill(&WHITE)?;
         let lowest = bins.iter().fold(0.5, |lowest, bin| bin.precision.min(lowest));
-        let mut chart = ChartBuilder::on(&sheet)
+        let mut chart = ChartBuilder::on(&canvas)
             .margin(24)
             .x_label_area_size(40)
             .y_label_area_size(52)
@@ -65,9 +66,9 @@ pub fn calibration(bins: &[Bin]) -> Result<String> {
         let facts: usize = bins.iter().map(|bin| bin.facts).sum();
         chart.draw_series(bins.iter().map(|bin| {
             let radius = 20.0 * (bin.facts as f64 / facts as f64).sqrt();
-            Circle::new((bin.mean_score, bin.precision), radius.max(1.0), INK.filled())
+            Circle::new((bin.mean_score, bin.precision), radius.max(1.0), DATA_COLOUR.filled())
         }))?;
-        sheet.present()?;
+        canvas.present()?;
     }
     Ok(svg)
 }

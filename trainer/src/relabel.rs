@@ -1,4 +1,4 @@
-//! The weights that belong to a label: how they start, in a new model, or in one whose labels change.
+//! Initialises the weights that depend on the labels, in a new model or one whose labels change.
 
 use anyhow::{Context, Result};
 use burn::prelude::*;
@@ -9,25 +9,25 @@ use ncdre_model::{ModelConfig, ModelFile, Precision, Tokenizer};
 use ncdre_pipeline::Pipeline;
 
 const MARKERS: &str = "ncdre.encoder.markers";
-/// About the log odds against a pair's having any relation. A threshold that starts there saves the
-/// first few hundred steps.
-const UNRELATED_ODDS: f32 = 2.4;
-/// Until it is trained, the linker then joins only equal names.
+/// About the log odds that a pair has no relation. Starting the threshold's bias from this prior
+/// saves the first few hundred steps.
+const UNRELATED_LOG_ODDS: f32 = 2.4;
+/// With this initial bias, an untrained coreference scorer joins only identical names.
 const LINK_BIAS: f32 = -1.0;
-/// About 1/√2, so that a sum of two embeddings is as long as one.
+/// This is about 1/√2, so that the scaled sum of two embeddings has the norm of one.
 const MARKER_SCALE: f32 = 0.7;
 
 pub fn new_weights(config: &ModelConfig, seed: u64) -> Result<Weights> {
     let device = Default::default();
     Cpu::seed(&device, seed);
     let mut weights = weights::collect(&config.init::<Cpu>(&device));
-    let threshold = (UNRELATED_ODDS + (config.relations.len() as f32).ln()).round();
+    let threshold = (UNRELATED_LOG_ODDS + (config.relations.len() as f32).ln()).round();
     values(&mut weights, CLASS_BIASES)?[THRESHOLD_CLASS] = threshold;
     values(&mut weights, "linker.output.bias")?[0] = LINK_BIAS;
     Ok(weights)
 }
 
-/// "CellLine" as "cell line".
+/// Spells an entity type as lower-case words, such as "cell line" for "CellLine".
 pub fn words_of(kind: &str) -> String {
     let (mut words, mut after_lower) = (String::new(), false);
     for letter in kind.replace('_', " ").chars() {
@@ -38,8 +38,9 @@ pub fn words_of(kind: &str) -> String {
     words
 }
 
-/// A type's markers start as its `words` plus a bracket, which the encoder already understands.
-pub fn start_markers(
+/// Initialises an entity type's two markers to the embedding of `words` plus that of a bracket,
+/// both of which the pretrained encoder knows.
+pub fn init_markers(
     weights: &mut Weights,
     kind: usize,
     words: &str,
@@ -61,10 +62,10 @@ pub fn start_markers(
     Ok(())
 }
 
-/// `old` in f32, with the labels of `config`. A label that both have keeps its weights. If `old`
-/// has no tagger and `config` has one, it starts as the first layers of NC-DRE's encoder.
+/// Returns `old` in f32, with the labels of `config`. A label that both have keeps its weights. If
+/// only `config` has a tagger, it starts as a copy of the first layers of NC-DRE's encoder.
 pub fn carry_over(old: ModelFile, config: ModelConfig, seed: u64) -> Result<ModelFile> {
-    // Loading is strict, so a tensor that is missing is not drawn anew below.
+    // The strict loader rejects a missing tensor, which would otherwise be left random below.
     Pipeline::<Cpu>::new(old.clone(), Precision::F32, &Default::default())?;
     let mut known = old.weights;
     known.extend(old.quantised.into_iter().map(|(name, matrix)| (name, matrix.to_data())));
@@ -86,7 +87,7 @@ pub fn carry_over(old: ModelFile, config: ModelConfig, seed: u64) -> Result<Mode
         .enumerate()
         .filter(|(_, kind)| !old.config.entity_types.contains(kind))
     {
-        start_markers(&mut weights, kind, &words_of(name), &tokenizer)?;
+        init_markers(&mut weights, kind, &words_of(name), &tokenizer)?;
     }
     Ok(ModelFile { config, weights, quantised: Default::default(), ..old })
 }

@@ -19,15 +19,16 @@ use crate::scoring::Scores;
 use crate::stage::Stage;
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
-/// A large model is saved less often, so that it trains this many times as long as it is written.
-const TRAINING_PER_WRITING: u32 = 20;
-/// A GPU may take less time for an epoch than for scoring and saving it.
-const LEAST_BETWEEN_GPU_EPOCHS: Duration = Duration::from_secs(30);
+/// Training runs at least this many times as long as saving takes, so a large model is saved less
+/// often.
+const TRAIN_TO_SAVE_TIME_RATIO: u32 = 20;
+/// On a GPU an epoch may be faster than scoring and saving it, so those happen at most this often.
+const MIN_GPU_SCORING_INTERVAL: Duration = Duration::from_secs(30);
 
 pub struct Run {
-    /// As it starts, with every weight in f32.
+    /// The initial model, with every weight in f32.
     pub model: ModelFile,
-    /// Says where those weights came from.
+    /// Identifies where the initial weights came from, for comparison with a checkpoint.
     pub source: Value,
     pub seed: u64,
     pub stages: Vec<Stage>,
@@ -36,7 +37,7 @@ pub struct Run {
 }
 
 impl Run {
-    /// The trained model. `finished` gets each stage's name, and the model after it.
+    /// Returns the trained model. `finished` is called after each stage with its name and model.
     pub fn train<B: Trainable>(
         &self,
         device: &B::Device,
@@ -44,7 +45,7 @@ impl Run {
     ) -> Result<ModelFile> {
         let named = |stage: &Stage| format!("stage {:?}", stage.name);
         // All data is checked first, so that a bad file for a late stage costs no training time.
-        let check = |stage| self.batches_in(stage).with_context(|| named(stage));
+        let check = |stage| self.batches_per_epoch(stage).with_context(|| named(stage));
         let counts: Vec<_> = self.stages.iter().map(check).collect::<Result<_>>()?;
         let _lock = self.lock()?;
         let (mut model, mut data_crc32) = (self.model.clone(), Vec::new());
@@ -52,7 +53,7 @@ impl Run {
             data_crc32.push(stage.checksum());
             let recipe = json!({"source": self.source, "seed": self.seed, "model": model.config,
                 "stages": self.stages[..=index]});
-            // Through text, as a checkpoint has it: that rounds an f32 in its own way.
+            // The round trip through text rounds floats as reading a checkpoint does.
             let recipe = serde_json::from_str(&recipe.to_string())?;
             let origin = Origin { recipe, data_crc32: data_crc32.clone() };
             model.weights = (self.train_stage::<B>(index, batches, origin, &model, device))
@@ -62,7 +63,7 @@ impl Run {
         Ok(model)
     }
 
-    /// Once the model is safe elsewhere. The logs and plots stay.
+    /// Deletes the checkpoints, but not the logs or plots. Call it once the model is saved.
     pub fn remove_checkpoints(&self) -> Result<()> {
         Ok(self.stages.iter().try_for_each(|stage| fs::remove_file(self.checkpoint_path(stage)))?)
     }
@@ -71,8 +72,8 @@ impl Run {
         self.folder.join(format!("{}.checkpoint", stage.name))
     }
 
-    /// How many batches an epoch has.
-    fn batches_in(&self, stage: &Stage) -> Result<usize> {
+    /// Checks the stage's data, and returns the number of batches in an epoch.
+    fn batches_per_epoch(&self, stage: &Stage) -> Result<usize> {
         let batches = stage.batch_count(stage.examples(&self.model)?.iter().flatten());
         ensure!(batches > 0, "its data has nothing to learn from");
         if let Some(held_out) = &stage.held_out {
@@ -119,16 +120,16 @@ impl Run {
     ) -> Result<Weights> {
         let stage = &self.stages[index];
         let state = self.resume(stage, origin, model)?;
-        let in_epoch = batches.div_ceil(stage.documents_per_step);
-        let steps = in_epoch * stage.epochs;
+        let steps_per_epoch = batches.div_ceil(stage.documents_per_step);
+        let steps = steps_per_epoch * stage.epochs;
         let mut log = Log::open(&self.folder, &stage.name, state.step, steps)?;
         eprintln!("{}: {} of {steps} steps done", stage.name, state.step);
         if state.step == steps {
             return Ok(state.weights);
         }
-        let completed = stage.completed::<B::InnerBackend>(model, device)?;
-        let stage = completed.as_ref().unwrap_or(stage);
-        let (plain, varied) = (stage.examples(model)?, stage.varied(model)?);
+        let pseudo_labelled = stage.pseudo_labelled::<B::InnerBackend>(model, device)?;
+        let stage = pseudo_labelled.as_ref().unwrap_or(stage);
+        let (original, augment) = (stage.examples(model)?, stage.augmenter(model)?);
         let mut learner = Learner::<B>::new(state, stage, &model.config, device);
         let style = ProgressStyle::with_template("{wide_bar} step {pos} of {len}, {eta} left")?;
         let bar = ProgressBar::new(steps as u64).with_style(style);
@@ -137,16 +138,16 @@ impl Run {
 
         let (mut saved, mut scored, mut interval) =
             (Instant::now(), Instant::now(), CHECKPOINT_INTERVAL);
-        for epoch in learner.steps_done() / in_epoch..stage.epochs {
+        for epoch in learner.steps_done() / steps_per_epoch..stage.epochs {
             let seed = self.seed.wrapping_add((index as u64) << 48 | (epoch as u64) << 24);
-            let varied = varied(seed);
-            let plan = stage.steps(with_stand_ins(&plain, &varied), batches, seed);
-            for draws in &plan[learner.steps_done() % in_epoch..] {
-                log.push(learner.step(draws, steps)?);
+            let augmented = augment(seed);
+            let plan = stage.steps(with_augmented(&original, &augmented), batches, seed);
+            for step_batches in &plan[learner.steps_done() % steps_per_epoch..] {
+                log.push(learner.step(step_batches, steps)?);
                 bar.inc(1);
                 let step = learner.steps_done();
-                let is_due = B::SHARES_HOST_MEMORY || scored.elapsed() > LEAST_BETWEEN_GPU_EPOCHS;
-                let ends_epoch = step == steps || (step.is_multiple_of(in_epoch) && is_due);
+                let is_due = B::SHARES_HOST_MEMORY || scored.elapsed() > MIN_GPU_SCORING_INTERVAL;
+                let ends_epoch = step == steps || (step.is_multiple_of(steps_per_epoch) && is_due);
                 if !ends_epoch && saved.elapsed() < interval {
                     continue;
                 }
@@ -160,11 +161,11 @@ impl Run {
                     }
                     scored = Instant::now();
                 }
-                // The log goes first: what it has past the checkpoint is dropped on resuming.
+                // The log is written first, because resuming drops any entries past the checkpoint.
                 let started = Instant::now();
                 log.write()?;
                 checkpoint.write(&self.checkpoint_path(stage))?;
-                interval = CHECKPOINT_INTERVAL.max(started.elapsed() * TRAINING_PER_WRITING);
+                interval = CHECKPOINT_INTERVAL.max(started.elapsed() * TRAIN_TO_SAVE_TIME_RATIO);
                 saved = Instant::now();
                 bar.suspend(|| eprintln!("{}: {progress}", stage.name));
             }
@@ -174,15 +175,17 @@ impl Run {
     }
 }
 
-/// An epoch keeps its length: only a document's one example is replaced.
-fn with_stand_ins<'a>(
-    plain: &'a [Vec<Example>],
-    varied: &'a [Option<Example>],
+/// Swaps in the augmented example of each document that has exactly one example, so that every
+/// epoch has the same length.
+fn with_augmented<'a>(
+    original: &'a [Vec<Example>],
+    augmented: &'a [Option<Example>],
 ) -> Vec<&'a Example<'a>> {
-    let examples = plain.iter().zip(varied).flat_map(|(plain, varied)| match varied {
-        Some(varied) if plain.len() == 1 => std::slice::from_ref(varied),
-        _ => plain,
-    });
+    let examples =
+        original.iter().zip(augmented).flat_map(|(original, augmented)| match augmented {
+            Some(augmented) if original.len() == 1 => std::slice::from_ref(augmented),
+            _ => original,
+        });
     examples.collect()
 }
 

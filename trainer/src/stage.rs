@@ -18,7 +18,8 @@ use crate::data::Corpus;
 use crate::losses::{Example, Objective};
 use crate::pseudo_labels::{PseudoLabelling, Rules, Teacher};
 
-/// As JSON, it is all that decides the weights but the documents.
+/// A stage's settings and data. A run resumes from a checkpoint only if the stage's JSON and the
+/// checksum of its data are unchanged.
 #[derive(Clone, Serialize)]
 pub struct Stage {
     pub name: String,
@@ -29,20 +30,20 @@ pub struct Stage {
     /// counts as one of a step's documents.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) tokens_per_batch: Option<NonZeroUsize>,
-    /// Peak learning rates by the start of a parameter's name.
+    /// Peak learning rates by parameter name prefix.
     pub rates: BTreeMap<String, f64>,
     pub(crate) vary: Augmentation,
-    /// For the corpora that are incomplete.
+    /// How the incomplete corpora are pseudo-labelled.
     pub(crate) completion: Option<PseudoLabelling>,
-    /// Whether the parameters that it trains start anew, and not as the stage before left them.
+    /// Whether the trained parameters are first reset to their values at the start of the run.
     pub(crate) restart: bool,
-    /// Whether the large products may round their factors to 16 bits.
+    /// Whether large matrix multiplications may round their inputs to 16 bits.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) bf16: bool,
-    /// Completes the labels, in place of the model of the stage before.
+    /// The model that makes the pseudo-labels, in place of the previous stage's model.
     #[serde(skip)]
     pub(crate) teacher: Option<Teacher>,
-    /// With clean text, which [`Self::with_data`] sees to.
+    /// The training data, whose text [`Self::with_data`] has cleaned.
     #[serde(skip)]
     pub(crate) data: Vec<Corpus>,
     #[serde(skip)]
@@ -50,7 +51,7 @@ pub struct Stage {
 }
 
 impl Stage {
-    /// With no data yet.
+    /// A stage with no data, which [`Self::with_data`] adds.
     pub fn new(
         name: &str,
         objective: Objective,
@@ -87,7 +88,7 @@ impl Stage {
         self.data.iter().flat_map(|corpus| &corpus.documents)
     }
 
-    /// So that a file that was edited is not taken as already learnt.
+    /// A checksum of the data and the teacher, so that a run does not resume after either changes.
     pub(crate) fn checksum(&self) -> u32 {
         let mut checksum = crc32fast::Hasher::new();
         for document in self.documents() {
@@ -102,7 +103,7 @@ impl Stage {
         checksum.finalize()
     }
 
-    /// Those of each document. Fails if the stage does not suit `model`.
+    /// The examples of each document. Fails if the stage's settings or data do not suit `model`.
     pub(crate) fn examples(&self, model: &ModelFile) -> Result<Vec<Vec<Example<'_>>>> {
         for (prefix, rate) in &self.rates {
             let exists = model.weights.keys().any(|name| name.starts_with(prefix));
@@ -125,8 +126,9 @@ impl Stage {
         Ok(examples)
     }
 
-    /// With the facts that the rules and the teacher, or else `model`, add to the incomplete data.
-    pub(crate) fn completed<B: Kernels>(
+    /// A copy of the stage whose incomplete corpora are pseudo-labelled by the rules and by the
+    /// teacher, or else by `model`. Returns `None` if the stage has no `completion`.
+    pub(crate) fn pseudo_labelled<B: Kernels>(
         &self,
         model: &ModelFile,
         device: &B::Device,
@@ -134,13 +136,14 @@ impl Stage {
         let Some(completion) = self.completion else { return Ok(None) };
         let mut complete: Vec<_> =
             self.data.iter().filter(|it| !it.incomplete).flat_map(|it| &it.documents).collect();
-        // A file may be listed twice, to weigh more.
+        // A file may be listed twice to weigh more, but its documents count once for the rules.
         complete.sort_by_key(|document| &document.text);
         complete.dedup_by_key(|document| &document.text);
-        let mine = |least: f32| Rules::mine(complete.into_iter(), &model.config, least);
+        let mine =
+            |min_confidence: f32| Rules::mine(complete.into_iter(), &model.config, min_confidence);
         let rules = completion.rules_above.map(mine).transpose()?.unwrap_or_default();
-        let extractor = match &self.teacher {
-            Some(teacher) => teacher.extractor::<B>(device)?,
+        let pipeline = match &self.teacher {
+            Some(teacher) => teacher.pipeline::<B>(device)?,
             None => Pipeline::new(model.clone(), Precision::F32, device)?,
         };
         let mut stage = self.clone();
@@ -151,36 +154,40 @@ impl Stage {
                 scores.filter(|&score| score > 0.5).count()
             };
             let before = facts(documents);
-            *documents = completion.of(documents, &extractor, &rules)?;
+            *documents = completion.label(documents, &pipeline, &rules)?;
             eprintln!("{}: the {before} facts of {name} are now {}", self.name, facts(documents));
         }
         Ok(Some(stage))
     }
 
-    /// What stands in for each document's example in one epoch, if it has just one and is varied.
-    pub(crate) fn varied(
+    /// Returns a function from an epoch's seed to each document's augmented example. An entry is
+    /// `None` if the document is unchanged, or its augmented form does not give exactly one
+    /// example.
+    pub(crate) fn augmenter(
         &self,
         model: &ModelFile,
     ) -> Result<impl Fn(u64) -> Vec<Option<Example<'static>>>> {
         let (tokenizer, all) =
             (Tokenizer::from_json(&model.tokenizer)?, Vec::from_iter(self.documents()));
-        let varies = |corpus: &Corpus| corpus.vary.unwrap_or(self.vary) != Augmentation::default();
-        let lexicon = self.data.iter().any(varies).then(|| Lexicon::of(&all));
+        let augments =
+            |corpus: &Corpus| corpus.vary.unwrap_or(self.vary) != Augmentation::default();
+        let lexicon = self.data.iter().any(augments).then(|| Lexicon::of(&all));
         Ok(move |seed: u64| {
             let (mut random, mut examples) = (fastrand::Rng::with_seed(!seed), Vec::new());
             for Corpus { documents, weight, vary, .. } in &self.data {
                 // A source with its own augmentation joins its documents only to each other.
                 let own = Vec::from_iter(documents);
-                let (vary, partners) = vary.map_or((self.vary, &all), |vary| (vary, &own));
-                let draws: Vec<_> =
+                let (augmentation, partners) = vary.map_or((self.vary, &all), |vary| (vary, &own));
+                let seeded: Vec<_> =
                     documents.iter().map(|document| (document, random.fork())).collect();
-                let vary = |(document, mut random): (&Document, fastrand::Rng)| {
-                    let varied = vary.of(document, partners, lexicon.as_ref()?, &mut random)?;
+                let augment = |(document, mut random): (&Document, fastrand::Rng)| {
+                    let augmented =
+                        augmentation.of(document, partners, lexicon.as_ref()?, &mut random)?;
                     let example =
-                        self.objective.only_example(&varied, &model.config, &tokenizer)?;
+                        self.objective.only_example(&augmented, &model.config, &tokenizer)?;
                     Some(example.weighted(*weight))
                 };
-                examples.par_extend(draws.into_par_iter().map(vary));
+                examples.par_extend(seeded.into_par_iter().map(augment));
             }
             examples
         })
@@ -202,7 +209,7 @@ impl Stage {
         batching::plan(examples, batches, self.documents_per_step, seed)
     }
 
-    /// The rate of the longest prefix that `parameter` has. With none, the parameter is frozen.
+    /// The learning rate of the longest prefix that matches `parameter`. `None` means it is frozen.
     pub(crate) fn rate(&self, parameter: &str) -> Option<f64> {
         self.rates.iter().rfind(|(prefix, _)| parameter.starts_with(*prefix)).map(|(_, &rate)| rate)
     }

@@ -1,4 +1,4 @@
-//! From the compiled wasm to its JavaScript bindings and its two modules.
+//! Generates the JavaScript bindings and the two wasm modules from the compiled wasm.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use wasmparser::{Validator, WasmFeatures};
 /// SIMD. One compilation gives both, so that they share one file of bindings and the build is not
 /// done twice: see `core/kernels/src/int8/wasm.rs`.
 pub fn generate(compiled: &Path, folder: &Path) -> Result<()> {
-    // As a library, wasm-bindgen's tool always has the version that the lock file gives the crate.
+    // Using wasm-bindgen as a library keeps its version equal to the crate's in the lock file.
     let mut output = Bindgen::new()
         .input_path(compiled)
         .web(true)?
@@ -37,7 +37,7 @@ impl VisitorMut for WithoutRelaxedDot {
     fn visit_instr_mut(&mut self, instruction: &mut Instr, _: &mut InstrLocId) {
         if let Instr::TernOp(TernOp { op: TernaryOp::I32x4RelaxedDotI8x16I7x16AddS }) = instruction
         {
-            // It too takes three vectors and gives one.
+            // `v128.bitselect` has the same type, three vectors to one, so the module stays valid.
             *instruction = V128Bitselect {}.into();
         }
     }

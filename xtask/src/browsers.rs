@@ -8,11 +8,11 @@ use xshell::Shell;
 use crate::setup::{self, Package};
 
 pub struct Browser {
-    /// The environment variable that overrules the search, and that passes its result to the tests.
+    /// The environment variable that overrides the search, and passes its result to the tests.
     variable: &'static str,
-    /// Its names on the `PATH`.
+    /// The browser's command names on the `PATH`.
     commands: &'static [&'static str],
-    /// Its paths within a folder of applications, on macOS and on Windows.
+    /// The browser's paths within an applications folder, on macOS and on Windows.
     applications: &'static [&'static str],
     package: Package,
 }
@@ -82,7 +82,7 @@ mod tests {
             ("HOME", FIREFOX, "Applications/Firefox.app/Contents/MacOS/firefox"),
             ("LOCALAPPDATA", CHROMIUM, "Google/Chrome/Application/chrome.exe"),
         ] {
-            // A variable that no machine has set stands in for the user's choice.
+            // An unset variable and no commands leave only the application folders to search.
             let browser = Browser { variable: "NCDRE_NO_BROWSER", commands: &[], ..browser };
             let shell = Shell::new().unwrap();
             let folder = shell.create_temp_dir().unwrap();

@@ -14,7 +14,7 @@ use crate::site;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PROGRAMS: [&str; 2] = ["ncdre", "ncdre-train"];
 const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
-/// Each shell, and what it wants before and after a program's name in its script's.
+/// Each shell, with the prefix and the suffix of its completion script's file name.
 const COMPLETIONS: [[&str; 3]; 4] =
     [["bash", "", ".bash"], ["fish", "", ".fish"], ["zsh", "_", ""], ["powershell", "", ".ps1"]];
 
@@ -74,7 +74,7 @@ fn copy_files(
     Ok(files.into_iter().try_for_each(|file| shell.copy_file(file, folder))?)
 }
 
-/// `dist/NAME.tar.gz`, which unpacks to the folder `NAME`.
+/// Packs `folder` into `dist/NAME.tar.gz`, which unpacks to the folder `NAME`.
 fn archive(folder: &Path, dist: &Path, name: &str) -> Result<()> {
     let path = dist.join(format!("{name}.tar.gz"));
     let mut archive = tar::Builder::new(GzEncoder::new(File::create(&path)?, Default::default()));

@@ -8,7 +8,8 @@ use crate::{setup, site};
 
 const PYTHON_LINTERS: [&str; 2] = ["ruff==0.16.9", "mypy==2.3.0"];
 const OTHER_PLATFORMS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
-/// The `links` keys of the dependencies that compile C. A type check needs none of that.
+/// The `links` keys of the dependencies that compile C. Overriding them skips their build scripts,
+/// which a type check does not need.
 const C_LIBRARIES: [&str; 2] = ["mimalloc", "ring_core_0_17_14_"];
 
 pub fn run(shell: &Shell) -> Result<()> {

@@ -1,4 +1,4 @@
-//! `cargo xtask`: each task installs what it is missing.
+//! `cargo xtask`: the project's build, test and lint tasks. Each installs the tools that it needs.
 
 mod bench;
 mod bindings;
@@ -89,7 +89,7 @@ fn test(shell: &Shell) -> Result<()> {
     browsers::FIREFOX.set_up(shell)?;
     setup::software_gpu(shell)?;
     cmd!(shell, "cargo test --locked --release --package xtask").run()?;
-    // The tests run these two programs, and the trainer is linked with CUDA.
+    // The tests run `ncdre` and `ncdre-train`. Building them also links the CUDA back end.
     cmd!(shell, "cargo build --locked --release").run()?;
     cmd!(shell, "cargo test --locked --release").run()?;
     site::build(shell)?;

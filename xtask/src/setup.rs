@@ -29,7 +29,7 @@ const PYTHON: Package = Package {
 };
 
 impl Package {
-    /// Installs it with apt. Where there is none, the error says what to run.
+    /// Installs the package with apt. On a system without apt, the error says what to install.
     pub fn install(&self, shell: &Shell) -> Result<()> {
         let Self { what, apt, brew, winget } = *self;
         match std::env::consts::OS {
@@ -58,7 +58,8 @@ pub fn rust_components(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// Where Vite refuses the machine's Node.js, one that it accepts goes into the target folder.
+/// Installs Node.js if it is missing. If Vite does not support the machine's version, a supported
+/// one is installed in the target folder and put on the `PATH`.
 pub fn node(shell: &Shell) -> Result<()> {
     if find(shell, "npm").is_none() {
         NODE.install(shell)?;
@@ -99,7 +100,7 @@ pub fn software_gpu(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// The Python of an environment in the target folder that has `packages`.
+/// Sets up a virtual environment with `packages` in the target folder, and returns its Python.
 pub fn python(shell: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
     let folder = target_folder()?.join("python").join(name);
     let (system, within) =

@@ -11,7 +11,7 @@ pub fn build(shell: &Shell) -> Result<()> {
     npm(shell, &["run", "build"])
 }
 
-/// All that the page's source imports: its npm packages, and `www/generated`.
+/// Prepares everything that the page's source imports: its npm packages and `www/generated`.
 pub fn generate_bindings(shell: &Shell) -> Result<()> {
     setup::node(shell)?;
     npm(shell, &["install", "--no-save", "--no-audit", "--no-fund"])?;

@@ -1,14 +1,15 @@
-//! Sentences in which names occur together, and no fact joins them.
+//! Template sentences in which names occur together but have no relation.
 
 use fastrand::Rng;
 use ncdre_document::{Document, Entity, Span};
 
 use super::{Lexicon, edit};
 
-/// One on each line. An entity type in braces stands for a name.
+/// Each line is a template, in which an entity type in braces stands for a name.
 const TEMPLATES: &str = include_str!("asides.txt");
 
-/// One or two. `None` if the documents lack one of the types.
+/// A document of one or two filled templates. Returns `None` if the lexicon has no name of a type
+/// that a template needs.
 pub fn aside(lexicon: &Lexicon, random: &mut Rng) -> Option<Document> {
     let first = sentence(lexicon, random)?;
     Some(if random.bool() { first } else { edit::joined(&first, &sentence(lexicon, random)?) })
@@ -23,7 +24,7 @@ fn sentence(lexicon: &Lexicon, random: &mut Rng) -> Option<Document> {
             continue;
         }
         let start = text.len();
-        text += lexicon.any_name(part, random)?;
+        text += lexicon.random_name(part, random)?;
         entities.push(Entity::new(part, vec![Span::new(start, text.len())], &text));
     }
     let sentences = vec![Span::new(0, text.len())];

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use ncdre_document::{Document, Fact, Span};
 
-/// With each span replaced. They are in order and disjoint, and cross no edge of a mention.
+/// Replaces each span with its new text. The spans must be sorted and disjoint, and must not cross
+/// a mention's boundary.
 pub fn replaced(document: &Document, edits: &[(Span, String)]) -> Document {
     let mut text = document.text.clone();
     edits.iter().rev().for_each(|(span, new)| text.replace_range(span.start..span.end, new));
@@ -13,17 +14,18 @@ pub fn replaced(document: &Document, edits: &[(Span, String)]) -> Document {
         let before = edits.iter().take_while(|(span, _)| span.end <= offset);
         before.fold(offset, |offset, (span, new)| offset + new.len() - (span.end - span.start))
     };
-    moved(Document { text, ..document.clone() }, shift)
+    shift_spans(Document { text, ..document.clone() }, shift)
 }
 
-/// Only some of its sentences. A pair is ignored if one of its facts may rest on the others.
+/// Keeps only the given sentences. An entity pair becomes ignored if one of its facts may depend on
+/// a sentence that was dropped.
 pub fn cropped(document: &Document, sentences: Range<usize>) -> Document {
     let kept = sentences.start..sentences.end.min(document.sentences.len());
     let part =
         Span::new(document.sentences[kept.start].start, document.sentences[kept.end - 1].end);
-    let holds = |span: &Span| part.start <= span.start && span.end <= part.end;
+    let is_kept = |span: &Span| part.start <= span.start && span.end <= part.end;
     let mut entities = document.entities().to_vec();
-    entities.iter_mut().for_each(|entity| entity.mentions.retain(holds));
+    entities.iter_mut().for_each(|entity| entity.mentions.retain(is_kept));
     let present: Vec<_> =
         (0..entities.len()).filter(|&it| !entities[it].mentions.is_empty()).collect();
     let renumber = |[head, tail]: [usize; 2]| {
@@ -35,7 +37,7 @@ pub fn cropped(document: &Document, sentences: Range<usize>) -> Document {
     let is_stated = |Fact { head, tail, evidence, clues, .. }: &Fact| {
         let shared = &sentences_of(*head) & &sentences_of(*tail);
         match evidence.is_empty() {
-            true => !shared.is_empty() && clues.iter().all(|clue| holds(&clue.span)),
+            true => !shared.is_empty() && clues.iter().all(|clue| is_kept(&clue.span)),
             false => {
                 evidence.iter().all(|it| kept.contains(it))
                     || evidence.iter().any(|it| shared.contains(it))
@@ -49,7 +51,7 @@ pub fn cropped(document: &Document, sentences: Range<usize>) -> Document {
         let [head, tail] = renumber([fact.head, fact.tail]).filter(|it| !ignored.contains(it))?;
         let evidence =
             fact.evidence.iter().filter(|it| kept.contains(it)).map(|it| it - kept.start);
-        let clues = fact.clues.iter().copied().filter(|clue| holds(&clue.span)).collect();
+        let clues = fact.clues.iter().copied().filter(|clue| is_kept(&clue.span)).collect();
         Some(Fact {
             head,
             tail,
@@ -69,10 +71,11 @@ pub fn cropped(document: &Document, sentences: Range<usize>) -> Document {
         judged: document.judged.clone(),
         ignored_pairs: ignored.into_iter().collect(),
     };
-    moved(crop, |offset| offset - part.start)
+    shift_spans(crop, |offset| offset - part.start)
 }
 
-/// One after the other. Their entities are unrelated, but for those that both seem to name.
+/// Concatenates two documents. A pair with one entity from each is a negative, unless either
+/// entity's name occurs in both documents, in which case the pair is ignored.
 pub fn joined(first: &Document, second: &Document) -> Document {
     let is_in = |other: &Document, own: &Document, entity: usize| {
         let names = || own.entities()[entity].mentions.iter().map(|span| span.of(&own.text));
@@ -83,7 +86,7 @@ pub fn joined(first: &Document, second: &Document) -> Document {
     });
     let (entities, sentences) = (first.entities().len(), first.sentences.len());
     let mut both = first.clone();
-    let second = moved(second.clone(), |offset| offset + first.text.len() + 1);
+    let second = shift_spans(second.clone(), |offset| offset + first.text.len() + 1);
     both.text = format!("{} {}", first.text, second.text);
     both.sentences.extend(second.sentences);
     both.entities.get_or_insert_default().extend(second.entities.unwrap_or_default());
@@ -107,7 +110,7 @@ pub fn joined(first: &Document, second: &Document) -> Document {
     both
 }
 
-fn moved(mut document: Document, shift: impl Fn(usize) -> usize) -> Document {
+fn shift_spans(mut document: Document, shift: impl Fn(usize) -> usize) -> Document {
     let mentions = document.entities.iter_mut().flatten().flat_map(|entity| &mut entity.mentions);
     let of_facts = document
         .facts

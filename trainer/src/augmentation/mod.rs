@@ -1,4 +1,4 @@
-//! Changes to training documents, so that a model reads the words, whatever the kind of text.
+//! Data augmentation, which makes a model rely on what a text says and not on its genre or names.
 
 mod asides;
 mod edit;
@@ -13,10 +13,10 @@ use serde::{Deserialize, Serialize};
 use edit::cropped;
 pub use names::Lexicon;
 
-/// The most sentences of a crop, and of another document that is put in front.
-const FEW_SENTENCES: usize = 3;
+/// The most sentences that are kept in a crop, or taken from another document for a join.
+const MAX_CROP_SENTENCES: usize = 3;
 
-/// The chance of each change, for each document in each epoch.
+/// The probability of each augmentation, for each document in each epoch.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Augmentation {
@@ -31,7 +31,7 @@ pub struct Augmentation {
     headline: f32,
 }
 
-/// A checkpoint holds its recipe, and still matches if a key that it predates is not used.
+/// Resuming compares the recipe's JSON, so unused keys are omitted to match older checkpoints.
 fn is_zero(chance: &f32) -> bool {
     *chance == 0.0
 }
@@ -54,7 +54,8 @@ impl Augmentation {
         Ok(())
     }
 
-    /// `None` if it stays as it is. `others` are the documents that it may be joined to.
+    /// An augmented copy of `document`, or `None` if nothing changed. `others` are the documents
+    /// that it may be joined to.
     pub fn of(
         self,
         document: &Document,
@@ -62,41 +63,43 @@ impl Augmentation {
         lexicon: &Lexicon,
         random: &mut Rng,
     ) -> Option<Document> {
-        let mut varied = document.clone();
+        let mut augmented = document.clone();
         let negated =
             (random.f32() < self.negated).then(|| negation::negate(document, lexicon, random));
         if let Some((negated, sentence)) = negated.flatten() {
-            // People try a denial out in a sentence or two.
+            // Users tend to test negation on a sentence or two, so half of these are cropped.
             let first = sentence.saturating_sub(random.usize(..2));
-            varied = if random.bool() { cropped(&negated, first..sentence + 1) } else { negated };
+            augmented =
+                if random.bool() { cropped(&negated, first..sentence + 1) } else { negated };
         } else if random.f32() < self.cropped {
             let first =
-                if random.u8(..3) == 0 { 0 } else { random.usize(..varied.sentences.len()) };
-            varied = cropped(&varied, first..first + random.usize(1..=FEW_SENTENCES));
+                if random.u8(..3) == 0 { 0 } else { random.usize(..augmented.sentences.len()) };
+            augmented = cropped(&augmented, first..first + random.usize(1..=MAX_CROP_SENTENCES));
         }
         if random.f32() < self.aside
             && let Some(aside) = asides::aside(lexicon, random)
         {
-            varied = match random.u8(..4) {
-                0 => edit::joined(&aside, &varied),
-                1 => edit::joined(&varied, &aside),
+            augmented = match random.u8(..4) {
+                0 => edit::joined(&aside, &augmented),
+                1 => edit::joined(&augmented, &aside),
                 _ => aside,
             };
         }
         if random.f32() < self.joined {
-            let other = cropped(random.choice(others)?, 0..random.usize(1..=FEW_SENTENCES));
-            let [first, second] = if random.bool() { [&other, &varied] } else { [&varied, &other] };
-            varied = edit::joined(first, second);
+            let other = cropped(random.choice(others)?, 0..random.usize(1..=MAX_CROP_SENTENCES));
+            let [first, second] =
+                if random.bool() { [&other, &augmented] } else { [&augmented, &other] };
+            augmented = edit::joined(first, second);
         }
         if random.f32() < self.renamed {
-            varied = lexicon.rename(&varied, random);
+            augmented = lexicon.rename(&augmented, random);
         }
         if random.f32() < self.lower_case {
-            varied.text.make_ascii_lowercase();
+            augmented.text.make_ascii_lowercase();
         } else if random.f32() < self.headline {
-            varied = headline(&varied, random);
+            augmented = headline(&augmented, random);
         }
-        (varied != *document).then_some(varied)
+        (augmented != *document).then_some(augmented)
     }
 }
 
@@ -114,13 +117,13 @@ fn headline(document: &Document, random: &mut Rng) -> Document {
     changed
 }
 
-/// With every person and organisation renamed, the same way each time.
+/// The documents with every person and organisation renamed. The seed is fixed.
 pub fn renamed(documents: &[Document]) -> Vec<Document> {
     let (lexicon, mut random) = (Lexicon::of(&Vec::from_iter(documents)), Rng::with_seed(0));
     documents.iter().map(|document| lexicon.rename(document, &mut random)).collect()
 }
 
-/// Each as a document of its own.
+/// Splits a document into one document for each sentence.
 pub fn sentences(document: &Document) -> impl Iterator<Item = Document> {
     (0..document.sentences.len()).map(|sentence| cropped(document, sentence..sentence + 1))
 }

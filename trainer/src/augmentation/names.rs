@@ -8,16 +8,16 @@ use ncdre_document::{Document, Span};
 use super::edit;
 
 const RENAMED_TYPES: [&str; 2] = ["PER", "ORG"];
-/// A word of a place's name stays, so that "Bank of Norway" is still in Norway.
+/// Words of place names are kept, so that "Bank of Norway" is still in Norway.
 const PLACE_TYPE: &str = "LOC";
 
 /// The words and names of some documents.
 pub struct Lexicon {
-    /// Those that occur in lower case.
+    /// The common words, which are those that occur in lower case.
     common: HashSet<String>,
-    /// By entity type, whole names.
+    /// The whole names of each entity type.
     names: BTreeMap<String, Vec<String>>,
-    /// By entity type, the words of those that are not common ones.
+    /// The distinctive words in each entity type's names: capitalised, and not common.
     name_words: BTreeMap<String, Vec<String>>,
 }
 
@@ -33,7 +33,7 @@ impl Lexicon {
                 names.entry(entity.kind.clone()).or_default().insert(name);
             }
         }
-        let own_words = |names: &BTreeSet<String>| {
+        let distinctive_words = |names: &BTreeSet<String>| {
             let words = names.iter().flat_map(|name| name.split(|c: char| !c.is_alphabetic()));
             let own =
                 words.filter(|it| is_capitalised(it) && !common.contains(&*it.to_lowercase()));
@@ -42,23 +42,23 @@ impl Lexicon {
         Self {
             name_words: names
                 .iter()
-                .map(|(kind, names)| (kind.clone(), own_words(names)))
+                .map(|(kind, names)| (kind.clone(), distinctive_words(names)))
                 .collect(),
             names: names.into_iter().map(|(kind, names)| (kind, Vec::from_iter(names))).collect(),
             common: common.into_iter().map(str::to_owned).collect(),
         }
     }
 
-    pub(super) fn has(&self, word: &str) -> bool {
+    pub(super) fn is_common(&self, word: &str) -> bool {
         self.common.contains(word)
     }
 
-    pub(super) fn any_name(&self, kind: &str, random: &mut Rng) -> Option<&str> {
+    pub(super) fn random_name(&self, kind: &str, random: &mut Rng) -> Option<&str> {
         random.choice(self.names.get(kind)?).map(String::as_str)
     }
 
-    /// Replaces each distinctive word of a name by the same other one in every mention, so that
-    /// a surname alone still matches. A name that has no such word loses its longest.
+    /// Replaces each distinctive word of a name consistently in every mention, so that a surname
+    /// alone still matches. If a name has no such word, its longest capitalised word is replaced.
     pub fn rename(&self, document: &Document, random: &mut Rng) -> Document {
         let (text, words) = (&document.text, document.words());
         let words_of = |mentions: &[Span]| {
@@ -66,15 +66,15 @@ impl Lexicon {
         };
         let (places, others): (Vec<_>, Vec<_>) =
             document.entities().iter().partition(|entity| entity.kind == PLACE_TYPE);
-        let in_places: HashSet<_> = places.iter().flat_map(|it| words_of(&it.mentions)).collect();
-        let of_places: HashSet<_> = in_places.iter().map(|word| word.of(text)).collect();
+        let place_spans: HashSet<_> = places.iter().flat_map(|it| words_of(&it.mentions)).collect();
+        let place_words: HashSet<_> = place_spans.iter().map(|word| word.of(text)).collect();
 
         let mut new_words = HashMap::new();
         for entity in others.iter().filter(|entity| RENAMED_TYPES.contains(&&*entity.kind)) {
             let mut own: Vec<_> = words_of(&entity.mentions).iter().map(|it| it.of(text)).collect();
             own.retain(|word| is_capitalised(word));
             let longest = own.iter().copied().max_by_key(|word| word.len());
-            own.retain(|word| !self.has(&word.to_lowercase()) && !of_places.contains(word));
+            own.retain(|word| !self.is_common(&word.to_lowercase()) && !place_words.contains(word));
             for word in if own.is_empty() { Vec::from_iter(longest) } else { own } {
                 let new = match word.contains(char::is_lowercase) {
                     true => {
@@ -86,7 +86,7 @@ impl Lexicon {
             }
         }
         let named: BTreeSet<_> = others.iter().flat_map(|it| words_of(&it.mentions)).collect();
-        let edits = (named.into_iter().filter(|word| !in_places.contains(word)))
+        let edits = (named.into_iter().filter(|word| !place_spans.contains(word)))
             .filter_map(|word| Some((word, new_words.get(word.of(text))?.clone()?)));
         edit::replaced(document, &Vec::from_iter(edits))
     }

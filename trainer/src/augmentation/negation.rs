@@ -1,4 +1,4 @@
-//! Denies what one sentence says of its subject. Encyclopaedias hardly ever do.
+//! Negates the main verb of one sentence. Encyclopaedia text has hardly any negation.
 
 use fastrand::Rng;
 use ncdre_document::{Document, Span, Status};
@@ -8,7 +8,7 @@ use super::{Lexicon, edit};
 const AUXILIARIES: [&str; 7] = ["is", "was", "are", "were", "has", "have", "had"];
 /// A sentence that starts with one of these is taken to be about the first entity.
 const PRONOUNS: [&str; 4] = ["He", "She", "It", "They"];
-/// Past forms that do not end in "ed".
+/// Past forms that do not end in "ed", with their base forms.
 const IRREGULAR: [(&str, &str); 7] = [
     ("became", "become"),
     ("built", "build"),
@@ -19,9 +19,9 @@ const IRREGULAR: [(&str, &str); 7] = [
     ("wrote", "write"),
 ];
 /// How many words may lie between a verb and its object.
-const REACH: usize = 6;
+const MAX_WORDS_TO_OBJECT: usize = 6;
 
-/// "SUBJECT … VERB … OBJECT", where a fact joins the two.
+/// A clause of the form "SUBJECT … VERB … OBJECT", whose subject and object are related.
 struct Statement {
     sentence: usize,
     subject: usize,
@@ -29,7 +29,8 @@ struct Statement {
     object: usize,
 }
 
-/// The new document, and the sentence that changed. `None` if none is plain enough.
+/// The negated document and the index of the sentence that changed. Returns `None` if no sentence
+/// is simple enough to negate.
 pub fn negate(
     document: &Document,
     lexicon: &Lexicon,
@@ -42,15 +43,16 @@ pub fn negate(
         random.choice(Vec::from_iter(statements))?;
 
     let word = verb.of(&document.text);
-    let denial = match (AUXILIARIES.contains(&word), present(word, lexicon), random.u8(..8)) {
+    let negated_verb = match (AUXILIARIES.contains(&word), base_form(word, lexicon), random.u8(..8))
+    {
         (true, _, 0) => format!("{word}n't"),
         (true, _, 1 | 2) => format!("{word} never"),
         (true, ..) => format!("{word} not"),
-        (false, Some(present), 0) => format!("didn't {present}"),
-        (false, Some(present), 1) => {
-            format!("{} to {present}", random.choice(["failed", "refused", "declined"])?)
+        (false, Some(base), 0) => format!("didn't {base}"),
+        (false, Some(base), 1) => {
+            format!("{} to {base}", random.choice(["failed", "refused", "declined"])?)
         }
-        (false, Some(present), 2..=5) => format!("did not {present}"),
+        (false, Some(base), 2..=5) => format!("did not {base}"),
         (false, ..) => format!("never {word}"),
     };
     let rest = Span::new(verb.end, document.sentences[sentence].end);
@@ -59,8 +61,8 @@ pub fn negate(
         .flat_map(|&(_, entity)| [[subject, entity], [entity, subject]])
         .collect();
 
-    let mut negated = edit::replaced(document, &[(verb, denial)]);
-    // The denial may or may not reach the rest of the sentence.
+    let mut negated = edit::replaced(document, &[(verb, negated_verb)]);
+    // The negation's scope is unclear, so the subject's pairs with later entities are ignored.
     negated.facts.retain(|fact| !later.contains(&[fact.head, fact.tail]));
     negated.ignored_pairs.extend(later);
     for fact in &mut negated.facts {
@@ -100,14 +102,17 @@ impl Statement {
         let is_verb = AUXILIARIES.contains(&verb)
             || verb.ends_with("ed")
             || IRREGULAR.iter().any(|&(past, _)| past == verb);
-        let goes_on = |word: &&Span| {
+        let continues_clause = |word: &&Span| {
             let breaks = ["and", "but", "who", "which", "that", "not", "never", "also"];
             let word_text = word.of(text);
             entity_at(word).is_some()
                 || (word_text.starts_with(char::is_alphabetic) && !breaks.contains(&word_text))
         };
-        let object =
-            words[at + 1..].iter().take(REACH + 1).take_while(goes_on).find_map(entity_at)?;
+        let object = words[at + 1..]
+            .iter()
+            .take(MAX_WORDS_TO_OBJECT + 1)
+            .take_while(continues_clause)
+            .find_map(entity_at)?;
 
         let is_stated_once = document.entities()[object].mentions.len() == 1;
         let is_related = document.facts.iter().any(|fact| {
@@ -119,12 +124,13 @@ impl Statement {
     }
 }
 
-/// "found" for "founded", if the documents have that word.
-fn present(past: &str, lexicon: &Lexicon) -> Option<String> {
-    if let Some((_, present)) = IRREGULAR.iter().find(|(form, _)| *form == past) {
-        return Some((*present).to_owned());
+/// The base form of a past tense, such as "found" for "founded". A regular verb's base form must be
+/// in the lexicon.
+fn base_form(past: &str, lexicon: &Lexicon) -> Option<String> {
+    if let Some((_, base)) = IRREGULAR.iter().find(|(form, _)| *form == past) {
+        return Some((*base).to_owned());
     }
     let stem = past.strip_suffix("ed")?;
     let with_y = stem.strip_suffix('i').map(|stem| format!("{stem}y"));
-    with_y.into_iter().chain([format!("{stem}e"), stem.to_owned()]).find(|it| lexicon.has(it))
+    with_y.into_iter().chain([format!("{stem}e"), stem.to_owned()]).find(|it| lexicon.is_common(it))
 }

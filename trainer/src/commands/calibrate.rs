@@ -7,7 +7,7 @@ use clap::Args;
 use ncdre_train::files::read_model;
 use ncdre_train::{Goal, calibrate, read_labelled};
 
-use super::{spare_inputs, write_model};
+use super::{ensure_not_an_input, write_model};
 
 #[derive(Args)]
 pub struct CalibrateArgs {
@@ -31,7 +31,7 @@ pub struct CalibrateArgs {
 }
 
 pub fn run(args: &CalibrateArgs) -> Result<()> {
-    spare_inputs(&args.output, args.model.iter().chain([&args.file]))?;
+    ensure_not_an_input(&args.output, args.model.iter().chain([&args.file]))?;
     let gold = read_labelled(&args.file)?;
     let (model, _) = read_model(args.model.as_deref())?;
     let goal = Goal { find_entities: args.find_entities, beta: args.beta };

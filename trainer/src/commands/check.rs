@@ -12,7 +12,7 @@ use ncdre_train::{DeviceCheck, Outcome, Trainable};
 use super::{at_least_one, name_of};
 use crate::backend::{BackendChoice, Job};
 
-/// Above what TF32 on tensor cores costs, and far below what a wrong kernel does.
+/// This is above the rounding error of TF32 on tensor cores, and far below a wrong kernel's error.
 const TOLERANCE: f64 = 0.02;
 
 #[derive(Args)]
@@ -36,10 +36,10 @@ impl Job for &DeviceCheck {
 }
 
 pub fn run(args: &CheckArgs) -> Result<()> {
-    let trial =
+    let check =
         DeviceCheck::new(read_model(args.model.as_deref())?.0, args.file.as_deref(), args.steps)?;
     let mut out = io::stdout();
-    let reference = BackendChoice::Cpu.run(&trial)?;
+    let reference = BackendChoice::Cpu.run(&check)?;
     writeln!(out, "cpu: {}\n{}", BackendChoice::Cpu.find()?, timings(&reference))?;
 
     let (mut checked, mut failed) = (0, Vec::new());
@@ -54,7 +54,7 @@ pub fn run(args: &CheckArgs) -> Result<()> {
         }
         checked += 1;
         // Burn panics when a driver refuses it, and the other back end may still work.
-        let outcome = catch_unwind(AssertUnwindSafe(|| backend.run(&trial)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| backend.run(&check)));
         let agrees = match outcome.unwrap_or_else(|_| Err(anyhow!("it crashed"))) {
             Ok(outcome) => {
                 let scores = outcome.score_difference(&reference);

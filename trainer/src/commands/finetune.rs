@@ -13,7 +13,7 @@ use ncdre_train::files::read_model;
 use ncdre_train::scoring::{Scores, comparison};
 use ncdre_train::{Corpus, Evaluation, Finetuning, Trainable, read_labelled};
 
-use super::{at_least_one, spare_inputs, write_model};
+use super::{at_least_one, ensure_not_an_input, write_model};
 use crate::backend::{BackendChoice, Job};
 
 #[derive(Args)]
@@ -47,7 +47,10 @@ impl Job for FinetuneArgs {
     type Output = ();
 
     fn run<B: Trainable>(self, device: &B::Device) -> Result<()> {
-        spare_inputs(&self.output, self.files.iter().chain(&self.model).chain(&self.held_out))?;
+        ensure_not_an_input(
+            &self.output,
+            self.files.iter().chain(&self.model).chain(&self.held_out),
+        )?;
         ensure!(
             !self.output.is_dir(),
             "{} is a folder: name a file with -o",
@@ -62,7 +65,7 @@ impl Job for FinetuneArgs {
             None if self.all => Vec::new(),
             None => finetuning.hold_out(),
         };
-        keep_apart(&finetuning.data, &held_out)?;
+        ensure_disjoint(&finetuning.data, &held_out)?;
         describe_data(&finetuning.data, held_out.len());
 
         let folder = self.run.clone().unwrap_or_else(|| self.output.with_added_extension("run"));
@@ -83,18 +86,18 @@ impl Job for FinetuneArgs {
     }
 }
 
-/// With the entities given, and from raw text if the model can find them.
+/// Scores the model with the entities given, and then from raw text if it has a tagger.
 fn score(model: ModelFile, gold: &[Document]) -> Result<Vec<Scores>> {
-    let ways = [false, true].into_iter().filter(|&raw| !raw || model.config.tagger_layers > 0);
+    let modes = [false, true].into_iter().filter(|&raw| !raw || model.config.tagger_layers > 0);
     let score = |find_entities| {
         let evaluation = Evaluation { find_entities, ..Evaluation::new(Precision::Int8) };
         Ok(evaluation.run::<Cpu>(model.clone(), gold, &Default::default())?.0)
     };
-    ways.map(score).collect()
+    modes.map(score).collect()
 }
 
-/// Scores on documents that were trained on would flatter.
-fn keep_apart(data: &[Corpus], held_out: &[Document]) -> Result<()> {
+/// Fails if a held-out document is also trained on, which would inflate the scores.
+fn ensure_disjoint(data: &[Corpus], held_out: &[Document]) -> Result<()> {
     let texts: HashSet<_> = held_out.iter().map(|document| &document.text).collect();
     for Corpus { name, documents, .. } in data {
         if let Some(shared) = documents.iter().find(|it| it.done && texts.contains(&it.text)) {

@@ -11,7 +11,7 @@ use ncdre_model::Precision;
 use ncdre_train::scoring::{KnownFacts, Scores, result_file};
 use ncdre_train::{Evaluation, augmentation, files, plot, read_any, read_labelled};
 
-use super::spare_inputs;
+use super::ensure_not_an_input;
 
 #[derive(Args)]
 pub struct EvalArgs {
@@ -85,7 +85,7 @@ pub fn eval(args: &EvalArgs) -> Result<()> {
     }
     for path in args.result.iter().chain(&args.plot) {
         let others = [&args.model, &args.gold.train, &args.only].into_iter().flatten();
-        spare_inputs(path, others.chain([&args.gold.gold]))?;
+        ensure_not_an_input(path, others.chain([&args.gold.gold]))?;
     }
     let precision = if args.exact { Precision::F32 } else { Precision::Int8 };
     let evaluation = Evaluation {

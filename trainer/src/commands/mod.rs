@@ -14,7 +14,7 @@ use clap::builder::RangedU64ValueParser;
 use ncdre_model::ModelFile;
 use ncdre_train::files;
 
-/// Gives it back as it is stored, with its large matrices rounded.
+/// Writes the model, and returns it as it is stored, with its large matrices quantised.
 fn write_model(model: &ModelFile, path: &Path) -> Result<ModelFile> {
     let bytes = pollster::block_on(model.to_bytes())?;
     files::write_atomically(path, &bytes)?;
@@ -22,7 +22,7 @@ fn write_model(model: &ModelFile, path: &Path) -> Result<ModelFile> {
     Ok(ModelFile::from_bytes(&bytes)?)
 }
 
-fn spare_inputs<'a>(
+fn ensure_not_an_input<'a>(
     output: &Path,
     inputs: impl IntoIterator<Item = &'a std::path::PathBuf>,
 ) -> Result<()> {
@@ -36,7 +36,7 @@ fn at_least_one() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=1_000_000)
 }
 
-/// As it is typed on the command line.
+/// The value's name on the command line.
 fn name_of(value: impl ValueEnum) -> String {
     value.to_possible_value().map_or_else(String::new, |value| value.get_name().to_owned())
 }

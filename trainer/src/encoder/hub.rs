@@ -1,4 +1,4 @@
-//! Files from the Hugging Face hub, each downloaded once into the cache that its other clients use.
+//! Downloads files from the Hugging Face hub into the cache that the hub's other clients use.
 //!
 //! hf-hub's own download needs an ETag on a ranged request, which mirrors often leave out.
 
@@ -16,8 +16,8 @@ use crate::files;
 
 const STALL_LIMIT: Duration = Duration::from_secs(300);
 
-/// The first of `names` that `model`'s main branch has, unless another is cached already. It
-/// honours `HF_HOME`, `HF_ENDPOINT`, `HF_TOKEN` and a stored login.
+/// The local path of the first of `names` that is cached, or else of the first that `model`'s main
+/// branch has. This honours `HF_HOME`, `HF_ENDPOINT`, `HF_TOKEN` and a stored login.
 pub fn file(model: &str, names: &[&str]) -> Result<PathBuf> {
     let (cache, main) = (Cache::from_env(), Repo::model(model.to_owned()));
     let cached = cache.repo(main.clone());
@@ -27,7 +27,7 @@ pub fn file(model: &str, names: &[&str]) -> Result<PathBuf> {
     let api = ApiBuilder::from_env().build()?;
     let token = std::env::var("HF_TOKEN").ok().or_else(|| cache.token());
     for name in names {
-        // The commit's id is in the first answer, before any redirection to a file server.
+        // The commit id is in the first response, before any redirect to a file server.
         let url = api.repo(main.clone()).url(name);
         let Some(head) = request("HEAD", &url, token.as_deref())? else { continue };
         let commit =
@@ -50,7 +50,7 @@ pub fn file(model: &str, names: &[&str]) -> Result<PathBuf> {
     bail!("it has no {}", names.join(" or "))
 }
 
-/// Gives `None` if there is no such file. Only a GET follows redirections.
+/// Returns `None` if there is no such file. Only a GET follows redirects.
 fn request(method: &str, url: &str, token: Option<&str>) -> Result<Option<Response>> {
     let agent = AgentBuilder::new().try_proxy_from_env(true).timeout_read(STALL_LIMIT);
     let agent = if method == "GET" { agent } else { agent.redirects(0) };

@@ -55,7 +55,7 @@ struct HubConfig {
 }
 
 impl Encoder {
-    /// From the folder `name` under `data` if there is one, and else from the hub.
+    /// Reads the encoder from the folder `name` under `data` if there is one, or else from the hub.
     pub fn read(name: &str, data: &Path) -> Result<Self> {
         let config = files::read_text(&file(name, data, &["config.json"])?)?;
         let path = file(name, data, &["tokenizer.json", "vocab.txt"])?;
@@ -81,7 +81,8 @@ impl Encoder {
             }
         }
 
-        // Every token is of the first type, so that embedding folds into the positions.
+        // Every token has token type 0, so that type's embedding is added to the position
+        // embeddings.
         let mut positions = tensor("embeddings.position_embeddings.weight")?;
         let types = tensor("embeddings.token_type_embeddings.weight")?;
         let first_type: Vec<f32> = types.iter().take(config.width).collect();
@@ -98,7 +99,7 @@ impl Encoder {
     }
 }
 
-/// The first of `names` that the encoder has.
+/// The path of the first of the files `names` that the encoder has.
 fn file(encoder: &str, data: &Path, names: &[&str]) -> Result<PathBuf> {
     let folder = data.join(encoder);
     if folder.is_dir() {
@@ -138,7 +139,7 @@ fn read_config(json: &str, tokenizer: &Tokenizer) -> Result<BertConfig> {
     })
 }
 
-/// Google's own checkpoints put `bert.` first, and call a norm's parameters gamma and beta.
+/// Google's checkpoints prefix names with `bert.`, and call LayerNorm's parameters gamma and beta.
 fn take(tensors: &mut Weights, name: &str) -> Result<TensorData> {
     let old_name = name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta");
     let names = [name.to_owned(), format!("bert.{name}"), format!("bert.{old_name}"), old_name];

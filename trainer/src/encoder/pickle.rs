@@ -20,12 +20,12 @@ use Object::{Items, Number, Other, Text};
 #[derive(Default)]
 struct Machine {
     stack: Vec<Object>,
-    /// Heights of the stack.
+    /// The height of the stack at each open MARK opcode.
     marks: Vec<usize>,
     memo: HashMap<usize, Object>,
 }
 
-/// The pickle that `bytes` start with. They are left at its end.
+/// Reads the pickle at the start of `bytes`, and advances `bytes` past it.
 pub fn read(bytes: &mut &[u8]) -> Result<Object> {
     let mut machine = Machine::default();
     loop {
@@ -43,7 +43,7 @@ pub fn take<'a>(bytes: &mut &'a [u8], count: usize) -> Result<&'a [u8]> {
     bytes.split_off(..count).context("it is truncated")
 }
 
-/// Little-endian.
+/// Reads a little-endian integer of `width` bytes.
 pub fn number(bytes: &mut &[u8], width: usize) -> Result<usize> {
     Ok(take(bytes, width)?.iter().rfold(0, |high, &low| high << 8 | usize::from(low)))
 }
@@ -53,7 +53,7 @@ fn text(bytes: &mut &[u8], length: usize) -> Result<Object> {
 }
 
 impl Machine {
-    /// What the instruction pushes. `pickletools` in Python describes each.
+    /// Executes one opcode, and returns what it pushes. Python's `pickletools` lists the opcodes.
     fn execute(&mut self, code: u8, bytes: &mut &[u8]) -> Result<Option<Object>> {
         let width = match code {
             b'K' | b'U' | b'q' | b'h' | 0x80 | 0x8a => 1,
@@ -79,7 +79,7 @@ impl Machine {
             b'a' | b'e' | b's' | b'u' => self.add_items(code)?,
             b'R' => match &self.last(2)?[..] {
                 [Text(name), arguments] if name.contains(" _rebuild_tensor") => arguments.clone(),
-                // An ordered dict or a parameter is its first argument.
+                // An `OrderedDict` or a `Parameter` is represented by its first argument.
                 [_, Items(arguments)] => arguments.first().cloned().unwrap_or(Items(Rc::default())),
                 _ => Other,
             },
@@ -94,7 +94,7 @@ impl Machine {
                 self.marks.push(self.stack.len());
                 return Ok(None);
             }
-            // The protocol's number; and a reference to a storage, which stays as its tuple.
+            // PROTO is ignored. BINPERSID leaves a storage's tuple on the stack to stand for it.
             0x80 | b'Q' => return Ok(None),
             _ => bail!("it is not a state dict as torch.save writes one"),
         }))

@@ -51,7 +51,8 @@ fn read_zip(bytes: &[u8]) -> Result<(Views, Storages)> {
     Ok((views(&pickle::read(&mut &state[..])?)?, files))
 }
 
-/// Three pickles of headers, the state dict, the keys of its storages, and those in that order.
+/// The file holds five pickles (three headers, the state dict and a list of storage keys), and then
+/// the storages in the order of that list.
 fn read_legacy(mut bytes: &[u8]) -> Result<(Views, Storages)> {
     let bytes = &mut bytes;
     ensure!(bytes.starts_with(&[0x80]), "it is not a file that torch.save wrote");
@@ -99,7 +100,7 @@ fn items(object: &Object) -> &[Object] {
 }
 
 impl View {
-    /// In row-major order. `None` if the view leaves `storage`.
+    /// Copies the view's values in row-major order. Returns `None` if it reaches outside `storage`.
     fn gather(&self, storage: &[f32]) -> Option<TensorData> {
         let count =
             self.shape.iter().try_fold(1_usize, |count, &length| count.checked_mul(length))?;

@@ -11,7 +11,7 @@ use super::floats::to_f32;
 use super::pytorch;
 use crate::files;
 
-/// Those that hold no floats, such as position ids, are left out.
+/// Reads the float tensors. Any others, such as position ids, are left out.
 pub fn read(path: &Path) -> Result<Weights> {
     let bytes = files::read(path)?;
     if path.extension().is_some_and(|extension| extension == "bin") {

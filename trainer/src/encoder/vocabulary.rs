@@ -6,7 +6,7 @@ use serde_json::{Map, json};
 pub fn tokenizer(vocabulary: &str) -> String {
     let pieces: Map<_, _> =
         vocabulary.lines().zip(0..).map(|(piece, id)| (piece.to_owned(), json!(id))).collect();
-    // Cased SciBERT has no file that says so, but its pieces show it.
+    // Cased SciBERT has no file that says it is cased, so casing is inferred from the pieces.
     let is_capitalised =
         |piece: &&String| piece.starts_with(|first: char| first.is_ascii_uppercase());
     let is_cased = 100 * pieces.keys().filter(is_capitalised).count() > pieces.len();

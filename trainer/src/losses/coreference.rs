@@ -1,4 +1,4 @@
-//! The coreference scorer's loss: binary cross-entropy on each link from a mention to a longer name.
+//! The coreference loss: binary cross-entropy on each link from a mention to a longer name.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,7 @@ const TYPICAL_LINKS: f32 = 10.0;
 
 pub struct Example<'a> {
     names: Names<'a>,
-    /// For each link, 1 if it holds and -1 if not.
+    /// For each link, 1 if its two ends corefer and -1 if they do not.
     signs: Vec<f32>,
 }
 
@@ -38,7 +38,8 @@ pub fn example<'a>(
 
 pub fn loss<B: Kernels>(batch: &[&Example], model: &Model<B>, device: &B::Device) -> Tensor<B, 1> {
     let links: Vec<_> = batch.iter().flat_map(|it| it.names.each_link()).collect();
-    let odds = model.linker.forward(&links, &model.embeddings, device);
-    let signs = floats(batch.iter().flat_map(|it| it.signs.clone()).collect(), odds.dims(), device);
-    -log_sigmoid(odds * signs).sum() / TYPICAL_LINKS
+    let logits = model.linker.forward(&links, &model.embeddings, device);
+    let signs =
+        floats(batch.iter().flat_map(|it| it.signs.clone()).collect(), logits.dims(), device);
+    -log_sigmoid(logits * signs).sum() / TYPICAL_LINKS
 }

@@ -13,7 +13,7 @@ use super::total::total;
 
 /// A fixed divisor, about one document's words, gives every word the same weight.
 const TYPICAL_WORDS: f32 = 200.0;
-/// A longer document is cut up, which bounds memory. No DocRED document is.
+/// A document with more word pieces is split, which bounds memory. No DocRED document has more.
 const MAX_PIECES: usize = 1024;
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub fn examples(
     config: &ModelConfig,
     tokenizer: &Tokenizer,
 ) -> Result<Vec<Example>> {
-    // The words are those of the raw text, which is all that the tagger sees in use.
+    // The words come from the raw text, which is all that the tagger sees at inference.
     let input = TaggerInput::new(&document.text, &tokenizer.words(&document.raw())?);
     let tags = input.tags(&typed_mentions(document, config)?);
     let ends = input.first_pieces.iter().copied().skip(1).chain([input.pieces.len()]);
@@ -50,17 +50,17 @@ pub fn loss<B: Kernels>(
     model: &Model<B>,
     dropout: &mut Dropout,
 ) -> Tensor<B, 1> {
-    let runs: Vec<_> = batch.iter().map(|example| &example.pieces[..]).collect();
-    let (logits, layout) = model.tagger.forward(&runs, &model.embeddings, dropout);
+    let sequences: Vec<_> = batch.iter().map(|example| &example.pieces[..]).collect();
+    let (logits, layout) = model.tagger.forward(&sequences, &model.embeddings, dropout);
     let [rows, tags] = logits.dims();
-    let mut wanted = vec![0.0; rows * tags];
-    for (run, example) in batch.iter().enumerate() {
+    let mut one_hot = vec![0.0; rows * tags];
+    for (sequence, example) in batch.iter().enumerate() {
         for (&piece, tag) in example.first_pieces.iter().zip(&example.tags) {
-            wanted[layout.row(run, piece) * tags + tag] = 1.0;
+            one_hot[layout.row(sequence, piece) * tags + tag] = 1.0;
         }
     }
-    let wanted = floats(wanted, [rows, tags], &logits.device());
-    -total(log_softmax(logits, 1) * wanted) / TYPICAL_WORDS
+    let one_hot = floats(one_hot, [rows, tags], &logits.device());
+    -total(log_softmax(logits, 1) * one_hot) / TYPICAL_WORDS
 }
 
 impl Example {

@@ -35,7 +35,7 @@ pub enum Example<'a> {
 }
 
 impl Objective {
-    /// None for a document with nothing to learn from, and several for a long one.
+    /// The document's examples: none if it has nothing to learn from, and several if it is long.
     pub fn examples<'a>(
         self,
         document: &'a Document,
@@ -62,7 +62,8 @@ impl Objective {
         build().with_context(|| format!("the document {:?}", document.id))
     }
 
-    /// If `document` gives just one, and that does not borrow from it.
+    /// The document's example, if it has exactly one. A coreference example borrows from its
+    /// document, so it is never returned.
     pub(crate) fn only_example(
         self,
         document: &Document,
@@ -92,7 +93,7 @@ impl Objective {
         Ok(())
     }
 
-    /// The sum over a batch of this objective's examples. Each has the seed of what is random in it.
+    /// The summed loss of a batch. Each example comes with the seed for its sampling and dropout.
     pub fn loss<B: Kernels>(
         self,
         batch: &[(&Example, u64)],
@@ -126,7 +127,7 @@ impl Example<'_> {
         self
     }
 
-    /// How many the encoder reads, and at least 1.
+    /// The number of tokens that the encoder reads. A coreference example counts as 1.
     pub fn tokens(&self) -> usize {
         match self {
             Self::Relations(example) => example.tokens(),

@@ -1,4 +1,4 @@
-//! NC-DRE's loss: one on each pair's classes, and two terms that tie the heatmap to what people marked.
+//! NC-DRE's loss: a classification loss on each entity pair, and two terms on its clue attention.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +12,7 @@ use ncdre_pipeline::Passage;
 use serde::{Deserialize, Serialize};
 
 use super::heatmap::{self, Target};
-use super::threshold::{Classes, Loss, Targets, drift};
+use super::threshold::{Classes, Loss, Targets, soft_label_loss};
 use crate::labels::is_true;
 
 /// A fixed divisor, about one document's sampled pairs, gives every pair the same weight.
@@ -23,7 +23,7 @@ const TYPICAL_PAIRS: f32 = 200.0;
 pub struct Settings {
     /// About how many of a document's unrelated pairs are sampled at each step. `None` takes all.
     pub negative_pairs: Option<usize>,
-    /// In the I-Decoder.
+    /// The dropout rate in the I-Decoder.
     pub dropout: f32,
     #[serde(default)]
     pub encoder_dropout: f32,
@@ -33,14 +33,15 @@ pub struct Settings {
     pub evidence_weight: f32,
     #[serde(default)]
     pub clue_weight: f32,
-    /// The two losses on the heatmap are averaged over at least this many pairs, so that a short
+    /// The evidence and clue losses are averaged over at least this many pairs, so that a short
     /// text's few marks do not outweigh its facts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub least_marked_pairs: Option<usize>,
     /// Added to the weight of a pair that has a rejected fact and no true one.
     #[serde(default)]
     pub rejection_weight: f32,
-    /// Whether what nobody decided is held at its predicted scores, instead of being left out.
+    /// Whether undecided facts are trained towards their predicted scores, as soft labels, and an
+    /// unfinished document's other pairs are negatives. Otherwise both are left out.
     #[serde(skip_deserializing)]
     pub holds_undecided: bool,
 }
@@ -49,15 +50,15 @@ pub struct Example {
     passage: Passage,
     /// The pairs that have a fact, true or rejected.
     labelled: BTreeMap<[usize; 2], Labels>,
-    /// The others that are known to be unrelated.
+    /// The other pairs that are known to be unrelated.
     unrelated: Vec<[usize; 2]>,
-    /// The classes that nobody looked for.
+    /// The classes that the document was not labelled for.
     unjudged: Vec<usize>,
     /// Multiplies the loss of every pair.
     pub(super) weight: f32,
 }
 
-/// What is known of one pair, by the passage's own indices.
+/// One pair's labels. Sentences and tokens are numbered within the passage.
 #[derive(Default)]
 struct Labels {
     classes: Classes,
@@ -89,9 +90,9 @@ pub fn examples(
 }
 
 impl Settings {
-    /// As in the bundled model's last stage, but for its clue words, which the model's own output
-    /// has too: learning those back would teach nothing.
-    pub fn usual() -> Self {
+    /// The settings for fine-tuning. The clue loss is off, because the clue words in corrected
+    /// output are the model's own, and training on them would teach nothing.
+    pub fn for_finetuning() -> Self {
         Self {
             negative_pairs: Some(160),
             dropout: 0.1,
@@ -127,17 +128,27 @@ impl Settings {
         for ((example, _), pairs) in batch.iter().zip(&pairs) {
             let (first, labels) = (classes.len(), || example.labelled.values());
             let Example { passage, unjudged, .. } = example;
-            let least = self.least_marked_pairs.unwrap_or(1);
-            evidence.extend(Target::each(passage, first, labels().map(|it| &it.evidence), least));
-            clues.extend(Target::each(passage, first, labels().map(|it| &it.clue_tokens), least));
+            let min_pairs = self.least_marked_pairs.unwrap_or(1);
+            evidence.extend(Target::for_passage(
+                passage,
+                first,
+                labels().map(|it| &it.evidence),
+                min_pairs,
+            ));
+            clues.extend(Target::for_passage(
+                passage,
+                first,
+                labels().map(|it| &it.clue_tokens),
+                min_pairs,
+            ));
             classes.extend(labels().map(|it| Targets { classes: Some(&it.classes), unjudged }));
             classes.resize(first + pairs.len(), Targets { classes: None, unjudged });
         }
         let weights = floats(weights.concat(), [classes.len(), 1], device);
         let mut loss =
-            (self.loss.of(output.logits.clone(), &classes) * weights).sum() / TYPICAL_PAIRS;
+            (self.loss.per_pair(output.logits.clone(), &classes) * weights).sum() / TYPICAL_PAIRS;
         if self.holds_undecided {
-            loss = loss + drift(output.logits, &classes) / TYPICAL_PAIRS;
+            loss = loss + soft_label_loss(output.logits, &classes) / TYPICAL_PAIRS;
         }
         if self.evidence_weight > 0.0 && !evidence.is_empty() {
             loss =
@@ -151,7 +162,8 @@ impl Settings {
 }
 
 impl Example {
-    /// A done document tells of every pair, and any other only of those that a person decided.
+    /// Every pair is used if the document is done or `holds_undecided` is set. Otherwise only the
+    /// pairs with a confirmed or rejected fact are.
     fn new(
         passage: Passage,
         document: &Document,
@@ -206,18 +218,19 @@ impl Example {
         self.passage.input.tokens.len()
     }
 
-    /// All labelled pairs first, then a share `p` of the rest, each with weight `1/√p`: halfway to
-    /// the unbiased `1/p`, which favours recall.
+    /// Returns the pairs to train on and their weights: all labelled pairs, and then each unrelated
+    /// pair with probability `p` and weight `1/√p`. That is less than the unbiased weight `1/p`, so
+    /// it favours recall.
     fn sample_pairs(
         &self,
         settings: Settings,
         random: &mut fastrand::Rng,
     ) -> (Vec<[usize; 2]>, Vec<f32>) {
         let all = self.labelled.len() + self.unrelated.len();
-        let share =
+        let keep_rate =
             settings.negative_pairs.map_or(1.0, |about| (about as f32 / all as f32).min(1.0));
-        let sampled = self.unrelated.iter().filter(|_| random.f32() < share);
-        let sampled = sampled.map(|&pair| (pair, share.sqrt().recip()));
+        let sampled = self.unrelated.iter().filter(|_| random.f32() < keep_rate);
+        let sampled = sampled.map(|&pair| (pair, keep_rate.sqrt().recip()));
         let labelled = self.labelled.iter().map(|(&pair, labels)| {
             let is_rejected =
                 !labels.classes.rejected.is_empty() && labels.classes.positive.is_empty();

@@ -1,4 +1,4 @@
-//! The losses that teach a pair's logits to lie on the right sides of its threshold.
+//! The losses that put a pair's true relations above its threshold class, and the others below.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ use super::total::total;
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Loss {
-    /// Eq. 6.
+    /// The adaptive-threshold loss of the paper's eq. 6.
     #[default]
     AdaptiveThreshold,
     /// `−log p_TH − α Σ log p_r` over the true relations, with one softmax over all classes.
@@ -25,7 +25,8 @@ pub enum Loss {
 pub struct Classes {
     pub positive: BTreeSet<usize>,
     pub rejected: BTreeSet<usize>,
-    /// Predicted, and neither confirmed nor rejected, with their scores. They are no labels.
+    /// The scores of the classes that were predicted but neither confirmed nor rejected. Only
+    /// [`soft_label_loss`] uses them; [`Loss::per_pair`] masks these classes.
     pub undecided: BTreeMap<usize, f32>,
 }
 
@@ -34,61 +35,61 @@ pub struct Classes {
 pub struct Targets<'a> {
     /// This is `None` for a pair that has no fact.
     pub classes: Option<&'a Classes>,
-    /// The classes that nobody looked for in this document, which the loss masks.
+    /// The classes that the document was not labelled for, which the loss masks.
     pub unjudged: &'a [usize],
 }
 
 impl Loss {
     /// The loss of each row of `logits`: `[pairs, 1]`.
-    pub fn of<B: Backend>(self, logits: Tensor<B, 2>, labels: &[Targets]) -> Tensor<B, 2> {
+    pub fn per_pair<B: Backend>(self, logits: Tensor<B, 2>, labels: &[Targets]) -> Tensor<B, 2> {
         let ([pairs, classes], device) = (logits.dims(), logits.device());
-        let [mut positive, mut hidden] = [(); 2].map(|()| vec![0.0; pairs * classes]);
-        for (hidden, targets) in hidden.chunks_mut(classes).zip(labels) {
-            targets.unjudged.iter().for_each(|&class| hidden[class] = MASKED);
+        let [mut positive, mut mask] = [(); 2].map(|()| vec![0.0; pairs * classes]);
+        for (mask, targets) in mask.chunks_mut(classes).zip(labels) {
+            targets.unjudged.iter().for_each(|&class| mask[class] = MASKED);
         }
-        for (row, labels) in labelled(labels, classes) {
+        for (row, labels) in labelled_rows(labels, classes) {
             labels
                 .positive
                 .iter()
                 .chain(&labels.rejected)
-                .for_each(|class| hidden[row + class] = 0.0);
+                .for_each(|class| mask[row + class] = 0.0);
             labels.positive.iter().for_each(|class| positive[row + class] = 1.0);
-            labels.undecided.keys().for_each(|class| hidden[row + class] = MASKED);
+            labels.undecided.keys().for_each(|class| mask[row + class] = MASKED);
         }
-        let [positive, hidden] =
-            [positive, hidden].map(|mask| floats(mask, [pairs, classes], &device));
-        let of_threshold = |rows: Tensor<B, 2>| rows.narrow(1, THRESHOLD_CLASS, 1);
+        let [positive, mask] =
+            [positive, mask].map(|values| floats(values, [pairs, classes], &device));
+        let threshold_column = |rows: Tensor<B, 2>| rows.narrow(1, THRESHOLD_CLASS, 1);
         match self {
             Self::AdaptiveThreshold => {
-                let margins = logits.clone() - of_threshold(logits.clone());
+                let margins = logits.clone() - threshold_column(logits.clone());
                 let l1 = -(log_sigmoid(margins) * positive.clone()).sum_dim(1);
-                let l2 = -of_threshold(log_softmax(logits + (positive * MASKED + hidden), 1));
+                let l2 = -threshold_column(log_softmax(logits + (positive * MASKED + mask), 1));
                 l1 + l2
             }
             Self::Atgl { alpha } => {
-                let log_shares = log_softmax(logits + hidden, 1);
-                -(log_shares.clone() * positive).sum_dim(1) * alpha - of_threshold(log_shares)
+                let log_probs = log_softmax(logits + mask, 1);
+                -(log_probs.clone() * positive).sum_dim(1) * alpha - threshold_column(log_probs)
             }
         }
     }
 }
 
-/// Binary cross-entropy against the scores that undecided classes had, which is least if they stay.
-pub fn drift<B: Backend>(logits: Tensor<B, 2>, labels: &[Targets]) -> Tensor<B, 1> {
+/// Binary cross-entropy between each undecided class's `σ(logit − threshold)` and its stored score.
+pub fn soft_label_loss<B: Backend>(logits: Tensor<B, 2>, labels: &[Targets]) -> Tensor<B, 1> {
     let ([pairs, classes], device) = (logits.dims(), logits.device());
     let [mut above, mut below] = [(); 2].map(|()| vec![0.0; pairs * classes]);
-    for (row, labels) in labelled(labels, classes) {
+    for (row, labels) in labelled_rows(labels, classes) {
         for (class, score) in &labels.undecided {
             (above[row + class], below[row + class]) = (*score, 1.0 - score);
         }
     }
-    let [above, below] = [above, below].map(|shares| floats(shares, [pairs, classes], &device));
+    let [above, below] = [above, below].map(|values| floats(values, [pairs, classes], &device));
     let margins = logits.clone() - logits.narrow(1, THRESHOLD_CLASS, 1);
     -total(log_sigmoid(margins.clone()) * above + log_sigmoid(-margins) * below)
 }
 
-/// Where each row that has labels starts, and those.
-fn labelled<'a>(
+/// For each row that has labels, its offset in the flattened logits and its labels.
+fn labelled_rows<'a>(
     labels: &[Targets<'a>],
     classes: usize,
 ) -> impl Iterator<Item = (usize, &'a Classes)> {

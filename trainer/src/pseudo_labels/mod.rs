@@ -1,4 +1,4 @@
-//! Adds the facts that a corpus's labels lack, as a model and some rules judge them.
+//! Pseudo-labelling: adds the facts that a corpus's labels miss, from a model and mined rules.
 
 mod beliefs;
 mod rules;
@@ -10,40 +10,41 @@ use ncdre_kernels::Kernels;
 use ncdre_pipeline::{Clues, Options, Pipeline};
 use serde::{Deserialize, Serialize};
 
-use crate::evaluate::each;
+use crate::evaluate::par_map;
 use crate::labels::is_true;
 use beliefs::{Beliefs, certain, key};
 pub use rules::Rules;
 pub use teacher::Teacher;
 
-/// A less likely fact counts as false.
-const LOWEST_SCORE: f32 = 0.05;
+/// A fact with a lower probability than this counts as false.
+const MIN_SCORE: f32 = 0.05;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PseudoLabelling {
-    /// Added to the model's log odds, since it may have learnt these very facts as false.
+    /// Added to the model's log odds, because it may have been trained on these facts as negatives.
     #[serde(default)]
     boost: f32,
-    /// The least share of its conclusions that a rule must have right. `None` uses no rules.
+    /// The confidence that a rule must exceed to be used. `None` uses no rules.
     pub rules_above: Option<f32>,
 }
 
 impl PseudoLabelling {
-    /// The documents are no longer done, and their new facts are predicted ones with a score.
-    pub fn of<B: Kernels>(
+    /// The documents with pseudo-labels added as predicted facts with scores. They are marked as
+    /// not done, so that the loss treats those scores as soft labels.
+    pub fn label<B: Kernels>(
         self,
         documents: &[Document],
-        extractor: &Pipeline<B>,
+        pipeline: &Pipeline<B>,
         rules: &Rules,
     ) -> Result<Vec<Document>> {
-        let (config, odds) = (extractor.config(), self.boost.exp());
+        let (config, odds) = (pipeline.config(), self.boost.exp());
         let boosted = |score: f32, by: f32| score * by / (score * by + 1.0 - score);
-        let threshold = boosted(LOWEST_SCORE, odds.recip());
+        let threshold = boosted(MIN_SCORE, odds.recip());
         let options = Options { threshold, clues: Clues::Top(0), ..Options::default() };
-        let complete = |(labelled, read): (&Document, Document)| {
+        let add_pseudo_labels = |(labelled, predicted): (&Document, Document)| {
             let mut beliefs = Beliefs::new();
-            for fact in &read.facts {
+            for fact in &predicted.facts {
                 beliefs.insert(key(fact, config)?, boosted(fact.score.unwrap_or(0.0), odds));
             }
             beliefs.extend(certain(labelled, config)?);
@@ -54,7 +55,7 @@ impl PseudoLabelling {
                 fact.status = if is_true(fact, labelled) { Status::Confirmed } else { fact.status };
                 beliefs.remove(&key(fact, config)?);
             }
-            beliefs.retain(|_, score| *score >= LOWEST_SCORE);
+            beliefs.retain(|_, score| *score >= MIN_SCORE);
             facts.extend(beliefs.into_iter().map(|([head, tail, relation], score)| Fact {
                 status: Status::Predicted,
                 score: Some(score),
@@ -62,9 +63,10 @@ impl PseudoLabelling {
             }));
             Ok(Document { facts, done: false, ..labelled.clone() })
         };
-        let parts = each::<B, _, _>(&Vec::from_iter(documents.chunks(64)), |part| {
-            let read = pollster::block_on(extractor.extract_all(part.to_vec(), options, |_| ()))?;
-            part.iter().zip(read).map(complete).collect::<Result<Vec<_>>>()
+        let parts = par_map::<B, _, _>(&Vec::from_iter(documents.chunks(64)), |part| {
+            let predicted =
+                pollster::block_on(pipeline.extract_all(part.to_vec(), options, |_| ()))?;
+            part.iter().zip(predicted).map(add_pseudo_labels).collect::<Result<Vec<_>>>()
         });
         Ok(parts.context("completing the labels")?.concat())
     }

@@ -1,4 +1,4 @@
-//! Inverse and chain rules, such as "A is the father of B, so B is a child of A", mined from labels.
+//! Mines inverse and chain rules from labels, such as "A is B's father, so B is A's child".
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -8,29 +8,29 @@ use ncdre_model::ModelConfig;
 
 use super::beliefs::{Beliefs, certain};
 
-/// A rule starts with so many wrong conclusions, so that a few right ones are not enough.
-const DOUBT: f32 = 2.0;
+/// A rule's confidence is `right / (cases + SMOOTHING)`, so that a few right cases are not enough.
+const SMOOTHING: f32 = 2.0;
 
 /// A relation, and whether it is followed from its tail to its head.
 type Link = (usize, bool);
 
-/// A way of one or two links between two entities of these types.
+/// A path of one or two links between two entities of these types.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Premise {
     types: [String; 2],
     links: (Link, Option<Link>),
 }
 
-/// For each premise, the relations that follow from it and how often they do.
+/// For each premise, the relations that follow from it, each with its confidence.
 #[derive(Default)]
 pub struct Rules(HashMap<Premise, Vec<(usize, f32)>>);
 
 impl Rules {
-    /// Those that are right in over `least` of their cases in `documents`.
+    /// Finds the rules whose confidence on `documents` is above `min_confidence`.
     pub fn mine<'a>(
         documents: impl Iterator<Item = &'a Document>,
         config: &ModelConfig,
-        least: f32,
+        min_confidence: f32,
     ) -> Result<Self> {
         let mut counts = HashMap::<_, (f32, BTreeMap<usize, f32>)>::new();
         for document in documents {
@@ -43,37 +43,38 @@ impl Rules {
                 }
             }
         }
-        let sound = |(cases, right): (f32, BTreeMap<_, f32>)| {
-            let shares =
-                right.into_iter().map(|(relation, right)| (relation, right / (cases + DOUBT)));
-            shares.filter(|&(_, share)| share > least).collect()
+        let confident = |(cases, right): (f32, BTreeMap<_, f32>)| {
+            let confidences =
+                right.into_iter().map(|(relation, right)| (relation, right / (cases + SMOOTHING)));
+            confidences.filter(|&(_, confidence)| confidence > min_confidence).collect()
         };
-        Ok(Self(counts.into_iter().map(|(premise, counts)| (premise, sound(counts))).collect()))
+        Ok(Self(counts.into_iter().map(|(premise, counts)| (premise, confident(counts))).collect()))
     }
 
-    /// Raises each conclusion to the likelihood of its premise times the rule's share, once.
+    /// Raises each conclusion's probability to at least that of its premise times the rule's
+    /// confidence. There is one pass, so conclusions do not trigger further rules.
     pub(super) fn apply(&self, beliefs: &mut Beliefs, document: &Document) {
-        for (([head, tail], premise), likelihood) in premises(beliefs, document) {
-            for &(relation, share) in self.0.get(&premise).into_iter().flatten() {
+        for (([head, tail], premise), probability) in premises(beliefs, document) {
+            for &(relation, confidence) in self.0.get(&premise).into_iter().flatten() {
                 let belief = beliefs.entry([head, tail, relation]).or_default();
-                *belief = belief.max(likelihood * share);
+                *belief = belief.max(probability * confidence);
             }
         }
     }
 }
 
-/// Each that holds between two entities, with the likelihood of its likeliest way.
+/// Every premise that holds between two entities, with the probability of its likeliest path.
 fn premises(beliefs: &Beliefs, document: &Document) -> BTreeMap<([usize; 2], Premise), f32> {
-    let mut from = vec![Vec::new(); document.entities().len()];
+    let mut edges = vec![Vec::new(); document.entities().len()];
     for (&[head, tail, relation], &belief) in beliefs.iter().filter(|(_, belief)| **belief > 0.5) {
-        from[head].push((tail, (relation, false), belief));
-        from[tail].push((head, (relation, true), belief));
+        edges[head].push((tail, (relation, false), belief));
+        edges[tail].push((head, (relation, true), belief));
     }
     let mut found = BTreeMap::new();
-    for (start, links) in from.iter().enumerate() {
+    for (start, links) in edges.iter().enumerate() {
         for &(middle, first, belief) in links {
             let onward =
-                from[middle].iter().map(|&(end, link, next)| (end, Some(link), belief * next));
+                edges[middle].iter().map(|&(end, link, next)| (end, Some(link), belief * next));
             for (end, second, belief) in onward.chain([(middle, None, belief)]) {
                 if end != start {
                     let types = [start, end].map(|it| document.entities()[it].kind.clone());

@@ -1,4 +1,4 @@
-//! A finished model that completes the labels for another.
+//! A trained model that makes the pseudo-labels for another.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use crate::files;
 #[derive(Clone)]
 pub struct Teacher {
     model: ModelFile,
-    /// Of its file.
+    /// The checksum of the model's file.
     pub crc32: u32,
 }
 
@@ -22,18 +22,18 @@ impl Teacher {
         Ok(Self { model, crc32 })
     }
 
-    pub fn check(&self, pupil: &ModelConfig) -> Result<()> {
+    pub fn check(&self, student: &ModelConfig) -> Result<()> {
         let ModelConfig { relations, entity_types, .. } = &self.model.config;
         let same_relations =
-            relations.iter().map(|it| &it.id).eq(pupil.relations.iter().map(|it| &it.id));
+            relations.iter().map(|it| &it.id).eq(student.relations.iter().map(|it| &it.id));
         ensure!(
-            same_relations && *entity_types == pupil.entity_types,
+            same_relations && *entity_types == student.entity_types,
             "its teacher has other relations or entity types than the recipe"
         );
         Ok(())
     }
 
-    pub fn extractor<B: Kernels>(&self, device: &B::Device) -> Result<Pipeline<B>> {
+    pub fn pipeline<B: Kernels>(&self, device: &B::Device) -> Result<Pipeline<B>> {
         Ok(Pipeline::new(self.model.clone(), Precision::fastest_on::<B>(), device)?)
     }
 }

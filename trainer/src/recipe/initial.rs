@@ -1,4 +1,4 @@
-//! The model that a recipe starts from: a model file, or a pretrained encoder with new weights round it.
+//! Builds a recipe's initial model, from a model file or from a pretrained encoder.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,8 +12,8 @@ use crate::labels::{self, Labels, read_relations};
 use crate::relabel;
 
 impl Recipe {
-    /// `old`, with the labels added that the data `uses`, and with no calibration.
-    pub(super) fn model_from(&self, old: ModelFile, uses: &Labels) -> Result<ModelFile> {
+    /// Returns `old` with `data_labels` added and its calibration reset.
+    pub(super) fn model_from(&self, old: ModelFile, data_labels: &Labels) -> Result<ModelFile> {
         let gives_shape = self.encoder.is_some()
             || self.decoder_layers.or(self.bilinear_block).is_some()
             || (self.clue_form, self.ablations, self.tagger_layers) != Default::default();
@@ -35,12 +35,12 @@ impl Recipe {
             );
             config.coreference_context = width;
         }
-        uses.add_to(&mut config)?;
+        data_labels.add_to(&mut config)?;
         Ok(ModelFile { name: self.name.clone(), ..relabel::carry_over(old, config, self.seed)? })
     }
 
-    /// Labels that the recipe does not give are those that its data `uses`.
-    pub(super) fn new_model(&self, uses: &Labels, data: &Path) -> Result<ModelFile> {
+    /// Builds a model on the pretrained encoder. Labels that the recipe omits come from the data.
+    pub(super) fn new_model(&self, data_labels: &Labels, data: &Path) -> Result<ModelFile> {
         let (Some(encoder), Some(decoder_layers), Some(bilinear_block)) =
             (&self.encoder, self.decoder_layers, self.bilinear_block)
         else {
@@ -48,10 +48,14 @@ impl Recipe {
         };
         let relations = match &self.relations {
             Some(path) => read_relations(&locate(data, path))?,
-            None => uses.relations().collect(),
+            None => data_labels.relations().collect(),
         };
         let type_words = self.entity_types.clone().unwrap_or_else(|| {
-            uses.entity_types.iter().map(|kind| (kind.clone(), relabel::words_of(kind))).collect()
+            data_labels
+                .entity_types
+                .iter()
+                .map(|kind| (kind.clone(), relabel::words_of(kind)))
+                .collect()
         });
         let encoder =
             Encoder::read(encoder, data).with_context(|| format!("the encoder {encoder}"))?;
@@ -72,13 +76,13 @@ impl Recipe {
         config.type_pairs = match &self.type_pairs {
             Some(TypePairs::Keyword(All::All)) => None,
             Some(TypePairs::Listed(pairs)) => {
-                Some(labels::numbered(pairs, &config).context("type_pairs")?)
+                Some(labels::type_pair_indices(pairs, &config).context("type_pairs")?)
             }
             None => {
                 // A type that the recipe lacks is reported later, with its document.
-                let mut seen = uses.type_pairs.clone();
+                let mut seen = data_labels.type_pairs.clone();
                 seen.retain(|pair| pair.iter().all(|kind| type_words.contains_key(kind)));
-                Some(labels::numbered(&seen, &config)?)
+                Some(labels::type_pair_indices(&seen, &config)?)
             }
         };
         config.check()?;
@@ -95,7 +99,7 @@ impl Recipe {
         }
         let tokenizer = Tokenizer::from_json(&encoder.tokenizer)?;
         for (kind, words) in type_words.values().enumerate() {
-            relabel::start_markers(&mut weights, kind, words, &tokenizer)?;
+            relabel::init_markers(&mut weights, kind, words, &tokenizer)?;
         }
         Ok(ModelFile {
             name: self.name.clone(),

@@ -44,7 +44,7 @@ pub struct Recipe {
     pub name: String,
     /// A folder under the data folder, or else a name on the Hugging Face hub.
     pub encoder: Option<String>,
-    /// A model file to go on from, in place of an encoder. It also decides the model's shape.
+    /// A model file to start from, in place of an encoder. It also decides the model's shape.
     start_from: Option<PathBuf>,
     pub seed: u64,
     decoder_layers: Option<usize>,
@@ -67,7 +67,7 @@ pub struct Recipe {
     calibration: Option<CalibrationRecipe>,
     /// What the finished model is scored on.
     test: Option<Source>,
-    /// The DocRED file whose facts Ign F1 leaves out of that.
+    /// The DocRED training file whose facts Ign F1 leaves out of the test score.
     known_facts: Option<PathBuf>,
 }
 
@@ -136,7 +136,7 @@ impl Recipe {
         parse().with_context(|| path.display().to_string())
     }
 
-    /// For a trial: at most so many epochs in each stage, and so many documents from each file.
+    /// Caps the epochs of each stage and the documents taken from each file, for a quick trial.
     pub fn shorten(&mut self, epochs: Option<usize>, documents: Option<usize>) {
         let sources = self.stages.iter_mut().flat_map(|stage| {
             stage.epochs = stage.epochs.min(epochs.unwrap_or(usize::MAX));
@@ -161,7 +161,7 @@ impl Recipe {
         }
     }
 
-    /// Reads the documents from `data`, and then the encoder.
+    /// Builds the run, reading first the documents under `data` and then the initial model.
     pub fn run(&self, data: &Path, folder: PathBuf) -> Result<Run> {
         let stages: Vec<_> = self.stages.par_iter().map(|stage| stage.read(data)).collect();
         let stages: Vec<_> = stages.into_iter().collect::<Result<_>>()?;
@@ -189,7 +189,7 @@ impl Recipe {
         }))
     }
 
-    /// The documents to calibrate on, and what for.
+    /// The documents to calibrate on, and the goal of the calibration.
     pub fn calibration_set(&self, data: &Path) -> Result<Option<(Vec<Document>, Goal)>> {
         let Some(calibration) = &self.calibration else { return Ok(None) };
         let gold: Vec<_> =
@@ -225,20 +225,20 @@ impl StageRecipe {
     fn check(&self) -> Result<()> {
         ensure!(self.epochs.min(self.documents_per_step) > 0, "it has no steps");
         ensure!(!self.rates.is_empty(), "it has no learning rate");
-        let completes = self.completion.is_some();
+        let has_completion = self.completion.is_some();
         ensure!(
-            completes == self.data.iter().any(|source| source.incomplete),
+            has_completion == self.data.iter().any(|source| source.incomplete),
             "it needs both a completion and an incomplete source, or neither"
         );
-        ensure!(completes || self.teacher.is_none(), "a teacher needs a completion");
+        ensure!(has_completion || self.teacher.is_none(), "a teacher needs a completion");
         ensure!(
-            !completes || matches!(self.objective, Objective::Relations(_)),
+            !has_completion || matches!(self.objective, Objective::Relations(_)),
             "only a stage for relations has a completion"
         );
-        let varies = self.vary != Augmentation::default()
+        let augments = self.vary != Augmentation::default()
             || self.data.iter().any(|source| source.vary.is_some());
         ensure!(
-            !varies || !matches!(self.objective, Objective::Entities),
+            !augments || !matches!(self.objective, Objective::Entities),
             "a stage for entities cannot vary its documents"
         );
         Ok(())

@@ -42,7 +42,7 @@ pub fn locate(folder: &Path, name: &Path) -> PathBuf {
 }
 
 impl Source {
-    /// To learn from.
+    /// Reads the selected documents as training data.
     pub fn corpus(&self, folder: &Path) -> Result<Corpus> {
         let corpus = Corpus::read(&locate(folder, &self.file))?;
         let documents = self.select(corpus.documents, folder)?;
@@ -55,7 +55,7 @@ impl Source {
         Ok(Corpus { documents, incomplete: self.incomplete, weight, vary: self.vary, ..corpus })
     }
 
-    /// To score against.
+    /// Reads the selected documents as gold labels to score against.
     pub fn gold(&self, folder: &Path) -> Result<Vec<Document>> {
         self.select(read_labelled(&locate(folder, &self.file))?, folder)
     }
@@ -92,7 +92,8 @@ impl Source {
     }
 }
 
-/// The two labellings number entities differently, so they are matched by a shared mention.
+/// Copies the clue words of each fact. The two documents number their entities differently, so
+/// entities are matched by a shared mention.
 fn copy_clues(from: &Document, to: &mut Document) {
     let entity_at: HashMap<_, _> = to.mentions().into_iter().collect();
     let matching = |entity: usize| {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ncdre_document::{Document, Fact};
 
-/// Equally wide, from the threshold of 0.5 to 1.
+/// The number of equally wide bins between the threshold of 0.5 and 1.
 const BINS: usize = 10;
 
 /// A fact's score, and whether the fact is right.
@@ -18,7 +18,7 @@ pub struct Bin {
     pub precision: f64,
 }
 
-/// For each of `predicted` that has a score. Ignored pairs are left out.
+/// A verdict for each predicted fact that has a score. Ignored pairs are left out.
 pub fn verdicts(predicted: &[Fact], gold: &Document) -> Vec<Verdict> {
     let key = |fact: &Fact| (fact.head, fact.tail, fact.relation.id.clone());
     let right: HashSet<_> = gold.facts.iter().map(key).collect();
@@ -26,7 +26,7 @@ pub fn verdicts(predicted: &[Fact], gold: &Document) -> Vec<Verdict> {
     counted.filter_map(|fact| Some((fact.score?.into(), right.contains(&key(fact))))).collect()
 }
 
-/// Those that are not empty, in order.
+/// Bins the verdicts by score, and returns the bins that are not empty, in ascending order.
 pub fn bins(verdicts: &[Verdict]) -> Vec<Bin> {
     let mut bins = [Bin::default(); BINS];
     for &(score, is_right) in verdicts {

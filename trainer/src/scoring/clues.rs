@@ -2,20 +2,21 @@
 
 use ncdre_document::{Document, Fact, WeightedWord};
 
-/// The average precision of two orders of the words outside mentions.
+/// The average precision of two rankings of the words outside mentions: by the heatmap, and by the
+/// [`nearest_words`] baseline.
 pub struct ClueRanking {
     pub(super) heatmap: f64,
     pub(super) nearest: f64,
 }
 
 impl ClueRanking {
-    /// `None` if none of the fact's clues is among the `words` outside mentions.
+    /// Returns `None` if none of the fact's clues is among the `words` outside mentions.
     pub fn of(document: &Document, fact: &Fact, words: &[WeightedWord]) -> Option<Self> {
         let spans: Vec<_> = words.iter().map(|word| word.span).collect();
         let is_clue =
             |at: usize| fact.clues.iter().any(|clue| clue.span.overlapping(&spans).contains(&at));
         let mut order = nearest_words(document, fact, words);
-        let precision = |order: &[usize]| {
+        let average_precision = |order: &[usize]| {
             let ranks =
                 (1..).zip(order).filter(|&(_, &at)| is_clue(at)).map(|(rank, _)| f64::from(rank));
             let precisions: Vec<_> =
@@ -23,14 +24,14 @@ impl ClueRanking {
             (!precisions.is_empty())
                 .then(|| precisions.iter().sum::<f64>() / precisions.len() as f64)
         };
-        let nearest = precision(&order)?;
+        let nearest = average_precision(&order)?;
         order.sort_by(|&a, &b| words[b].weight.total_cmp(&words[a].weight).then(a.cmp(&b)));
-        Some(Self { heatmap: precision(&order)?, nearest })
+        Some(Self { heatmap: average_precision(&order)?, nearest })
     }
 }
 
-/// A baseline: the `words` outside mentions, by their distance to the head's nearest mention plus
-/// their distance to the tail's.
+/// A baseline ranking: the indices of the `words` outside mentions, sorted by their distance to the
+/// head's nearest mention plus their distance to the tail's.
 pub fn nearest_words(document: &Document, fact: &Fact, words: &[WeightedWord]) -> Vec<usize> {
     let spans: Vec<_> = words.iter().map(|word| word.span).collect();
     let distance = |at: usize, entity: usize| {

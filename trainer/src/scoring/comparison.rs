@@ -12,7 +12,8 @@ const COLUMNS: [(&str, &str); 6] = [
     ("Infer-F1", "infer_"),
 ];
 
-/// A line for each named group of runs, with their mean and, of several, their standard deviation.
+/// A row for each named group of runs, with the mean F1 and, for several runs, the standard
+/// deviation.
 pub fn table(groups: &[(String, Vec<Scores>)]) -> String {
     let f1s = |runs: &[Scores], prefix| -> Vec<f64> {
         runs.iter().filter_map(|scores| Some(100.0 * scores.ratios(prefix)?[2])).collect()
@@ -26,13 +27,15 @@ pub fn table(groups: &[(String, Vec<Scores>)]) -> String {
     for (name, runs) in groups {
         table += &format!("\n{name:16}");
         table.extend(
-            columns.iter().map(|(_, prefix)| format!("{:>14}", spread(&f1s(runs, prefix)))),
+            columns
+                .iter()
+                .map(|(_, prefix)| format!("{:>14}", mean_and_deviation(&f1s(runs, prefix)))),
         );
     }
     table
 }
 
-fn spread(values: &[f64]) -> String {
+fn mean_and_deviation(values: &[f64]) -> String {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
     let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
@@ -43,7 +46,8 @@ fn spread(values: &[f64]) -> String {
     }
 }
 
-/// Each side has the scores with entities given, and then any from raw text.
+/// Compares two models. Each slice holds the scores with entities given, and then optionally the
+/// scores from raw text.
 pub fn before_and_after(before: &[Scores], after: &[Scores]) -> String {
     let rows = [
         ("facts, entities given", 0, ""),
@@ -56,11 +60,11 @@ pub fn before_and_after(before: &[Scores], after: &[Scores]) -> String {
         "{:24}{:>28}{:>28}\n{:24}{headings:>28}{headings:>28}",
         "held out", "before", "after", ""
     );
-    for (name, way, prefix) in rows.into_iter().filter(|row| row.1 < after.len()) {
+    for (name, mode, prefix) in rows.into_iter().filter(|row| row.1 < after.len()) {
         table += &format!("\n{name:24}");
         for side in [before, after] {
             let [p, r, f1] =
-                side[way].ratios(prefix).unwrap_or_default().map(|ratio| 100.0 * ratio);
+                side[mode].ratios(prefix).unwrap_or_default().map(|ratio| 100.0 * ratio);
             table += &format!("{p:12.2}{r:8.2}{f1:8.2}");
         }
     }

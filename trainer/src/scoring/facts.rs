@@ -50,9 +50,9 @@ impl Scores {
                     key.2 == relation
                 });
             }
-            evidence.add(&cited(predicted), &cited(&document.facts));
+            evidence.add(&evidence_keys(predicted), &evidence_keys(&document.facts));
             let is_known = |&&(head, tail, relation): &&Key| {
-                known.is_some_and(|known| known.hold(&document.id, [head, tail], relation))
+                known.is_some_and(|known| known.contains(&document.id, [head, tail], relation))
             };
             seen_in_training += ours.intersection(&theirs).filter(is_known).count();
         }
@@ -93,7 +93,7 @@ fn keys(facts: &[Fact]) -> HashSet<Key<'_>> {
     facts.iter().map(key).collect()
 }
 
-fn cited(facts: &[Fact]) -> HashSet<(Key<'_>, usize)> {
+fn evidence_keys(facts: &[Fact]) -> HashSet<(Key<'_>, usize)> {
     facts
         .iter()
         .flat_map(|fact| fact.evidence.iter().map(|&sentence| (key(fact), sentence)))
@@ -107,7 +107,7 @@ fn sentences_by_entity(document: &Document) -> Vec<BTreeSet<usize>> {
         .collect()
 }
 
-/// Those of `facts` that are a side of some `h → o`, `o → t`, `h → t` among them.
+/// The facts that are a side of some triangle `h → o`, `o → t`, `h → t` within `facts`.
 fn in_triangles<'a>(facts: &HashSet<Key<'a>>) -> HashSet<Key<'a>> {
     let related: BTreeSet<_> =
         facts.iter().filter(|key| key.0 != key.1).map(|key| [key.0, key.1]).collect();

@@ -1,4 +1,4 @@
-//! The facts that a model could have learnt by heart, for Ign F1.
+//! The facts that a model could have memorised from its training set, which Ign F1 leaves out.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -9,13 +9,14 @@ use serde::Deserialize;
 use crate::files;
 
 pub struct KnownFacts {
-    /// A head's name, a tail's name and a relation.
+    /// The head's name, the tail's name and the relation of each training fact.
     in_training: HashSet<[String; 3]>,
-    /// By title.
+    /// The gold documents, by title.
     gold: HashMap<String, Record>,
 }
 
-/// The published score compares DocRED's `name` fields, which documents do not keep.
+/// A raw DocRED record. The official Ign F1 compares the mentions' `name` fields, which a
+/// `Document` does not keep.
 #[derive(Deserialize)]
 struct Record {
     title: String,
@@ -52,7 +53,7 @@ impl KnownFacts {
         Ok(Self { in_training, gold })
     }
 
-    pub(super) fn hold(&self, title: &str, pair: [usize; 2], relation: &str) -> bool {
+    pub(super) fn contains(&self, title: &str, pair: [usize; 2], relation: &str) -> bool {
         let mut spellings =
             self.gold.get(title).into_iter().flat_map(|it| it.spellings(pair, relation));
         spellings.any(|fact| self.in_training.contains(&fact))

@@ -26,22 +26,22 @@ pub(crate) use scope::Scope;
 pub struct Scores {
     rows: Vec<(Row, Counts)>,
     pub by_relation: BTreeMap<String, Counts>,
-    /// One for each fact that has clue words.
+    /// One ranking for each gold fact that has clue words.
     pub clues: Vec<ClueRanking>,
     pub calibration: Vec<calibration::Bin>,
-    pub(crate) falls: Vec<ScoreDrops>,
+    pub(crate) score_drops: Vec<ScoreDrops>,
 }
 
-/// A row's name, and what its keys in JSON start with.
+/// A row's name, and the prefix of its JSON keys.
 type Row = (&'static str, &'static str);
 
-/// Micro-averaged.
+/// The counts behind micro-averaged precision and recall.
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
     predicted: usize,
     gold: usize,
-    /// How many of the predicted are right, and how many of the gold were found. They differ where
-    /// a score leaves some predictions out.
+    /// `right` is the numerator of precision, and `found` that of recall. They can differ for Ign
+    /// F1, Infer-F1 and facts as shown.
     right: usize,
     found: usize,
 }
@@ -87,10 +87,10 @@ impl Scores {
         }
         entries
             .extend(calibration::error(&self.calibration).map(|it| ("ece".to_owned(), json!(it))));
-        let falls = ["clue_fall", "random_fall", "nearest_fall"]
+        let drops = ["clue_fall", "random_fall", "nearest_fall"]
             .into_iter()
-            .zip(self.mean_falls().into_iter().flatten());
-        entries.extend(falls.map(|(key, fall)| (key.to_owned(), json!(fall))));
+            .zip(self.mean_score_drops().into_iter().flatten());
+        entries.extend(drops.map(|(key, mean)| (key.to_owned(), json!(mean))));
         if !self.by_relation.is_empty() {
             let relations = self.by_relation.iter().map(|(id, counts)| {
                 let predicted = ("predicted".to_owned(), json!(counts.predicted));
@@ -101,13 +101,14 @@ impl Scores {
         entries.into()
     }
 
-    fn mean_falls(&self) -> Option<ScoreDrops> {
-        let mean =
-            |at: usize| self.falls.iter().map(|it| it[at]).sum::<f64>() / self.falls.len() as f64;
-        (!self.falls.is_empty()).then(|| std::array::from_fn(mean))
+    fn mean_score_drops(&self) -> Option<ScoreDrops> {
+        let mean = |at: usize| {
+            self.score_drops.iter().map(|it| it[at]).sum::<f64>() / self.score_drops.len() as f64
+        };
+        (!self.score_drops.is_empty()).then(|| std::array::from_fn(mean))
     }
 
-    /// The heatmap's, and the nearest words'.
+    /// The mean average precision of the heatmap, and of the nearest-words baseline.
     fn clue_map(&self) -> Option<[f64; 2]> {
         let mean = |of: fn(&ClueRanking) -> f64| {
             self.clues.iter().map(of).sum::<f64>() / self.clues.len() as f64
@@ -141,12 +142,12 @@ impl fmt::Display for Scores {
         if let Some(error) = calibration::error(&self.calibration) {
             write!(out, "\nexpected calibration error {error:.3}")?;
         }
-        if let Some([clues, random, nearest]) = self.mean_falls() {
+        if let Some([clues, random, nearest]) = self.mean_score_drops() {
             write!(
                 out,
                 "\non {} facts, masking five words lowers the score by {clues:.4} for the clues, \
                  {random:.4} for random ones and {nearest:.4} for the nearest",
-                self.falls.len()
+                self.score_drops.len()
             )?;
         }
         Ok(())

@@ -18,7 +18,7 @@ impl Scores {
             counts[1].add(&entities(predicted), &entities(gold));
             counts[2].add(&facts(predicted), &facts(gold));
 
-            let Judgement { right, finders } = Judgement::new(predicted, gold);
+            let Judgement { right, matches } = Judgement::new(predicted, gold);
             let judged = predicted.facts.iter().zip(right).zip(predicted.restatements());
             for ((fact, is_right), _) in judged.filter(|(_, restated)| restated.is_empty()) {
                 let of_relation = by_relation.entry(fact.relation.id.clone()).or_default();
@@ -28,11 +28,11 @@ impl Scores {
                 }
                 verdicts.extend(fact.score.map(|score| (score.into(), is_right)));
             }
-            for (fact, finders) in gold.distinct_facts().zip(finders) {
+            for (fact, matches) in gold.distinct_facts().zip(matches) {
                 let of_relation = by_relation.entry(fact.relation.id.clone()).or_default();
                 for counts in [&mut counts[3], of_relation] {
                     counts.gold += 1;
-                    counts.found += usize::from(!finders.is_empty());
+                    counts.found += usize::from(!matches.is_empty());
                 }
             }
         }

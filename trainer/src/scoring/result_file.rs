@@ -32,7 +32,7 @@ pub fn write(path: &Path, documents: &[Document]) -> Result<()> {
     files::write_atomically(path, &serde_json::to_vec(&Vec::from_iter(predictions))?)
 }
 
-/// The facts for each document of `gold`.
+/// Reads the predicted facts for each document of `gold`, in order.
 pub fn read(path: &Path, gold: &[Document]) -> Result<Vec<Vec<Fact>>> {
     let text = files::read_text(path)?;
     let parse = || {

@@ -2,10 +2,11 @@
 
 use ncdre_document::{Document, Fact, RelationType};
 
-/// A prediction counts only if someone looked for its relation.
+/// A prediction is scored only if the gold documents were labelled for its relation.
 #[derive(Clone, Copy)]
 pub struct Scope {
-    /// A set that never uses an everyday relation, as DocRED does not, was not labelled for them.
+    /// Whether any gold fact has one of the built-in everyday relations. A set with none, such as
+    /// DocRED, is taken not to be labelled for them.
     has_everyday: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Judges facts as a reader meets them: each once, and between entities that are known by name.
+//! Judges facts as they are shown to a reader: each fact once, with entities matched by name.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -12,33 +12,34 @@ type Key<'a> = (usize, usize, &'a str);
 pub struct Judgement {
     /// For each predicted fact, whether the labels have it.
     pub right: Vec<bool>,
-    /// For each labelled fact that restates no other, the indices of the predictions that give it.
-    pub finders: Vec<Vec<usize>>,
+    /// For each gold fact that restates no other, the indices of the predictions that match it.
+    pub matches: Vec<Vec<usize>>,
 }
 
 impl Judgement {
     pub fn new(predicted: &Document, gold: &Document) -> Self {
         let mentions = gold.mentions();
-        let matched: Vec<_> = predicted.entities().iter().map(|it| named(it, &mentions)).collect();
+        let matched: Vec<_> =
+            predicted.entities().iter().map(|it| matching_gold_entity(it, &mentions)).collect();
         let mut predictions = HashMap::<Key, Vec<usize>>::new();
         for (index, Fact { head, tail, relation, .. }) in predicted.facts.iter().enumerate() {
             if let Some((head, tail)) = matched[*head].zip(matched[*tail]) {
                 predictions.entry((head, tail, &relation.id)).or_default().push(index);
             }
         }
-        let finders = |fact: &Fact| {
+        let matches = |fact: &Fact| {
             predictions.get(&(fact.head, fact.tail, &fact.relation.id)).cloned().unwrap_or_default()
         };
-        let right: HashSet<_> = gold.standing_facts().flat_map(finders).collect();
+        let right: HashSet<_> = gold.standing_facts().flat_map(matches).collect();
         Self {
             right: (0..predicted.facts.len()).map(|index| right.contains(&index)).collect(),
-            finders: gold.distinct_facts().map(finders).collect(),
+            matches: gold.distinct_facts().map(matches).collect(),
         }
     }
 }
 
-/// The gold entity that shares the most text with the longest mention, which gives `entity` its name.
-fn named(entity: &Entity, gold_mentions: &[(Span, usize)]) -> Option<usize> {
+/// The gold entity whose mention overlaps most with `entity`'s longest mention, which is its name.
+fn matching_gold_entity(entity: &Entity, gold_mentions: &[(Span, usize)]) -> Option<usize> {
     let name = entity.mentions.iter().min_by_key(|span| Reverse(span.end - span.start))?;
     let shared = |span: &Span| span.end.min(name.end).saturating_sub(span.start.max(name.start));
     let overlapping = gold_mentions.iter().filter(|(span, _)| shared(span) > 0);
