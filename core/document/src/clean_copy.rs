@@ -3,13 +3,13 @@
 use crate::{Clue, Document, Entity, Fact, Prose, Span};
 
 impl Prose {
-    /// The clean copy of a document's text, in which every mention keeps a word.
+    /// The clean copy of a document's text. Cleaning never removes a whole mention.
     pub fn of(document: &Document) -> Self {
         let mentions: Vec<_> = document.mentions().into_iter().map(|(span, _)| span).collect();
         Self::new(&document.text, &mentions)
     }
 
-    /// Entities of the clean text, with their mentions moved into the original.
+    /// Maps entities from the clean text to the original, dropping mentions that are empty there.
     pub fn original_entities(&self, mut entities: Vec<Entity>) -> Vec<Entity> {
         entities.retain_mut(|Entity { mentions, .. }| {
             mentions.iter_mut().for_each(|span| *span = self.original(*span));
@@ -20,7 +20,7 @@ impl Prose {
         entities
     }
 
-    /// `document`, which this was made from, with the clean text and every span moved into it.
+    /// Returns `document` with the clean text and every span mapped to it. `self` must be its copy.
     pub fn apply(&self, document: &Document) -> Document {
         let moved = |span: &Span| self.clean(*span);
         let entity = |entity: &Entity| Entity {

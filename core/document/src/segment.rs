@@ -7,7 +7,7 @@ use crate::{Prose, Span};
 /// Longer runs are cut into several words, so that any word fits in a passage.
 const MAX_WORD_CHARS: usize = 48;
 
-/// Citation marks and bullets between two sentences belong to neither.
+/// Splits `text` into sentences. Citation marks and bullets between two belong to neither.
 pub(crate) fn sentences(text: &str) -> Vec<Span> {
     let prose = Prose::new(text, &[]);
     let (mut sentences, mut start) = (Vec::<Span>::new(), 0);
@@ -27,8 +27,9 @@ pub(crate) fn sentences(text: &str) -> Vec<Span> {
     sentences
 }
 
-/// The splitter takes an abbreviation that it does not know for the end of a sentence. A writer who
-/// uses capitals starts no sentence in lower case, so such a break is undone.
+/// Splits one paragraph, title or list item. `sentencex` ends a sentence at any abbreviation that
+/// it does not know. A writer who uses capitals starts no sentence in lower case, so such a break
+/// is undone.
 fn sentences_of_block(block: &str) -> Vec<Span> {
     let found = sentencex::get_sentence_boundaries("en", block);
     let mut sentences =
@@ -41,7 +42,7 @@ fn sentences_of_block(block: &str) -> Vec<Span> {
         let is_lower =
             |word: &str| word.starts_with(char::is_lowercase) && !word.contains(char::is_uppercase);
         let first = words.next().unwrap_or_default();
-        // "Sci." alone, before a word in lower case, continues "Comp.".
+        // In "Comp. Sci. at Yale", "Sci." is no sentence: it is short, and lower case follows.
         let is_abbreviation = first.len() <= 6
             && next.of(block).trim() == first
             && words.next().is_some_and(is_lower);

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-/// A stretch of a document's text, in UTF-8 bytes, end exclusive, on character boundaries.
+/// A range of a document's text, in UTF-8 bytes, end exclusive, on character boundaries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub start: usize,
@@ -31,7 +31,7 @@ impl Span {
     }
 }
 
-/// What an offset counts outside this crate.
+/// The unit of an offset outside this crate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OffsetUnit {
     /// Unicode code points, as in files and in Python.
@@ -40,11 +40,12 @@ pub enum OffsetUnit {
     Utf16,
     /// UTF-8 bytes, as BioC specifies.
     Bytes,
-    /// Code points of the text as it was before its line ends became CRLF.
+    /// Code points other than `\r`, for offsets that were made before line ends became CRLF.
     CodePointsWithoutCr,
 }
 
 impl OffsetUnit {
+    /// The length of `character` in this unit.
     pub fn count(self, character: char) -> usize {
         match self {
             Self::CodePoints => 1,
@@ -82,7 +83,7 @@ impl<'a> Offsets<'a> {
         units(span.start)..units(span.end)
     }
 
-    /// `None` if the range is reversed, leaves the text or splits a character.
+    /// Returns `None` if the range is reversed, leaves the text or splits a character.
     pub fn to_span(&self, range: Range<usize>) -> Option<Span> {
         let byte = |units| {
             let anchor = self.anchors[self.anchors.partition_point(|at| at.1 <= units) - 1];

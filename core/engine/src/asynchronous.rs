@@ -93,7 +93,7 @@ impl AsyncExtractor {
         }
     }
 
-    /// See [`Extractor::read`](crate::Extractor::read). `report` is called after each bounded step.
+    /// See [`Extractor::read`](crate::Extractor::read). `report` is called after each batch.
     pub async fn read(
         &self,
         document: Document,
@@ -145,7 +145,7 @@ impl AsyncExtractor {
         on_device!(self, |pipeline| pipeline.look_inside(reading, pair, relation).await)
     }
 
-    /// Runs every stage on a batch. If one document fails, all do.
+    /// Runs every stage on a batch of documents. One error fails them all.
     pub(crate) async fn extract_all(
         &self,
         documents: Vec<Document>,

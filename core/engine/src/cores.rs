@@ -1,7 +1,7 @@
-//! Gives a job that runs alone every core, and jobs that run together one each.
+//! Thread pools. A job that runs alone gets every core, and concurrent jobs get one core each.
 //!
-//! In a shared pool, a thread that waited for help with a product would start the next job on top
-//! of its own.
+//! In a shared pool, a thread that waited within a parallel matrix product would steal the next job
+//! and run it on top of its own.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder, Yield};
 
-/// Longer than the gaps between the parallel parts of one document.
-const LINGER: Duration = Duration::from_millis(2);
+/// How long an idle thread spins. It is longer than the gaps between a document's parallel parts.
+const SPIN_TIME: Duration = Duration::from_millis(2);
 
 pub struct Cores {
     /// The pool that a job has to itself when it runs alone.
@@ -23,7 +23,7 @@ pub struct Cores {
 }
 
 impl Cores {
-    /// Starts `threads` threads, or with 0 as many as Rayon would, but never more than `limit`.
+    /// Makes the pools for `threads` cores, or Rayon's default number if 0, but at most `limit`.
     pub fn new(threads: usize, limit: usize) -> Result<Self, ThreadPoolBuildError> {
         let pool = |threads| ThreadPoolBuilder::new().num_threads(threads).build().map(Arc::new);
         let mut all = pool(threads)?;
@@ -37,7 +37,7 @@ impl Cores {
         Ok(Self { all, free, release, running: Arc::default() })
     }
 
-    /// Waits for a free core. The job's result goes to `deliver`.
+    /// Waits for a free core, and starts `job` in the background. Its result goes to `deliver`.
     pub fn start<T>(
         &self,
         job: impl FnOnce() -> T + Send + 'static,
@@ -53,7 +53,7 @@ impl Cores {
                 rayon::spawn(move || stay_awake(&running));
             }
             let result = job();
-            // First, so that a job sent in answer to this result counts as alone.
+            // This precedes `deliver`, so that a job sent in answer to the result counts as alone.
             running.fetch_sub(1, Ordering::SeqCst);
             release.send(held).ok();
             deliver(result);
@@ -61,10 +61,11 @@ impl Cores {
     }
 }
 
-/// Helps a lone job. Rayon would sleep between its products, and waking takes as long as one does.
+/// Spins and steals work while one job runs alone. Rayon's threads would otherwise sleep between
+/// matrix products, and waking them takes as long as a product.
 fn stay_awake(running: &AtomicUsize) {
     let mut last_work = Instant::now();
-    while running.load(Ordering::SeqCst) == 1 && last_work.elapsed() < LINGER {
+    while running.load(Ordering::SeqCst) == 1 && last_work.elapsed() < SPIN_TIME {
         if rayon::yield_now() == Some(Yield::Executed) {
             last_work = Instant::now();
         }

@@ -1,4 +1,4 @@
-//! Where a model runs.
+//! The choice between the CPU and a GPU.
 
 use std::fmt;
 
@@ -50,7 +50,7 @@ impl GpuSearch {
         self.adapter.as_ref().map_or("none".to_owned(), Adapter::to_string)
     }
 
-    /// The adapter, or why `device` does not take it.
+    /// The adapter, or the reason why it is not acceptable for `device`.
     pub(crate) fn usable(&self, device: Device) -> Result<&Adapter, &'static str> {
         match &self.adapter {
             None => Err("no GPU was found"),

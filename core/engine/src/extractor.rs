@@ -16,7 +16,7 @@ use crate::device::{Device, DeviceInfo, GpuSearch};
 use crate::model::{Model, ModelInfo};
 use crate::queue::{Pending, Queue, Task};
 
-/// While one thread waits for the GPU, the other tokenises. Each has a batch's memory there.
+/// One thread tokenises while the other waits for the GPU. Each holds a batch's GPU memory.
 const MAX_GPU_THREADS: usize = 2;
 /// The most documents that a GPU is given together.
 const GPU_BATCH: usize = 64;
@@ -25,8 +25,8 @@ const QUEUED_PER_CPU_THREAD: usize = 8;
 
 /// A loaded model with its own threads. Any number of threads may share one.
 ///
-/// [`extract`](Self::extract) runs every stage. To inspect a pair, or to correct the entities before
-/// facts are looked for, run the stages in turn:
+/// [`extract`](Self::extract) runs every stage. To inspect a pair, or to correct the entities
+/// before facts are looked for, run the stages in turn:
 ///
 /// ```
 /// use ncdre_engine::{Document, Extractor, Options};
@@ -54,8 +54,8 @@ pub struct Extractor {
 pub struct Settings {
     /// Where the model runs.
     pub device: Device,
-    /// Whether the CPU multiplies in f32, as a GPU does. That is slower than int8, and gives the same
-    /// scores on every machine to 1e-4.
+    /// Whether the CPU multiplies in f32, as a GPU does. That is slower than int8, and gives the
+    /// same scores on every machine to 1e-4.
     pub exact: bool,
     /// The number of threads. With 0 it is `RAYON_NUM_THREADS`, or else one for each core.
     pub threads: usize,
@@ -84,9 +84,9 @@ impl Extractor {
             DeviceInfo::Cpu { .. } => (usize::MAX, 1, QUEUED_PER_CPU_THREAD),
             DeviceInfo::Gpu { .. } => (MAX_GPU_THREADS, GPU_BATCH, 2 * GPU_BATCH),
         };
-        let cores = Cores::new(settings.threads, max_threads).map_err(no_thread)?;
+        let cores = Cores::new(settings.threads, max_threads).map_err(spawn_error)?;
         let pool = cores.all.clone();
-        let queue = Queue::start(inner.clone(), cores, batch_size).map_err(no_thread)?;
+        let queue = Queue::start(inner.clone(), cores, batch_size).map_err(spawn_error)?;
         let queue_length = pool.current_num_threads() * queued_per_thread;
         Ok(Self { inner, pool, queue, queue_length })
     }
@@ -111,8 +111,8 @@ impl Extractor {
         self.submit(document, options, |_| ()).wait()
     }
 
-    /// Streams documents through all threads, and gives a result for each in their order. It reads
-    /// [`queue_length`](Self::queue_length) documents ahead, so memory does not grow with their number.
+    /// Streams documents through all threads, and yields their results in order. It reads only
+    /// [`queue_length`](Self::queue_length) documents ahead, so memory stays bounded.
     ///
     /// ```
     /// use ncdre_engine::{Document, Extractor, Options, Span};
@@ -137,7 +137,7 @@ impl Extractor {
         })
     }
 
-    /// Queues `document` and returns at once. `report` is called after each bounded step of its work.
+    /// Queues `document` and returns at once. `report` is called after each batch of its work.
     pub fn submit(
         &self,
         document: Document,
@@ -152,8 +152,8 @@ impl Extractor {
         self.queue_length
     }
 
-    /// Runs the first stage: finds the mentions and groups them into entities, unless `document` has
-    /// entities, and cuts it into passages.
+    /// Runs the first stage: finds the mentions and groups them into entities, unless `document`
+    /// has entities, and cuts it into passages.
     pub fn read(&self, document: Document, options: Options) -> Result<Reading> {
         self.pool.install(|| block_on(self.inner.read(document, options, &mut |_| ())))
     }
@@ -163,8 +163,8 @@ impl Extractor {
         self.pool.install(|| block_on(self.inner.find_facts(reading, options, &mut |_| ())))
     }
 
-    /// Gives the scores and the heatmap of any `[head, tail]` pair of entities, related or not. They
-    /// come from the passage that scores `relation` highest, or with `None` any relation.
+    /// Gives the scores and the heatmap of any `[head, tail]` pair of entities, related or not.
+    /// They come from the passage that scores `relation` highest, or with `None` any relation.
     pub fn explain(
         &self,
         reading: &mut Reading,
@@ -185,8 +185,8 @@ impl Extractor {
         self.pool.install(|| block_on(self.inner.what_if(reading, pair, relation, hidden)))
     }
 
-    /// Gives the I-Decoder's graph and attention for the passage that [`explain`](Self::explain) picks,
-    /// or `None` if no passage holds both entities.
+    /// Gives the I-Decoder's graph and attention for the passage that [`explain`](Self::explain)
+    /// picks, or `None` if no passage holds both entities.
     pub fn look_inside(
         &self,
         reading: &mut Reading,
@@ -216,6 +216,6 @@ fn load(model: Model, Settings { device, exact, .. }: Settings) -> Result<AsyncE
     }
 }
 
-fn no_thread(cause: impl std::fmt::Display) -> Error {
+fn spawn_error(cause: impl std::fmt::Display) -> Error {
     Error::Device(format!("a thread could not be started: {cause}"))
 }

@@ -1,4 +1,4 @@
-//! A model's bytes, and what can be said about it.
+//! A model file's bytes, and the description of a loaded model.
 
 use std::borrow::Cow;
 use std::path::Path;

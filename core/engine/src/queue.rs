@@ -68,7 +68,7 @@ fn process(extractor: &AsyncExtractor, mut tasks: Vec<Task>) -> Vec<Result<Docum
     let results = batches.flat_map(|batch| match extract(extractor, batch) {
         Ok(documents) => documents.into_iter().map(Ok).collect(),
         Err(error) if batch.len() == 1 => vec![Err(error)],
-        // Going one by one finds the bad document, and needs the least memory.
+        // Retrying one at a time isolates the bad document, and needs the least memory.
         Err(_) => batch.chunks_mut(1).map(|one| Ok(extract(extractor, one)?.remove(0))).collect(),
     });
     results.collect()

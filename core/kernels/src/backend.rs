@@ -1,4 +1,4 @@
-//! The back ends, and the only code that knows which there are.
+//! The Burn back ends that the model runs on.
 
 pub type Cpu = burn::backend::Flex;
 
@@ -18,14 +18,14 @@ mod gpu {
     use burn::backend::wgpu::graphics::{AutoGraphicsApi, GraphicsApi};
     use burn::backend::wgpu::{WgpuDevice, init_setup_async};
 
-    /// Vulkan, Metal or DirectX 12 on a desktop, and WebGPU in a browser.
+    /// Metal on macOS, Vulkan on other desktops, and WebGPU in a browser.
     pub type Gpu = burn::backend::Wgpu;
 
     /// The GPU that wgpu prefers.
     pub struct Adapter(wgpu::AdapterInfo);
 
     impl Adapter {
-        /// Asks as Burn will, which panics if there is none.
+        /// Requests an adapter with Burn's options. Burn itself panics if there is none.
         pub async fn find() -> Option<Self> {
             let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
                 backends: AutoGraphicsApi::backend().into(),
@@ -38,12 +38,12 @@ mod gpu {
             Some(Self(instance.request_adapter(&options).await.ok()?.get_info()))
         }
 
-        /// A software adapter is right, but far slower than the CPU back end.
+        /// Whether the GPU is emulated, which is correct but far slower than the CPU back end.
         pub fn is_software(&self) -> bool {
             self.0.device_type == wgpu::DeviceType::Cpu
         }
 
-        /// Works once in a process or worker.
+        /// Initialises Burn's device. Call this at most once in a process or web worker.
         pub async fn open(&self) -> WgpuDevice {
             let device = WgpuDevice::default();
             init_setup_async::<AutoGraphicsApi>(&device, Default::default()).await;

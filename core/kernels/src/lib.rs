@@ -1,8 +1,9 @@
 //! The tensor operations that take nearly all of the model's time, on every back end.
 //!
 //! [`Kernels`] defines each operation in plain Burn, which is the reference. The CPU replaces them
-//! with fused loops, because Burn's make a scalar call for every `exp` and `erf`, and a pass over
-//! memory for every step. GPUs replace them with shaders. All unsafe tensor code is in this crate.
+//! with fused loops, because Burn makes a scalar call for every `exp` and `erf`, and a pass over
+//! memory for every operation. GPUs replace them with shaders. All unsafe tensor code is in this
+//! crate.
 
 pub mod backend;
 mod cpu;

@@ -7,11 +7,11 @@ use crate::int8::PackedInt8;
 use crate::sparse::SparseRows;
 use crate::transfer::floats;
 
-/// Added to a score, this gives it no weight in a softmax. It is finite because WGSL leaves
+/// The additive mask that gives a score no weight in a softmax. It is finite because WGSL leaves
 /// arithmetic on infinities undefined.
 pub const MASKED: f32 = -1e9;
 
-/// A back end that the model runs on. An empty `impl` is a correct one.
+/// A back end that the model runs on. Every method has a default, so an empty `impl` is correct.
 pub trait Kernels: Backend {
     /// Whether sequences are padded and run together, as suits a GPU, or run one at a time.
     const PREFERS_BATCHES: bool = true;
@@ -19,7 +19,8 @@ pub trait Kernels: Backend {
     /// Whether tensors live in the host's memory, so that reading and writing them is free.
     const SHARES_HOST_MEMORY: bool = false;
 
-    /// Whether several threads gain by giving it work. A GPU would give each a stream and memory.
+    /// Whether calling it from several threads is faster. On a GPU, each thread would only get a
+    /// stream and a memory pool of its own.
     const SCALES_WITH_THREADS: bool = false;
 
     /// Whether products with int8 weights are faster than those in f32.
@@ -28,12 +29,12 @@ pub trait Kernels: Backend {
     /// How many pairs are classified together. It bounds the memory of their outer products.
     const PAIRS_AT_ONCE: usize = 256;
 
-    /// The product of `sums` with `x`.
+    /// The sparse product `sums x`. Call [`SparseRows::apply`] instead, which checks the indices.
     fn sparse_matmul(x: Tensor<Self, 2>, sums: &SparseRows) -> Tensor<Self, 2> {
         sums.plain(x)
     }
 
-    /// `a b`, or `a bᵀ` if `transposed`, within each of the sequences that both consist of.
+    /// `a b`, or `a bᵀ` if `transposed`, for each of `sequences` equal blocks of their rows.
     fn batched_matmul(
         sides: [Tensor<Self, 2>; 2],
         sequences: usize,
@@ -59,7 +60,7 @@ pub trait Kernels: Backend {
         }
     }
 
-    /// [`Self::project`], where it and its gradients may round their factors to 16 bits.
+    /// [`Self::project`] in mixed precision: both passes may round their operands to 16 bits.
     fn project_narrow(
         x: Tensor<Self, 2>,
         weight: Tensor<Self, 2>,
@@ -77,7 +78,8 @@ pub trait Kernels: Backend {
         Self::exact_gelu(Self::project(x, weight, bias))
     }
 
-    /// The projection of the outer products of each `block` of a row of `a` with that of `b`.
+    /// The grouped bilinear layer. It cuts the rows of `a` and `b` into groups of `block` values,
+    /// and projects the outer products of matching groups. `weight` is `[outputs, width × block]`.
     fn project_outer(
         [a, b]: [Tensor<Self, 2>; 2],
         block: usize,
@@ -90,7 +92,7 @@ pub trait Kernels: Backend {
         Self::project(products.reshape([rows, width * block]), weight, Some(bias))
     }
 
-    /// [`PackedInt8::project`], which is work for the CPU.
+    /// [`PackedInt8::project`] on tensors. It runs on the host, whatever the back end.
     fn project_int8(
         x: Tensor<Self, 2>,
         weight: &PackedInt8,
@@ -102,7 +104,7 @@ pub trait Kernels: Backend {
         floats(product, shape, &device)
     }
 
-    /// [`PackedInt8::bilinear`], likewise.
+    /// [`PackedInt8::bilinear`] on tensors. It runs on the host, whatever the back end.
     fn bilinear_int8(
         sides: [Tensor<Self, 2>; 2],
         block: usize,
@@ -114,7 +116,7 @@ pub trait Kernels: Backend {
         floats(weight.bilinear([&a, &b], block, bias.map(values).as_deref()), shape, &device)
     }
 
-    /// `tanh`.
+    /// The element-wise `tanh`.
     fn tanh(x: Tensor<Self, 2>) -> Tensor<Self, 2> {
         x.tanh()
     }
@@ -124,7 +126,7 @@ pub trait Kernels: Backend {
         activation::softmax(x, 1)
     }
 
-    /// GELU in its exact form.
+    /// GELU with `erf`, as in BERT, rather than the `tanh` approximation.
     fn exact_gelu(x: Tensor<Self, 2>) -> Tensor<Self, 2> {
         activation::gelu(x)
     }
@@ -139,10 +141,11 @@ pub trait Kernels: Backend {
         plain_layer_norm(residual.into_iter().fold(x, Tensor::add), [weight, bias], epsilon)
     }
 
-    /// `softmax(Q Kᵀ / √(d / heads) + mask) V` for each head, side by side, within each sequence.
-    /// `Q` is `[sequences × n, d]`, and `K` and `V` are `[sequences × m, d]`. `mask` is a constant
-    /// `[sequences, heads, n, m]`, and with none there is one sequence. Its middle dimensions may
-    /// both be 1. The CPU's inference kernel takes only one sequence, with a whole mask or none.
+    /// Multi-head attention within each sequence: `softmax(Q Kᵀ / √(d / heads) + mask) V`, with the
+    /// heads concatenated. `Q` is `[sequences × n, d]`, and `K` and `V` are `[sequences × m, d]`.
+    /// `mask` is `[sequences, heads, n, m]` or `[sequences, 1, 1, m]`, and gets no gradient.
+    /// Without a mask there is one sequence. The CPU's inference kernel takes only one sequence,
+    /// and does not broadcast the mask.
     fn attend(
         [query, key, value]: [Tensor<Self, 2>; 3],
         mask: Option<Tensor<Self, 4>>,
@@ -167,10 +170,10 @@ pub trait Kernels: Backend {
 
 pub(crate) fn plain_layer_norm<B: Backend>(
     x: Tensor<B, 2>,
-    scaling: [Tensor<B, 1>; 2],
+    affine: [Tensor<B, 1>; 2],
     epsilon: f64,
 ) -> Tensor<B, 2> {
-    let [weight, bias] = scaling.map(|tensor| tensor.into_primitive().tensor());
+    let [weight, bias] = affine.map(|tensor| tensor.into_primitive().tensor());
     let x = B::layer_norm(x.into_primitive().tensor(), weight, Some(bias), epsilon);
     Tensor::from_primitive(TensorPrimitive::Float(x))
 }
@@ -184,7 +187,7 @@ impl SparseRows {
     ///
     /// # Panics
     ///
-    /// If a term names a row that `x` lacks. The shaders do not check their indices.
+    /// If a term refers to a row that `x` lacks. The shaders do not check their indices.
     pub fn apply<B: Kernels>(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
         let [rows, _] = x.dims();
         assert!(self.terms.iter().all(|&(row, _)| row < rows), "a term is past row {rows}");

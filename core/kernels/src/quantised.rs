@@ -8,7 +8,7 @@ pub struct QuantisedMatrix {
     /// The integers in row-major order, from -127 to 127.
     pub(crate) values: Vec<i8>,
     pub(crate) scales: Vec<f32>,
-    /// This is never 0.
+    /// The length of a row, which is never 0.
     columns: usize,
 }
 

@@ -1,15 +1,16 @@
-//! The one way in which the model picks, pads and averages rows.
+//! The sparse matrix with which the model gathers, pads and averages rows.
 
 use burn::prelude::*;
 
 use crate::transfer::floats;
 
-/// A sparse matrix. Each row of its product with `x` is a weighted sum of a few rows of `x`.
+/// A matrix in compressed sparse row (CSR) form. Each row of its product with `x` is a weighted sum
+/// of a few rows of `x`.
 #[derive(Clone, Debug)]
 pub struct SparseRows {
-    /// Where each sum starts in `terms`, and where the last one ends.
+    /// The offset in `terms` of each row, and then the end of the last.
     pub(crate) starts: Vec<usize>,
-    /// A row of `x`, and its weight.
+    /// The non-zero entries, each as the index of a row of `x` and its weight.
     pub(crate) terms: Vec<(usize, f32)>,
 }
 
@@ -23,18 +24,18 @@ impl SparseRows {
         Self { starts, terms }
     }
 
-    /// The mean of each group of rows. So a lone row is copied, and no row gives zeros.
+    /// Averages each group of rows. A group of one copies its row, and an empty group gives zeros.
     pub fn means(groups: impl IntoIterator<Item = impl IntoIterator<Item = usize>>) -> Self {
         let unweighted = |row| (row, 0.0);
         let mut sums = Self::new(groups.into_iter().map(|it| it.into_iter().map(unweighted)));
         for ends in sums.starts.windows(2) {
-            let share = 1.0 / (ends[1] - ends[0]) as f32;
-            sums.terms[ends[0]..ends[1]].iter_mut().for_each(|term| term.1 = share);
+            let weight = 1.0 / (ends[1] - ends[0]) as f32;
+            sums.terms[ends[0]..ends[1]].iter_mut().for_each(|term| term.1 = weight);
         }
         sums
     }
 
-    /// A copy of each of `rows`.
+    /// Selects `rows`, in that order.
     pub fn gather(rows: impl IntoIterator<Item = usize>) -> Self {
         Self::new(rows.into_iter().map(|row| [(row, 1.0)]))
     }
@@ -43,15 +44,15 @@ impl SparseRows {
         self.starts.len() - 1
     }
 
-    pub(crate) fn each(&self) -> impl Iterator<Item = &[(usize, f32)]> {
+    pub(crate) fn iter_rows(&self) -> impl Iterator<Item = &[(usize, f32)]> {
         self.starts.windows(2).map(|ends| &self.terms[ends[0]..ends[1]])
     }
 
-    /// What takes the product's gradient to that of an `x` with so many `rows`.
+    /// The transpose, which maps the product's gradient to that of `x`. `x` has `rows` rows.
     #[cfg(feature = "autodiff")]
     pub(crate) fn transposed(&self, rows: usize) -> Self {
         let mut sums = vec![Vec::new(); rows];
-        for (index, terms) in self.each().enumerate() {
+        for (index, terms) in self.iter_rows().enumerate() {
             terms.iter().for_each(|&(row, weight)| sums[row].push((index, weight)));
         }
         Self::new(sums)
@@ -66,11 +67,12 @@ impl SparseRows {
             return zeros;
         }
         let (rows, weights) = self.terms.iter().map(|&(row, weight)| (row as i32, weight)).unzip();
-        let owners = (0..).zip(self.each()).flat_map(|(sum, terms)| terms.iter().map(move |_| sum));
+        let output_rows =
+            (0..).zip(self.iter_rows()).flat_map(|(sum, terms)| terms.iter().map(move |_| sum));
         let terms = x.select(0, indices(rows)) * floats(weights, [self.terms.len(), 1], &device);
         zeros.select_assign(
             0,
-            indices(owners.collect()),
+            indices(output_rows.collect()),
             terms,
             burn::tensor::IndexingUpdateOp::Add,
         )

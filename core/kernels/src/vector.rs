@@ -3,7 +3,7 @@
 use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 const LANES: usize = 16;
-/// Adding 1.5 × 2²³ rounds to a whole number and leaves it in the lowest bits.
+/// Adding 1.5 × 2²³ to a small f32 leaves the nearest integer in its low bits.
 const ROUNDER: f32 = 12_582_912.0;
 
 /// Runs `work`, compiled for the widest vector instructions that this CPU has. That holds only
@@ -13,9 +13,9 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
-/// Adds `term(a_i, b_i)` lane by lane, since the compiler may not reorder a sum of floats.
+/// Sums `term(a_i, b_i)` in separate lanes, since the compiler may not reorder a sum of floats.
 #[inline(always)]
-fn add_up(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+fn sum_by_lanes(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
     let mut lanes = [0.0; LANES];
     for (a, b) in a.iter().zip(b) {
@@ -29,15 +29,15 @@ fn add_up(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
 
 #[inline(always)]
 pub fn sum(values: &[f32]) -> f32 {
-    add_up(values, values, |value, _| value)
+    sum_by_lanes(values, values, |value, _| value)
 }
 
 #[inline(always)]
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    add_up(a, b, |a, b| a * b)
+    sum_by_lanes(a, b, |a, b| a * b)
 }
 
-/// As far as both go.
+/// Adds element-wise, up to the length of the shorter slice. So an empty `added` changes nothing.
 #[inline(always)]
 pub fn add(values: &mut [f32], added: &[f32]) {
     for (value, added) in values.iter_mut().zip(added) {
@@ -45,21 +45,21 @@ pub fn add(values: &mut [f32], added: &[f32]) {
     }
 }
 
-/// The least and the greatest. They are compared as integers, which the compiler may reorder.
+/// The minimum and the maximum. The values are compared as integers, so that the loop vectorises.
 #[inline(always)]
-pub fn range(values: &[f32]) -> (f32, f32) {
-    // Turning the bits of negative numbers round puts them in order, and is its own inverse.
-    let turn = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
+pub fn min_max(values: &[f32]) -> (f32, f32) {
+    // With its magnitude bits flipped, a negative float sorts as an integer. Two flips cancel.
+    let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
     let (mut low, mut high) = (i32::MAX, i32::MIN);
     for value in values {
-        let key = turn(value.to_bits().cast_signed());
+        let key = flip(value.to_bits().cast_signed());
         (low, high) = (low.min(key), high.max(key));
     }
-    let value = |key| f32::from_bits(turn(key).cast_unsigned());
+    let value = |key| f32::from_bits(flip(key).cast_unsigned());
     (value(low), value(high))
 }
 
-/// In its lowest 16 bits, the whole number nearest to `x`. A cast would branch, to saturate.
+/// Returns the integer nearest to `x` in the low 16 bits. An `as` cast would branch to saturate.
 #[inline(always)]
 pub fn round(x: f32) -> u32 {
     (x + ROUNDER).to_bits()
@@ -73,13 +73,13 @@ pub fn tanh(x: f32) -> f32 {
 
 #[inline(always)]
 pub fn softmax(row: &mut [f32]) {
-    let (_, peak) = range(row);
+    let (_, max) = min_max(row);
     for value in row.iter_mut() {
-        *value = exp_of_negative(*value - peak);
+        *value = exp_of_negative(*value - max);
     }
-    let share = sum(row).recip();
+    let inverse_sum = sum(row).recip();
     for value in row {
-        *value *= share;
+        *value *= inverse_sum;
     }
 }
 
@@ -102,20 +102,20 @@ pub fn gelu(values: &mut [f32]) {
     }
 }
 
-/// The standard normal distribution and density at `x`, to 2e-7 (Abramowitz and Stegun, 7.1.26).
-/// GELU is `x` times the first.
+/// The standard normal CDF and density at `x`, to 2e-7 (Abramowitz and Stegun, 7.1.26). GELU is `x`
+/// times the CDF.
 #[inline(always)]
 pub fn normal_cdf_and_pdf(x: f32) -> (f32, f32) {
-    let bell = exp_of_negative(-0.5 * x * x);
+    let gaussian = exp_of_negative(-0.5 * x * x);
     let t = 1.0 / (1.0 + 0.327_591_1 * FRAC_1_SQRT_2 * x.abs());
     let series =
         polynomial(t, [1.061_405_4, -1.453_152_1, 1.421_413_8, -0.284_496_72, 0.254_829_6, 0.0]);
-    let tail = 0.5 * series * bell;
-    (if x > 0.0 { 1.0 - tail } else { tail }, 0.398_942_3 * bell)
+    let tail = 0.5 * series * gaussian;
+    (if x > 0.0 { 1.0 - tail } else { tail }, 0.398_942_3 * gaussian)
 }
 
-/// `eˣ = 2ⁿ eʳ` with `|r| ≤ ln 2 / 2`, for `x ≤ 0`. What is below `e⁻⁶⁰` becomes 0, which keeps
-/// slow subnormal numbers out of the products that follow.
+/// `eˣ = 2ⁿ eʳ` with `|r| ≤ ln 2 / 2`, for `x ≤ 0`. A result below `e⁻⁶⁰` is flushed to 0, which
+/// keeps slow subnormal numbers out of the products that follow.
 #[inline(always)]
 fn exp_of_negative(x: f32) -> f32 {
     const LN_2_PARTS: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
@@ -127,7 +127,7 @@ fn exp_of_negative(x: f32) -> f32 {
     if x < -60.0 { 0.0 } else { series * power }
 }
 
-/// The highest power's coefficient comes first.
+/// Evaluates a polynomial by Horner's rule. The highest power's coefficient comes first.
 #[inline(always)]
 fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
     let mut total = coefficients[0];

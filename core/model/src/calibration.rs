@@ -1,12 +1,12 @@
 use serde::{Deserialize, Serialize};
 
-/// Turns a relation's logit above the threshold's into the log odds of its score. That changes no
-/// fact and no order, and training does not use it.
+/// Maps a margin, which is a relation's logit minus the threshold's, to the log odds of its score.
+/// The map keeps sign and order, so it changes no prediction. Training does not use it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Calibration {
     pub temperature: f32,
-    /// Margins from 0 to well within this stay near a score of 0.5. At the best threshold fewer than
-    /// half of the facts are right, which a temperature alone cannot come near.
+    /// Positive margins well below this get a score near 0.5. Fewer than half of the facts just
+    /// above the best threshold are right, which temperature scaling alone cannot fit.
     pub knee: f32,
 }
 
@@ -17,11 +17,11 @@ impl Default for Calibration {
 }
 
 impl Calibration {
-    /// `m² / (m + knee) / temperature` above the threshold. Below it a fact is even less likely to
-    /// be right, so there is no knee.
+    /// `m² / (m + knee) / temperature` for a margin `m > 0`, and otherwise `m / temperature`. A
+    /// fact below the threshold is even less likely to be right, so that side has no knee.
     pub fn log_odds(self, margin: f32) -> f32 {
-        let bend = if margin > 0.0 { margin / (margin + self.knee) } else { 1.0 };
-        margin * bend / self.temperature
+        let damping = if margin > 0.0 { margin / (margin + self.knee) } else { 1.0 };
+        margin * damping / self.temperature
     }
 
     /// The score for a margin. It is in 0..1, with 0.5 at the pair's own threshold.

@@ -22,7 +22,7 @@ pub struct ModelConfig {
     pub clue_form: ClueForm,
     #[serde(default)]
     pub ablations: Ablations,
-    /// With none, the model cannot find entities, and must be given them.
+    /// The depth of the mention tagger. With 0, the model must be given entities.
     pub tagger_layers: usize,
     /// The width to which the coreference scorer projects the words round a mention. With 0 it sees
     /// only spellings, as in every file of format 1.
@@ -30,7 +30,7 @@ pub struct ModelConfig {
     pub coreference_context: usize,
     pub entity_types: Vec<String>,
     pub relations: Vec<Relation>,
-    /// The head's and the tail's type, as indices, of the pairs that can be related. `None` is all.
+    /// The `[head, tail]` type indices of the pairs that can be related. `None` allows every pair.
     pub type_pairs: Option<BTreeSet<[usize; 2]>>,
     #[serde(default)]
     pub calibration: Calibration,
@@ -40,12 +40,12 @@ fn is_zero(width: &usize) -> bool {
     *width == 0
 }
 
-/// The parts of the I-Decoder that the paper's Table 5 takes away.
+/// The parts of the I-Decoder that the paper's Table 5 ablates. `true` keeps a part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ablations {
     pub c_msa: bool,
-    /// Without them, SM-MSA is plain self-attention.
+    /// Whether SM-MSA is masked by the graph's edges. Otherwise it is plain self-attention.
     pub structured_masks: bool,
 }
 
@@ -69,7 +69,7 @@ pub enum ClueForm {
 impl ModelConfig {
     pub fn check(&self) -> Result<()> {
         let BertConfig { width, heads, positions, .. } = self.encoder;
-        let mut paired = self.type_pairs.iter().flatten().flatten();
+        let mut paired_types = self.type_pairs.iter().flatten().flatten();
         let rules = [
             (width > 0 && width.is_multiple_of(heads), "the encoder's heads must divide its width"),
             (width >= EDGE_KINDS && width.is_multiple_of(2), "the width is odd, or below 6"),
@@ -81,12 +81,15 @@ impl ModelConfig {
             (!self.relations.is_empty(), "there are no relations"),
             (self.calibration.temperature > 0.0, "the temperature must be above 0"),
             (self.calibration.knee >= 0.0, "the knee must not be negative"),
-            (paired.all(|&kind| kind < self.entity_types.len()), "a pair has an unknown type"),
+            (
+                paired_types.all(|&kind| kind < self.entity_types.len()),
+                "a pair has an unknown type",
+            ),
         ];
         rules.iter().find(|(holds, _)| !holds).map_or(Ok(()), |&(_, rule)| Err(Error::Config(rule)))
     }
 
-    /// The labels, with all that is known about each.
+    /// The entity types, the relations and the type pairs that can be related.
     pub fn schema(&self) -> Schema {
         let named = |pair: &[usize; 2]| pair.map(|kind| self.entity_types[kind].clone());
         Schema {

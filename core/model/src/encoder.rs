@@ -1,4 +1,5 @@
-//! BERT above its word embeddings, which the relation model and the tagger share.
+//! BERT, and its word-piece embeddings. The relation model and the tagger each have their own BERT
+//! layers, and share the embeddings.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -28,9 +29,9 @@ pub struct BertConfig {
 /// The word-piece embeddings.
 #[derive(Module, Debug)]
 pub struct Embeddings<B: Backend> {
-    /// `None` once `stored` has it.
+    /// The f32 table, `[vocabulary, d]`. It is `None` when `stored` holds the table instead.
     table: Option<Param<Tensor<B, 2>>>,
-    /// A text uses few rows, so a stored table stays on the host, as it is.
+    /// The int8 table from a model file. A text uses few rows, so it stays quantised on the host.
     #[module(skip)]
     stored: Option<Arc<QuantisedMatrix>>,
     #[module(skip)]
@@ -54,7 +55,8 @@ struct BertLayer<B: Backend> {
 visit_projections!(Bert: layers);
 visit_projections!(BertLayer: attention, feed_forward);
 
-/// What is read at one position: the sum of a word piece's embedding and a row of another table.
+/// The input at one position. Its embedding is the sum of a word piece's and of a row of the
+/// caller's `extras` table, which holds casings for the tagger and entity markers for NC-DRE.
 #[derive(Clone, Copy, Default)]
 pub struct Symbol {
     pub piece: Option<usize>,
@@ -70,7 +72,7 @@ pub struct BertOutput<B: Backend> {
     pub cls: Tensor<B, 2>,
 }
 
-/// A stretch of tokens that is encoded at once, and the part of it whose vectors are kept.
+/// A sliding window: the tokens that are encoded together, and those whose outputs are kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Window {
     pub read: Range<usize>,
@@ -98,6 +100,7 @@ impl BertConfig {
 }
 
 impl<B: Kernels> Embeddings<B> {
+    /// Replaces the f32 table with the int8 one, if `stored` has a matrix for its id and shape.
     pub(crate) fn keep_quantised(
         &mut self,
         stored: &mut impl FnMut(ParamId, Shape) -> Option<QuantisedMatrix>,
@@ -107,7 +110,7 @@ impl<B: Kernels> Embeddings<B> {
         self.table.take_if(|_| self.stored.is_some());
     }
 
-    /// `[pieces, d]`, with zeros for `None`.
+    /// Looks up the embeddings, `[pieces, d]`. A `None` gives a row of zeros.
     pub(crate) fn forward(
         &self,
         pieces: impl ExactSizeIterator<Item = Option<usize>>,
@@ -125,7 +128,7 @@ impl<B: Kernels> Embeddings<B> {
 }
 
 impl<B: Kernels> Bert<B> {
-    /// Encodes sequences of any length but zero. `extras` is the symbols' other table.
+    /// Encodes non-empty sequences of any length. `Symbol::extra` is a row of `extras`.
     pub fn forward(
         &self,
         sequences: &[Vec<Symbol>],
@@ -142,27 +145,27 @@ impl<B: Kernels> Bert<B> {
         let hidden = if B::PREFERS_BATCHES || sequences.len() > 1 {
             encode(&framed)
         } else {
-            // The windows of one sequence are equally long, so these lie as a batch's would.
+            // One sequence's windows are equally long, so these rows have the layout of a batch.
             concatenate(framed.chunks(1).map(encode).collect())
         };
 
         let mut starts = (0..).step_by(hidden.dims()[0] / framed.len());
-        let (mut summaries, mut rows) = (Vec::new(), Vec::new());
+        let (mut cls_rows, mut rows) = (Vec::new(), Vec::new());
         for windows in &windows {
             let starts = Vec::from_iter(starts.by_ref().take(windows.len()));
             let kept = windows.iter().zip(&starts).flat_map(|(Window { read, kept }, start)| {
                 kept.clone().map(move |token| start + 1 + token - read.start)
             });
             rows.push(Vec::from_iter(kept));
-            summaries.push(starts);
+            cls_rows.push(starts);
         }
         let layout = Layout::new::<B>(sequences.iter().map(Vec::len));
         let tokens = layout.gather(|sequence, at| [rows[sequence][at]]).apply(hidden.clone());
-        BertOutput { tokens, layout, cls: SparseRows::means(summaries).apply(hidden) }
+        BertOutput { tokens, layout, cls: SparseRows::means(cls_rows).apply(hidden) }
     }
 
-    /// Full windows that cover `tokens` and overlap by at least a quarter, the last one flush with
-    /// the end. Each overlap is shared out at its middle, so every token has context on both sides.
+    /// Full-size windows that cover `tokens` and overlap by at least a quarter, the last one flush
+    /// with the end. Each overlap is split at its middle, so every token has context on both sides.
     pub fn windows(&self, tokens: usize) -> Vec<Window> {
         let size = (self.positions.lazy_shape()[0] - 2).min(tokens);
         let stride = (size - size / 4).max(1);
@@ -177,7 +180,7 @@ impl<B: Kernels> Bert<B> {
         starts.iter().enumerate().map(window).filter(|window| !window.kept.is_empty()).collect()
     }
 
-    /// `[windows × padded length, d]`.
+    /// Runs BERT on windows that have their `[CLS]` and `[SEP]`: `[windows × padded length, d]`.
     fn encode(
         &self,
         windows: &[Vec<Symbol>],

@@ -64,7 +64,7 @@ pub enum Error {
     /// The two indices are equal, or one is past the document's entities.
     #[error("a pair needs two different entities of the document")]
     NoSuchPair,
-    /// A reading was given to another extractor than the one that made it.
+    /// A reading was given to an extractor other than the one that made it.
     #[error("another model read this document: read it again with this one")]
     ForeignReading,
     /// A GPU was demanded, and none can be used, for this reason.

@@ -1,8 +1,9 @@
 //! The networks, written once for every Burn back end, and the file that stores them.
 //!
-//! A [`Model`] has three parts. The [`mentions`] tagger finds names, the [`coreference`] scorer groups
-//! them into entities, and [`ncdre`], the paper's Figure 2, scores the relations of each pair. Nothing
-//! here touches files, the network or a clock, so the same code runs natively and as wasm.
+//! A [`Model`] has three parts. The [`mentions`] tagger finds names, the [`coreference`] scorer
+//! groups them into entities, and [`ncdre`], the paper's Figure 2, scores the relations of each
+//! pair. Nothing here touches files, the network or a clock, so the same code runs natively and as
+//! wasm.
 
 mod calibration;
 mod config;

@@ -13,7 +13,7 @@ use crate::nn::{Projection, VisitProjections, visit_projections};
 use crate::relabel::LabelMap;
 use crate::weights::{self, Weights};
 
-/// All that is learned. The path of fields to a parameter is its name in a model file.
+/// All learned parameters. The path of fields to a parameter is its name in a model file.
 #[derive(Module, Debug)]
 pub struct Model<B: Backend> {
     pub embeddings: Embeddings<B>,
@@ -28,9 +28,9 @@ visit_projections!(Model: tagger, ncdre);
 /// How the large matrices are multiplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
-    /// The same on every back end, to 1e-4.
+    /// Weights are dequantised to f32. Every back end then gives the same results, to 1e-4.
     F32,
-    /// As stored, with their inputs quantised too. This is for the CPU, where it is much faster.
+    /// Weights stay int8, and inputs are quantised too. This is much faster on the CPU.
     Int8,
 }
 
@@ -51,8 +51,9 @@ impl ModelConfig {
         }
     }
 
-    /// Copies a parameter from a model with the labels of `old` into `new`, its place in this one.
-    /// What belongs to a label that `old` lacks stays as it is in `new`.
+    /// Copies the parameter `name` from a model with the config `old` into `new`, its tensor in
+    /// this model, matching labels by name. The entries of labels that `old` lacks are left
+    /// unchanged.
     pub fn carry_over(&self, old: &Self, name: &str, from: &TensorData, new: &mut TensorData) {
         let labels = LabelMap::new(old, self);
         let reindexing = match name.split_once('.') {
@@ -69,7 +70,7 @@ impl ModelConfig {
 }
 
 impl<B: Kernels> Model<B> {
-    /// Strictly: a missing, extra or misshapen tensor is an error.
+    /// Builds a model from its weights. A missing, extra or misshapen tensor is an error.
     pub fn load(
         config: &ModelConfig,
         mut weights: Weights,
@@ -91,7 +92,7 @@ impl<B: Kernels> Model<B> {
         weights::load(model, weights, device)
     }
 
-    /// Lets the large products of training round their factors to 16 bits, where the back end gains by it.
+    /// Turns on mixed precision for training: the large projections may use 16-bit operands.
     pub fn narrow(&mut self) {
         self.visit_projections(&mut Projection::narrow);
     }

@@ -1,10 +1,10 @@
-//! How the labels of one model map to those of another, so that their weights can follow.
+//! Maps the labels of one model to those of another, so that their weights can be copied over.
 
 use burn::tensor::TensorData;
 
 use crate::config::ModelConfig;
 
-/// For each label of a new model, its index in an old one, if that has it.
+/// For each label of a new model, its index in the old model, or `None` if the label is new.
 pub(crate) struct LabelMap {
     pub entity_types: Vec<Option<usize>>,
     pub relations: Vec<Option<usize>>,
@@ -29,7 +29,7 @@ impl LabelMap {
         }
     }
 
-    /// The sources of a table that has two rows for each entity type, from row `first` on.
+    /// The old row of each new row, in a table with two rows for each entity type from `first` on.
     pub fn two_per_entity_type(&self, first: usize) -> impl Iterator<Item = Option<usize>> {
         let rows = move |kind: &Option<usize>| [0, 1].map(|row| Some(first + 2 * (*kind)? + row));
         self.entity_types.iter().flat_map(rows)

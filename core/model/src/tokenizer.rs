@@ -17,11 +17,11 @@ pub struct Words {
 }
 
 impl Tokenizer {
-    /// From the contents of a Hugging Face `tokenizer.json`.
+    /// Parses the contents of a Hugging Face `tokenizer.json`.
     pub fn from_json(json: &str) -> Result<Self> {
-        let mut tokenizer: tokenizers::Tokenizer = json.parse().map_err(failed)?;
-        // Published tokenizers often cut and pad to a fixed length.
-        tokenizer.with_truncation(None).map_err(failed)?.with_padding(None);
+        let mut tokenizer: tokenizers::Tokenizer = json.parse().map_err(tokenizer_error)?;
+        // Published tokenizers often truncate and pad to a fixed length.
+        tokenizer.with_truncation(None).map_err(tokenizer_error)?.with_padding(None);
         Ok(Self(tokenizer))
     }
 
@@ -34,13 +34,13 @@ impl Tokenizer {
         self.0.token_to_id(entry).map(|id| id as usize)
     }
 
-    /// The piece that stands for a hidden word.
+    /// The id of `[MASK]`.
     pub fn mask(&self) -> Result<usize> {
         self.id("[MASK]").ok_or_else(|| Error::Tokenizer("it has no [MASK] token".to_owned()))
     }
 
     pub fn pieces(&self, word: &str) -> Result<Vec<usize>> {
-        let encoding = self.0.encode_fast(word, false).map_err(failed)?;
+        let encoding = self.0.encode_fast(word, false).map_err(tokenizer_error)?;
         Ok(encoding.get_ids().iter().map(|&id| id as usize).collect())
     }
 
@@ -56,6 +56,6 @@ impl Tokenizer {
     }
 }
 
-fn failed(error: tokenizers::Error) -> Error {
+fn tokenizer_error(error: tokenizers::Error) -> Error {
     Error::Tokenizer(error.to_string())
 }

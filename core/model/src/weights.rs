@@ -10,19 +10,19 @@ use crate::error::{Error, Result};
 /// Named f32 tensors on the host.
 pub type Weights = BTreeMap<String, TensorData>;
 
-/// The numbers in the data of a safetensors F32 tensor.
+/// Decodes the little-endian bytes of a safetensors F32 tensor.
 pub fn f32_values(bytes: &[u8]) -> Vec<f32> {
     bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
 }
 
-/// Reads every parameter back from its device. Not for a browser's GPU, which cannot be waited for.
+/// Reads every parameter back from its device. This blocks, so it cannot run on a browser's GPU.
 pub fn collect<B: Backend>(module: &impl Module<B>) -> Weights {
-    let mut collector = Collector { reads: true, ..Collector::default() };
+    let mut collector = Collector { read_values: true, ..Collector::default() };
     module.visit(&mut collector);
     collector.weights
 }
 
-/// Every parameter's name, without drawing or reading its values.
+/// Every parameter's name. This neither initialises nor reads any values.
 pub(crate) fn names<B: Backend>(module: &impl Module<B>) -> HashMap<ParamId, String> {
     let mut collector = Collector::default();
     module.visit(&mut collector);
@@ -51,7 +51,7 @@ pub fn load<B: Backend, M: Module<B>>(
     }
 }
 
-/// `data` on the device, in one dimension.
+/// Uploads `data` to the device as a flat tensor.
 pub fn flatten<B: Backend>(mut data: TensorData, device: &B::Device) -> Tensor<B, 1> {
     data.shape = Shape::new([data.num_elements()]);
     Tensor::from_data(data, device)
@@ -69,7 +69,7 @@ pub fn assign<B: Backend, M: Module<B>>(
 
 #[derive(Default)]
 struct Collector {
-    reads: bool,
+    read_values: bool,
     names: HashMap<ParamId, String>,
     path: Vec<String>,
     weights: Weights,
@@ -86,7 +86,7 @@ impl<B: Backend> ModuleVisitor<B> for Collector {
 
     fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<B, D>>) {
         self.names.insert(param.id, self.path.join("."));
-        if self.reads {
+        if self.read_values {
             self.weights.insert(self.path.join("."), param.val().into_data());
         }
     }

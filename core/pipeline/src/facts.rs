@@ -1,4 +1,4 @@
-//! From the scores of every pair to the facts that are reported.
+//! Turns the scores of every pair into the facts that are reported.
 
 use ncdre_document::{Clue, Document, Fact, Status, WeightedWord};
 use ncdre_model::ModelConfig;
@@ -15,14 +15,14 @@ pub struct Options {
     pub threshold: f32,
     /// Which words each fact carries.
     pub clues: Clues,
-    /// Whether a given entity of a type that the model lacks is passed over, and not an error.
+    /// Whether a given entity of a type that the model lacks is skipped, rather than an error.
     pub skip_unknown_types: bool,
 }
 
 /// Which words each fact carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clues {
-    /// This many words outside mentions, heaviest first.
+    /// This many words outside mentions, by descending attention weight.
     Top(usize),
     /// Every word of the passage, in order.
     All,
@@ -86,7 +86,7 @@ impl Facts {
         }
     }
 
-    /// The likeliest first.
+    /// The facts by descending score.
     pub fn ranked(self) -> Vec<Fact> {
         let mut facts: Vec<_> = self.0.into_values().collect();
         facts.sort_by(|a, b| b.score.unwrap_or(0.0).total_cmp(&a.score.unwrap_or(0.0)));

@@ -1,4 +1,4 @@
-//! Questions about one pair of a text that has been read.
+//! Inspects one pair of a reading: its scores, its heatmap and the I-Decoder's attention.
 
 use ncdre_document::{Explanation, Inside, Relation, RelationScore, Span};
 use ncdre_kernels::{Kernels, to_host};
@@ -11,25 +11,25 @@ use crate::pipeline::Pipeline;
 use crate::reading::Reading;
 use crate::scored::Scored;
 
-/// Which passage answers for a pair, and what it says.
-struct Answer {
+/// The passage that scores a pair highest, and the pair's explanation there.
+struct BestPassage {
     passage: usize,
-    /// As the passage numbers its entities.
+    /// The pair, in the passage's entity indices.
     pair: [usize; 2],
     explanation: Explanation,
 }
 
 impl<B: Kernels> Pipeline<B> {
-    /// Scores and heatmap for any two entities, from the passage that scores `relation` highest,
-    /// or with no `relation`, any relation.
+    /// The scores and the heatmap of any two entities. They come from the passage that scores
+    /// `relation` highest, or with `None` from the one with the highest score for any relation.
     pub async fn explain(
         &self,
         reading: &mut Reading,
         [head, tail]: [usize; 2],
         relation: Option<&str>,
     ) -> Result<Explanation> {
-        let answer = self.answer(reading, [head, tail], relation).await?;
-        Ok(answer.map_or(Explanation { head, tail, ..Explanation::default() }, |it| it.explanation))
+        let found = self.best_passage(reading, [head, tail], relation).await?;
+        Ok(found.map_or(Explanation { head, tail, ..Explanation::default() }, |it| it.explanation))
     }
 
     /// As [`Self::explain`], from the same passage with the words that overlap `hidden` masked.
@@ -40,14 +40,14 @@ impl<B: Kernels> Pipeline<B> {
         relation: Option<&str>,
         hidden: &[Span],
     ) -> Result<Explanation> {
-        let Some(answer) = self.answer(reading, [head, tail], relation).await? else {
+        let Some(found) = self.best_passage(reading, [head, tail], relation).await? else {
             return Ok(Explanation { head, tail, ..Explanation::default() });
         };
-        let passage = &reading.passages[answer.passage];
+        let passage = &reading.passages[found.passage];
         let input = passage.masked(hidden, self.tokenizer.mask()?);
-        let pairs = Some(answer.pair).filter(|&pair| passage.may_relate(pair, &self.config));
+        let pairs = Some(found.pair).filter(|&pair| passage.may_relate(pair, &self.config));
         let scored = Scored::all(vec![(&input, Vec::from_iter(pairs))], &self.model).await?;
-        Ok(self.explanation(passage, &scored[0], answer.pair))
+        Ok(self.explanation(passage, &scored[0], found.pair))
     }
 
     /// The I-Decoder's graph and attention, for the passage that [`Self::explain`] picks.
@@ -57,13 +57,15 @@ impl<B: Kernels> Pipeline<B> {
         pair: [usize; 2],
         relation: Option<&str>,
     ) -> Result<Option<Inside>> {
-        let Some(answer) = self.answer(reading, pair, relation).await? else { return Ok(None) };
-        let inside = match reading.inside.take() {
-            Some((passage, inside)) if passage == answer.passage => inside,
-            _ => self.trace(&reading.passages[answer.passage]).await?,
+        let Some(found) = self.best_passage(reading, pair, relation).await? else {
+            return Ok(None);
         };
-        reading.inside = Some((answer.passage, inside.clone()));
-        Ok(Some(Inside { words: answer.explanation.words, ..inside }))
+        let inside = match reading.inside.take() {
+            Some((passage, inside)) if passage == found.passage => inside,
+            _ => self.trace(&reading.passages[found.passage]).await?,
+        };
+        reading.inside = Some((found.passage, inside.clone()));
+        Ok(Some(Inside { words: found.explanation.words, ..inside }))
     }
 
     /// Encodes a passage again, and reads the I-Decoder's attention. The result has no words yet.
@@ -92,12 +94,12 @@ impl<B: Kernels> Pipeline<B> {
         })
     }
 
-    async fn answer(
+    async fn best_passage(
         &self,
         reading: &mut Reading,
         [head, tail]: [usize; 2],
         relation: Option<&str>,
-    ) -> Result<Option<Answer>> {
+    ) -> Result<Option<BestPassage>> {
         self.check_owner(reading)?;
         if head == tail || head.max(tail) >= reading.document.entities().len() {
             return Err(Error::NoSuchPair);
@@ -120,7 +122,7 @@ impl<B: Kernels> Pipeline<B> {
         }
         Ok(best.map(|(_, passage, pair, scored)| {
             let explanation = self.explanation(&reading.passages[passage], &scored, pair);
-            Answer { passage, pair, explanation }
+            BestPassage { passage, pair, explanation }
         }))
     }
 

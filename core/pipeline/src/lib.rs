@@ -1,4 +1,4 @@
-//! The way from text to facts, on any Burn back end. Start at [`Pipeline`].
+//! The extraction pipeline, from text to facts, on any Burn back end. Start at [`Pipeline`].
 //!
 //! Programs use `ncdre-engine`, which picks the back end and runs this on threads. The trainer uses
 //! this crate directly, to score a model on the device that trains it.

@@ -10,7 +10,8 @@ use std::ops::Range;
 const WHOLE: Size = Size { tokens: 1024, entities: 64 };
 /// A longer one runs as passages of about training size that overlap by half, so cost is linear.
 const PASSAGE: Size = Size { tokens: 384, entities: 32 };
-/// A passage cannot end inside a word, so only this bounds the pairs of a heap of given mentions.
+/// A passage cannot end inside a word, so this limit is what bounds the number of pairs when many
+/// given mentions start at the same word.
 const MAX_MENTIONS_AT_A_WORD: usize = 32;
 /// The share of a pair's attention that makes a sentence evidence, as in DREEAM.
 const EVIDENCE_SHARE: f32 = 0.2;
@@ -20,13 +21,13 @@ struct Size {
     entities: usize,
 }
 
-/// Part of a document, and the way back from the model's indices to the document's.
+/// Part of a document as the model's input, with maps from the input's indices to the document's.
 pub struct Passage {
     pub span: Span,
     pub input: Input,
     /// The document's index of each of the input's entities, ascending.
     pub entities: Vec<usize>,
-    /// The index of each one's type.
+    /// The type index of each of `entities`.
     kinds: Vec<usize>,
     /// The document's index of each of the input's sentences, ascending.
     pub sentences: Vec<usize>,
@@ -42,7 +43,7 @@ pub struct PassageWord {
     pub in_mention: bool,
 }
 
-/// A word with all that the cutting and marking need to know about it.
+/// A word with its pieces, its sentence and the mentions that start at it.
 struct MarkedWord<'a> {
     span: Span,
     pieces: &'a [usize],
@@ -54,6 +55,7 @@ struct MarkedWord<'a> {
 struct MentionStart {
     entity: usize,
     kind: usize,
+    /// The mention's length in words.
     words: usize,
 }
 
@@ -65,18 +67,18 @@ impl Passage {
         Ok(passages.filter(|passage| passage.entities.len() >= 2).collect())
     }
 
-    /// With its spans moved from the clean text of `prose` into the original. A word that is not
-    /// there, as a full stop after a title is not, becomes part of the one before it.
+    /// Maps the spans from the clean text of `prose` to the original. A word that the original
+    /// lacks, such as a full stop added after a title, is merged into its neighbour.
     pub(crate) fn into_original(mut self, prose: &Prose) -> Self {
         self.span = prose.original(self.span);
         self.words.iter_mut().for_each(|word| word.span = prose.original(word.span));
         self.words.dedup_by(|word, before| {
-            let is_apart = |span: Span| span.start < span.end;
+            let has_text = |span: Span| span.start < span.end;
             let merges =
-                !is_apart(word.span) || !is_apart(before.span) || word.span.start < before.span.end;
+                !has_text(word.span) || !has_text(before.span) || word.span.start < before.span.end;
             if merges {
                 before.span.start =
-                    if is_apart(before.span) { before.span.start } else { word.span.start };
+                    if has_text(before.span) { before.span.start } else { word.span.start };
                 (before.span.end, before.tokens.end) = (word.span.end, word.tokens.end);
             }
             merges
@@ -84,7 +86,7 @@ impl Passage {
         self
     }
 
-    /// Every ordered pair that may be related, ascending, as the input numbers its entities.
+    /// Every ordered pair whose types may be related, ascending, in the input's entity indices.
     pub fn pairs(&self, config: &ModelConfig) -> Vec<[usize; 2]> {
         let count = self.entities.len();
         let pairs = (0..count).flat_map(|head| (0..count).map(move |tail| [head, tail]));
@@ -96,7 +98,7 @@ impl Passage {
         pair[0] != pair[1] && config.type_pairs.as_ref().is_none_or(|pairs| pairs.contains(&kinds))
     }
 
-    /// The input's numbers for two of the document's entities, if both are here.
+    /// The input's indices for two of the document's entities, if both are in this passage.
     pub fn local_pair(&self, head: usize, tail: usize) -> Option<[usize; 2]> {
         Some([self.entities.binary_search(&head).ok()?, self.entities.binary_search(&tail).ok()?])
     }
@@ -135,25 +137,25 @@ impl Passage {
 
     /// One pair's attention to the tokens, summed by word.
     pub(crate) fn heatmap(&self, attention: &[f32]) -> Vec<WeightedWord> {
-        let weigh = |word: &PassageWord| WeightedWord {
+        let word_weight = |word: &PassageWord| WeightedWord {
             span: word.span,
             weight: attention[word.tokens.clone()].iter().fold(0.0, |sum, weight| sum + weight),
             in_mention: word.in_mention,
         };
-        self.words.iter().map(weigh).collect()
+        self.words.iter().map(word_weight).collect()
     }
 
-    /// The sentences that hold much of the pair's attention, or else the one that holds most.
+    /// The sentences with at least `EVIDENCE_SHARE` of the pair's attention, or else the top one.
     ///
-    /// A reader must find both entities in them. So for one that they do not mention, the sentence
-    /// of its latest mention before them is added, which is where a pronoun leads, or else the next.
+    /// The evidence must name both entities. If it lacks one, the nearest sentence that mentions it
+    /// is added. Earlier sentences are preferred, since that is where a pronoun's antecedent is.
     pub(crate) fn evidence(&self, pair: [usize; 2], attention: &[f32]) -> Vec<usize> {
         let Input { sentences, mentions, .. } = &self.input;
         let shares: Vec<f32> =
             sentences.iter().map(|it| attention[it.clone()].iter().sum()).collect();
-        let enough = shares.iter().copied().fold(0.0, f32::max).min(EVIDENCE_SHARE);
+        let cutoff = shares.iter().copied().fold(0.0, f32::max).min(EVIDENCE_SHARE);
         let mut chosen: BTreeSet<_> =
-            (0..shares.len()).filter(|&at| shares[at] >= enough).collect();
+            (0..shares.len()).filter(|&at| shares[at] >= cutoff).collect();
         let last = chosen.last().copied().unwrap_or(0);
         for entity in pair {
             let mentioned = mentions.iter().filter(|it| it.entity == entity).map(|it| it.sentence);
@@ -206,6 +208,7 @@ impl Passage {
     }
 }
 
+/// Annotates each word with its sentence and its mentions.
 fn mark<'a>(
     document: &Document,
     words: &'a Words,
@@ -240,13 +243,13 @@ fn mark<'a>(
     Ok(marked)
 }
 
-/// Ranges of words that cover them all.
+/// The word ranges of the passages. They cover every word, and overlap by about half.
 fn cut(words: &[MarkedWord]) -> Vec<Range<usize>> {
-    let size = if fitting(words, &WHOLE) == words.len() { WHOLE } else { PASSAGE };
+    let size = if count_fitting(words, &WHOLE) == words.len() { WHOLE } else { PASSAGE };
     let mut ranges = Vec::new();
     let mut start = 0;
     while start < words.len() {
-        let limit = start + fitting(&words[start..], &size).max(1);
+        let limit = start + count_fitting(&words[start..], &size).max(1);
         if limit == words.len() {
             ranges.push(start..limit);
             break;
@@ -260,7 +263,7 @@ fn cut(words: &[MarkedWord]) -> Vec<Range<usize>> {
 }
 
 /// How many of the first words fit in `size`.
-fn fitting(words: &[MarkedWord], size: &Size) -> usize {
+fn count_fitting(words: &[MarkedWord], size: &Size) -> usize {
     let (mut tokens, mut entities) = (0, HashSet::new());
     let fits = |word: &&MarkedWord| {
         tokens += word.pieces.len().max(1) + 2 * word.starts.len();
@@ -273,10 +276,10 @@ fn fitting(words: &[MarkedWord], size: &Size) -> usize {
 /// The word among `options` to cut before: one that starts a sentence if there is any, else one
 /// that splits no mention, and of those the nearest to `ideal`.
 fn best_cut(words: &[MarkedWord], options: Range<usize>, ideal: usize) -> usize {
-    let harm = |&index: &usize| {
+    let cost = |&index: &usize| {
         let word = &words[index];
         let splits_mention = word.in_mention && word.starts.is_empty();
         (word.sentence == words[index - 1].sentence, splits_mention, index.abs_diff(ideal))
     };
-    options.min_by_key(harm).expect("there is always a word to cut before")
+    options.min_by_key(cost).expect("there is always a word to cut before")
 }

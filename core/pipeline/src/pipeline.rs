@@ -1,4 +1,4 @@
-//! The whole way from text to facts.
+//! The stages of extraction, from text to facts.
 
 use std::collections::BTreeMap;
 use std::slice;
@@ -98,7 +98,7 @@ impl<B: Kernels> Pipeline<B> {
         self.known_answer.check(&self.model, &self.config).await
     }
 
-    /// Runs every stage on one document, and keeps the scores for questions about its pairs.
+    /// Runs every stage on one document, and caches the scores so that its pairs can be inspected.
     pub async fn extract(
         &self,
         document: Document,
@@ -110,7 +110,7 @@ impl<B: Kernels> Pipeline<B> {
         Ok(reading)
     }
 
-    /// Runs every stage on many documents, which a GPU takes in batches. If one fails, all do.
+    /// Runs every stage on many documents, which a GPU takes in batches. One error fails them all.
     pub async fn extract_all(
         &self,
         mut documents: Vec<Document>,
@@ -204,15 +204,16 @@ impl<B: Kernels> Pipeline<B> {
         Ok(())
     }
 
-    /// Every margin above `least`, each from the passage where it is highest.
-    pub async fn margins(&self, reading: &mut Reading, least: f32) -> Result<Vec<Margin>> {
+    /// Every margin above `min_margin`, each from the passage where it is highest.
+    pub async fn margins(&self, reading: &mut Reading, min_margin: f32) -> Result<Vec<Margin>> {
         self.check_owner(reading)?;
         let mut highest = BTreeMap::new();
         for passage in 0..reading.passages.len() {
             let scored = self.score_one(reading, passage).await?;
             for (pair, logits) in scored.pairs() {
                 let [head, tail] = pair.map(|entity| reading.passages[passage].entities[entity]);
-                for (relation, margin) in margins(logits).enumerate().filter(|it| it.1 > least) {
+                for (relation, margin) in margins(logits).enumerate().filter(|it| it.1 > min_margin)
+                {
                     let best = highest.entry([head, tail, relation]).or_insert(margin);
                     *best = margin.max(*best);
                 }
@@ -259,10 +260,8 @@ impl<B: Kernels> Pipeline<B> {
             |at: &PassageIndex| readings[at.reading].scores.get(&passage(at).input).cloned();
         let cached: Vec<_> = wanted.iter().map(cached).collect();
         let missing = wanted.iter().zip(&cached).filter(|(_, cached)| cached.is_none());
-        let questions =
-            missing.map(|(at, _)| (&passage(at).input, passage(at).pairs(&self.config)));
-        let mut new =
-            Scored::all(questions.collect(), &self.model).await?.into_iter().map(Arc::new);
+        let requests = missing.map(|(at, _)| (&passage(at).input, passage(at).pairs(&self.config)));
+        let mut new = Scored::all(requests.collect(), &self.model).await?.into_iter().map(Arc::new);
         let complete = |(at, cached): (&PassageIndex, Option<Arc<Scored>>)| {
             cached.unwrap_or_else(|| {
                 let scored = new.next().expect("each missing passage was scored");

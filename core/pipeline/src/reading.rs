@@ -7,7 +7,7 @@ use ncdre_model::ncdre::Input;
 use crate::passage::Passage;
 use crate::scored::Scored;
 
-/// This is about 25,000 words. Later passages are scored again when asked for, which bounds memory.
+/// The cache holds about 25,000 words, to bound memory. Later passages are rescored on demand.
 const CACHED_PASSAGES: usize = 256;
 
 /// A document with its entities, cut into passages. Each passage is scored when it is first needed,
@@ -22,7 +22,7 @@ pub struct Reading {
     pub(crate) scores: HashMap<Input, Arc<Scored>>,
     /// How many passages `scores` may hold.
     pub(crate) capacity: usize,
-    /// The I-Decoder's attention for the passage that was last looked into.
+    /// The last result of `look_inside`, with the index of its passage.
     pub(crate) inside: Option<(usize, Inside)>,
 }
 
@@ -37,7 +37,7 @@ impl Reading {
         &self.document
     }
 
-    /// Gives up the cached scores, and keeps the document.
+    /// Drops the cached scores, and returns the document.
     pub fn into_document(self) -> Document {
         self.document
     }

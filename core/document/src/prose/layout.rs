@@ -9,30 +9,30 @@ use super::noise::{self, BULLETS};
 use super::pattern::regex;
 use crate::Span;
 
-/// Nobody wraps wider than this, and narrower lines are a list unless they show otherwise.
+/// The usual widths of hard-wrapped text. Any other width needs evidence from the words.
 const WRAP_WIDTHS: std::ops::RangeInclusive<usize> = 30..=200;
-/// The share of its neighbours' width that a wrapped line, with the next word, fills at least. It
-/// is below 1 because lines copied from print are equal in length, not in letters.
-const FULL: f32 = 0.8;
+/// A wrapped line plus the next word fills at least this fraction of the widest nearby line. It is
+/// below 1 because lines copied from print have equal widths but unequal numbers of letters.
+const MIN_FILL: f32 = 0.8;
 /// How many lines on each side are compared.
 const NEIGHBOURS: usize = 3;
 /// No title or sentence ends in one of these.
-const LINKING_WORDS: [&str; 21] = [
+const FUNCTION_WORDS: [&str; 21] = [
     "a", "an", "the", "of", "in", "on", "at", "to", "by", "for", "from", "with", "and", "or", "as",
     "is", "was", "are", "were", "his", "its",
 ];
-/// With a capital, these start a sentence.
-const OPENERS: [&str; 8] = ["He", "She", "It", "They", "We", "His", "Her", "Its"];
+/// These capitalised pronouns start a sentence.
+const SENTENCE_OPENERS: [&str; 8] = ["He", "She", "It", "They", "We", "His", "Her", "Its"];
 
 static LINE: LazyLock<Regex> = LazyLock::new(|| regex(r"\S[^\n\r\v\f\x85\u2028\u2029]*"));
-/// What may be a list item's or a heading's mark, or else just a dash or a number.
-static MARK: LazyLock<Regex> = LazyLock::new(|| {
+/// Matches what may be a list or heading marker. It may also be just a dash or a number.
+static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"^(?:[-*+–—·]|#{1,6}|[0-9]{1,2}[.)]|\(?(?:[a-h]|[ivx]{1,4})\))[ \t\xa0]")
 });
 
 pub struct Layout<'a> {
     text: &'a str,
-    /// Those that are not blank.
+    /// The lines that are not blank.
     lines: Vec<Line<'a>>,
     /// If the current block began with a bullet or a number, how far that was indented.
     item_indent: Option<usize>,
@@ -44,7 +44,7 @@ struct Line<'a> {
     width: usize,
     indent: usize,
     follows_blank: bool,
-    /// Whether the words on either side show that it continues the line above.
+    /// Whether the words round the line break show that this line continues the one above.
     runs_on: bool,
 }
 
@@ -65,8 +65,8 @@ impl<'a> Layout<'a> {
                 indent: between.len() - between.trim_end_matches([' ', '\t']).len(),
                 follows_blank: between.matches('\n').count() > 1 || between.contains("\r\r"),
                 runs_on: !above.is_empty()
-                    && !MARK.is_match(line)
-                    && (LINKING_WORDS.contains(&last)
+                    && !MARKER.is_match(line)
+                    && (FUNCTION_WORDS.contains(&last)
                         || last.ends_with([',', '–', '-', '(', '&'])
                         || (first.starts_with(char::is_lowercase)
                             && !first.contains(char::is_uppercase))),
@@ -75,8 +75,8 @@ impl<'a> Layout<'a> {
         Self { text, lines, item_indent: None }
     }
 
-    /// Whether a new block starts after `gap`, which then grows to cover the block's mark. Gaps
-    /// must come in order.
+    /// Whether a new block (a paragraph, title or list item) starts after `gap`. If a list or
+    /// heading marker follows, `gap` is extended over it. Gaps must come in order.
     pub fn starts_block(&mut self, gap: &mut Span) -> bool {
         let has_bullet = gap.of(self.text).contains(BULLETS);
         let begun = self.lines.partition_point(|line| line.start <= gap.end);
@@ -84,28 +84,32 @@ impl<'a> Layout<'a> {
         else {
             return has_bullet;
         };
-        let mark = MARK.find(&self.text[gap.end..]);
-        let is_item = mark.is_some_and(|mark| {
+        let marker = MARKER.find(&self.text[gap.end..]);
+        let is_item = marker.is_some_and(|marker| {
             let number = |line: &str| line.split(['.', ')']).next()?.parse::<u8>().ok();
             // Running text, too, may be wrapped before a number or a dash.
             let is_next = || {
-                let next = self.lines.get(index + 1).filter(|next| MARK.is_match(next.text));
-                next.is_some_and(|next| number(next.text) == number(mark.as_str()).map(|it| it + 1))
+                let next = self.lines.get(index + 1).filter(|next| MARKER.is_match(next.text));
+                next.is_some_and(|next| {
+                    number(next.text) == number(marker.as_str()).map(|it| it + 1)
+                })
             };
-            mark.as_str().starts_with(['*', '+', '·', '#'])
+            marker.as_str().starts_with(['*', '+', '·', '#'])
                 || self.item_indent.is_some()
                 || is_next()
                 || !self.is_wrapped(index)
                 || self.lines[index - 1].text.ends_with(':')
         });
-        if let Some(mark) = mark.filter(|_| is_item) {
-            gap.end = noise::gap_end(self.text, gap.end + mark.end());
+        if let Some(marker) = marker.filter(|_| is_item) {
+            gap.end = noise::gap_end(self.text, gap.end + marker.end());
         }
         let Line { indent, follows_blank, .. } = self.lines[index];
-        let hangs = !follows_blank && self.item_indent.is_some_and(|item| indent > item);
-        let starts_block = has_bullet || is_item || !(hangs || self.is_wrapped(index));
+        let has_hanging_indent =
+            !follows_blank && self.item_indent.is_some_and(|item| indent > item);
+        let starts_block = has_bullet || is_item || !(has_hanging_indent || self.is_wrapped(index));
         if starts_block {
-            let is_listed = has_bullet || mark.is_some_and(|mark| !mark.as_str().starts_with('#'));
+            let is_listed =
+                has_bullet || marker.is_some_and(|marker| !marker.as_str().starts_with('#'));
             self.item_indent = is_listed.then_some(indent);
         }
         starts_block
@@ -133,10 +137,10 @@ impl<'a> Layout<'a> {
         let restarts =
             ["The", "A"].contains(&first) || above.text.split(' ').any(|word| word == first);
         let is_title = is_first && restarts && is_in_title_case(above.text);
-        if is_title || (OPENERS.contains(&first) && !others_run_on) {
+        if is_title || (SENTENCE_OPENERS.contains(&first) && !others_run_on) {
             return false;
         }
-        let is_full = (above.width + 1 + first.width()) as f32 > FULL * width as f32;
+        let is_full = (above.width + 1 + first.width()) as f32 > MIN_FILL * width as f32;
         is_full && (others_run_on || (!line.follows_blank && WRAP_WIDTHS.contains(&width)))
     }
 }
@@ -145,12 +149,12 @@ pub fn ends_in_punctuation(text: &str) -> bool {
     text.trim_end_matches(['"', '\'', ')', ']', '»']).ends_with(['.', '!', '?', '…', ':', ';', ','])
 }
 
-/// A no-break space is no place to wrap.
+/// The text up to the first place where a line can wrap, which a no-break space is not.
 fn first_word(line: &str) -> &str {
     line.split([' ', '\t']).next().unwrap_or_default()
 }
 
 fn is_in_title_case(line: &str) -> bool {
-    let fits = |word: &str| !word.starts_with(char::is_lowercase) || LINKING_WORDS.contains(&word);
+    let fits = |word: &str| !word.starts_with(char::is_lowercase) || FUNCTION_WORDS.contains(&word);
     line.split_whitespace().all(fits) && !line.contains(". ")
 }

@@ -1,4 +1,4 @@
-//! Text as people bring it, rewritten as the running prose that the model was trained on.
+//! Text normalisation: rewrites raw text as the running prose that the model was trained on.
 
 mod layout;
 mod markup;
@@ -8,11 +8,11 @@ mod pattern;
 use crate::Span;
 use layout::Layout;
 
-/// A clean copy of a text, and the way from each to the other.
+/// A clean copy of a text, with the alignment that maps spans between the two.
 ///
 /// The copy has single spaces, straight quotes and composed accents, and no citation marks,
-/// bullets, Markdown, HTML, emoji or invisible characters. Each paragraph, title or list item is one
-/// line that ends in punctuation.
+/// bullets, Markdown, HTML, emoji or invisible characters. Each paragraph, title or list item is
+/// one line that ends in punctuation.
 ///
 /// ```
 /// use ncdre_document::{Document, Prose, Span};
@@ -26,7 +26,7 @@ use layout::Layout;
 #[derive(Default)]
 pub struct Prose {
     text: String,
-    /// Each changed stretch, in order: its span in the original, then in `text`.
+    /// Each replacement, in order: its span in the original, and then in `text`.
     edits: Vec<[Span; 2]>,
 }
 
@@ -34,13 +34,13 @@ const ORIGINAL: usize = 0;
 const CLEAN: usize = 1;
 
 impl Prose {
-    /// Noise stays if it is all that one of the ordered `mentions` consists of.
+    /// Cleans `original`, but keeps any run of noise that holds one of the sorted `mentions`.
     pub(crate) fn new(original: &str, mentions: &[Span]) -> Self {
         let holds_mention = |gap: Span| {
             let later = &mentions[mentions.partition_point(|span| span.start < gap.start)..];
             later.iter().take_while(|span| span.start < gap.end).any(|span| span.end <= gap.end)
         };
-        let (given, original) = (original, &*markup::hide_marks(original));
+        let (given, original) = (original, &*markup::hide_markup(original));
         let (mut prose, mut layout) = (Self::default(), Layout::new(original));
         let mut at = 0;
         while at < original.len() {
@@ -54,10 +54,10 @@ impl Prose {
                 prose.end_block(gap.start);
                 prose.replace(original, gap, "\n");
             } else {
-                prose.replace(original, gap, noise::joint(original, gap));
+                prose.replace(original, gap, noise::gap_replacement(original, gap));
             }
             at = noise::next_gap(original, gap.end);
-            prose.push_letters(original, Span::new(gap.end, at));
+            prose.push_normalised(original, Span::new(gap.end, at));
         }
         let end = prose.original(Span::new(0, prose.text.len())).end;
         prose.edits.retain(|edit| edit[ORIGINAL].start < end);
@@ -72,17 +72,17 @@ impl Prose {
 
     /// Where a span of the clean text came from. That is empty for a full stop that was added.
     pub fn original(&self, span: Span) -> Span {
-        self.carry(span, CLEAN, ORIGINAL)
+        self.map_span(span, CLEAN, ORIGINAL)
     }
 
     /// Where a span of the original is in the clean text.
     pub(crate) fn clean(&self, span: Span) -> Span {
-        let Span { start, end } = self.carry(span, ORIGINAL, CLEAN);
+        let Span { start, end } = self.map_span(span, ORIGINAL, CLEAN);
         Span::new(start.min(self.text.len()), end.min(self.text.len()))
     }
 
-    /// An end that lies within an edit moves outwards.
-    fn carry(&self, span: Span, from: usize, to: usize) -> Span {
+    /// Maps a span between the two texts. An end that lies within an edit moves outwards.
+    fn map_span(&self, span: Span, from: usize, to: usize) -> Span {
         let after = |edits: usize, offset: usize| match self.edits[..edits].last() {
             Some(edit) => edit[to].end + offset.saturating_sub(edit[from].end),
             None => offset,
@@ -96,12 +96,12 @@ impl Prose {
         Span::new(start, after(begun, span.end).max(start))
     }
 
-    fn push_letters(&mut self, original: &str, span: Span) {
+    fn push_normalised(&mut self, original: &str, span: Span) {
         let mut at = span.start;
-        for (odd, plain) in noise::odd_letters(original, span) {
-            self.text += &original[at..odd.start];
-            self.replace(original, odd, &plain);
-            at = odd.end;
+        for (source, plain) in noise::normalisations(original, span) {
+            self.text += &original[at..source.start];
+            self.replace(original, source, &plain);
+            at = source.end;
         }
         let end = span.end - usize::from(noise::splits_word(original, span));
         self.text += &original[at..end];

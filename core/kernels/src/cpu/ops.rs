@@ -11,7 +11,7 @@ use crate::ops::Kernels;
 use crate::sparse::SparseRows;
 use crate::vector::{self, vectorised};
 
-/// How many rows of a norm a thread takes at once.
+/// The number of rows in one parallel task of layer normalisation.
 const NORM_ROWS: usize = 32;
 
 impl Kernels for Cpu {
@@ -26,7 +26,7 @@ impl Kernels for Cpu {
             matrix(vec![0.0; sums.count() * width], width),
             #[inline(always)]
             |output| {
-                for (sum, terms) in output.chunks_mut(width).zip(sums.each()) {
+                for (sum, terms) in output.chunks_mut(width).zip(sums.iter_rows()) {
                     for &(row, weight) in terms {
                         for (sum, value) in sum.iter_mut().zip(&x[row * width..][..width]) {
                             *sum += weight * value;
@@ -91,13 +91,13 @@ impl Kernels for Cpu {
     fn add_layer_norm(
         x: Matrix,
         residual: Option<Matrix>,
-        scaling: [Tensor<Self, 1>; 2],
+        affine: [Tensor<Self, 1>; 2],
         epsilon: f64,
     ) -> Matrix {
-        let ([_, width], [weight, bias]) = (x.dims(), scaling.map(Values::of));
+        let ([_, width], [weight, bias]) = (x.dims(), affine.map(Values::of));
         let residual = residual.map(Values::of);
         let residual = residual.as_deref().unwrap_or_default();
-        let part = |(index, rows): (usize, &mut [f32])| {
+        let normalise_chunk = |(index, rows): (usize, &mut [f32])| {
             let residual = residual.get(index * NORM_ROWS * width..).unwrap_or_default();
             vectorised(
                 #[inline(always)]
@@ -109,7 +109,9 @@ impl Kernels for Cpu {
                 },
             );
         };
-        edit(x, |values| values.par_chunks_mut(NORM_ROWS * width).enumerate().for_each(part))
+        edit(x, |values| {
+            values.par_chunks_mut(NORM_ROWS * width).enumerate().for_each(normalise_chunk)
+        })
     }
 
     fn attend(inputs: [Matrix; 3], mask: Option<Tensor<Self, 4>>, heads: usize) -> Matrix {

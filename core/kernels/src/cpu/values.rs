@@ -8,7 +8,7 @@ use crate::vector::vectorised;
 
 pub type Matrix = Tensor<Cpu, 2>;
 
-/// One side of a matrix product.
+/// One operand of a matrix product.
 #[cfg(feature = "autodiff")]
 #[derive(Clone, Copy)]
 pub enum Factor<'a> {
@@ -33,7 +33,7 @@ pub fn edit<const D: usize>(x: Tensor<Cpu, D>, change: impl FnOnce(&mut [f32])) 
     Tensor::from_primitive(burn::tensor::TensorPrimitive::Float(values))
 }
 
-/// A tensor's values in row-major order, copied only if they lie in another.
+/// A tensor's values in row-major order. They are copied only if the tensor is not contiguous.
 pub struct Values(burn::tensor::ops::FloatTensor<Cpu>);
 
 impl Values {

@@ -16,9 +16,10 @@ pub type Matrix<R, U> = Tensor<Cube<R, U>, 2>;
 pub type Row<R, U> = Tensor<Cube<R, U>, 1>;
 
 /// WebGPU allows under 65,536 workgroups along one axis.
-const GROUPS_ACROSS: usize = 1 << 15;
+const MAX_GRID_WIDTH: usize = 1 << 15;
 
-/// A term and its share. With no term, none of `x` is added, so that one shader serves both cases.
+/// An optional addend and its coefficient. Without one, `x` stands in with a coefficient of 0, so
+/// that one shader serves both cases.
 pub fn optional_term<R: CubeRuntime>(
     term: Option<CubeTensor<R>>,
     x: &CubeTensor<R>,
@@ -42,21 +43,21 @@ pub fn dims<R: CubeRuntime>(x: &CubeTensor<R>) -> [usize; 2] {
     x.meta.shape().dims()
 }
 
-/// Row-major, on the device of `like`.
+/// Allocates an uninitialised row-major tensor on the device of `like`.
 pub fn empty<R: CubeRuntime>(shape: impl Into<Shape>, like: &CubeTensor<R>) -> CubeTensor<R> {
     let (client, device) = (like.client.clone(), like.device.clone());
     empty_device_contiguous_dtype(client, device, shape.into(), DType::F32)
 }
 
-/// Row-major, and copied only if it is not.
+/// Passes `x` to a shader in row-major order. It is copied only if it is not contiguous.
 pub fn contiguous_arg<R: CubeRuntime>(x: CubeTensor<R>) -> ArrayArg<R> {
     into_contiguous(x).into_array_arg()
 }
 
-/// At least `count`, numbered by `CUBE_POS`.
+/// A grid of at least `count` workgroups. A shader must skip those with `CUBE_POS >= count`.
 pub fn groups(count: usize) -> CubeCount {
-    let down = count.div_ceil(GROUPS_ACROSS);
-    CubeCount::Static(count.div_ceil(down) as u32, down as u32, 1)
+    let height = count.div_ceil(MAX_GRID_WIDTH);
+    CubeCount::Static(count.div_ceil(height) as u32, height as u32, 1)
 }
 
 pub fn workgroup_shape() -> CubeDim {

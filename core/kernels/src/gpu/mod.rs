@@ -1,13 +1,14 @@
-//! The kernels on wgpu and CUDA. CubeCL compiles each shader once, and it fits any shape.
+//! The kernels on wgpu and CUDA. CubeCL compiles each shader once, for all shapes.
 //!
-//! Burn's own take nine dispatches for a norm, and compile a matrix product anew for many shapes.
-//! Sizes go in as scalars, since a tensor's shape would cost CUDA a copy at every launch.
+//! Burn's own kernels take nine dispatches for a layer norm, and recompile the matrix product for
+//! many shapes. Sizes are passed as scalars, since a tensor's shape costs CUDA a copy at every
+//! launch.
 
-// The shaders check their own bounds. Checks by CubeCL would also keep their loops from unrolling.
+// The shaders check their own bounds. CubeCL's checks would keep their loops from unrolling.
 #![allow(unsafe_code)]
-// A shader takes its buffers one by one, and has no iterators.
+// A shader takes each buffer as an argument, and cannot use iterators.
 #![allow(clippy::too_many_arguments, clippy::needless_range_loop)]
-// `f32::erf` is CubeCL's.
+// CubeCL's `f32::erf` has the name of an unstable method in `std`.
 #![allow(unstable_name_collisions)]
 
 pub mod launch;

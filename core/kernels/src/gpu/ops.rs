@@ -16,7 +16,7 @@ use crate::ops::Kernels;
 use crate::sparse::SparseRows;
 
 impl<R: CubeRuntime, U: BoolElement> Kernels for Cube<R, U> {
-    /// Any passage's, since no outer product is stored.
+    /// This covers all pairs of a passage, which fit because the shader stores no outer products.
     const PAIRS_AT_ONCE: usize = 4096;
 
     fn sparse_matmul(x: Matrix<R, U>, sums: &SparseRows) -> Matrix<R, U> {
@@ -47,8 +47,8 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Cube<R, U> {
         sequences: usize,
         transposed: bool,
     ) -> Matrix<R, U> {
-        let [a, b] = sides.map(|side| Matrices::cut(primitive(side), [sequences, 1]));
-        from_primitive(product::side_by_side(a, if transposed { b.transposed() } else { b }))
+        let [a, b] = sides.map(|side| Matrices::split(primitive(side), [sequences, 1]));
+        from_primitive(product::matmul_concat_heads(a, if transposed { b.transposed() } else { b }))
     }
 
     fn project(x: Matrix<R, U>, weight: Matrix<R, U>, bias: Option<Row<R, U>>) -> Matrix<R, U> {
@@ -72,7 +72,7 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Cube<R, U> {
         let ([rows, width], [classes, _]) = (a.dims(), weight.dims());
         let output = empty([rows, classes], &primitive(a.clone()));
         let [a, b, weight] = [a, b, weight].map(primitive).map(contiguous_arg);
-        // SAFETY: the weight has `width × block` columns, and the bias a value for each of its rows.
+        // SAFETY: the weight has `width × block` columns, and the bias one value for each class.
         unsafe {
             shaders::bilinear::launch_unchecked(
                 &output.client,
@@ -98,13 +98,13 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Cube<R, U> {
     fn add_layer_norm(
         x: Matrix<R, U>,
         residual: Option<Matrix<R, U>>,
-        scaling: [Row<R, U>; 2],
+        affine: [Row<R, U>; 2],
         epsilon: f64,
     ) -> Matrix<R, U> {
         let ([rows, width], x) = (x.dims(), primitive(x));
         let (output, [weight, bias]) =
-            (empty([rows, width], &x), scaling.map(primitive).map(contiguous_arg));
-        let (residual, residual_share) = optional_term(residual.map(primitive), &x);
+            (empty([rows, width], &x), affine.map(primitive).map(contiguous_arg));
+        let (residual, residual_scale) = optional_term(residual.map(primitive), &x);
         // SAFETY: the residual has the shape of `x`, and the weight and bias its width.
         unsafe {
             shaders::layer_norm::launch_unchecked(
@@ -118,7 +118,7 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Cube<R, U> {
                 contiguous_arg(output.clone()),
                 rows,
                 width,
-                residual_share,
+                residual_scale,
                 epsilon as f32,
             );
         }
@@ -130,29 +130,31 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Cube<R, U> {
         mask: Option<Tensor<Self, 4>>,
         heads: usize,
     ) -> Matrix<R, U> {
-        from_primitive(Attention::new(inputs.map(primitive), mask.map(primitive), heads).mixed())
+        from_primitive(Attention::new(inputs.map(primitive), mask.map(primitive), heads).context())
     }
 }
 
+/// The forward pass of attention, with the tensors that the backward pass needs.
 pub struct Attention<R: CubeRuntime> {
     /// The queries, keys and values, by sequence and head.
     pub inputs: [Matrices<R>; 3],
+    /// The attention probabilities, `[sequences, heads, queries, keys]`.
     pub weights: Matrices<R>,
 }
 
 impl<R: CubeRuntime> Attention<R> {
     pub fn new(inputs: [CubeTensor<R>; 3], mask: Option<CubeTensor<R>>, heads: usize) -> Self {
         let parts = [mask.as_ref().map_or(1, |mask| mask.meta.shape()[0]), heads];
-        let inputs = inputs.map(|x| Matrices::cut(x, parts));
+        let inputs = inputs.map(|x| Matrices::split(x, parts));
         let [query, key, _] = inputs.clone();
-        let narrow = query.shape[3];
-        let scores = product::stacked(query, key.transposed(), heads * narrow);
-        let weights = softmax(scores, (narrow as f32).sqrt().recip(), mask);
+        let head_width = query.shape[3];
+        let scores = product::matmul_stacked(query, key.transposed(), heads * head_width);
+        let weights = softmax(scores, (head_width as f32).sqrt().recip(), mask);
         Self { inputs, weights: Matrices::stacked(weights, parts) }
     }
 
-    pub fn mixed(&self) -> CubeTensor<R> {
-        product::side_by_side(self.weights.clone(), self.inputs[2].clone())
+    pub fn context(&self) -> CubeTensor<R> {
+        product::matmul_concat_heads(self.weights.clone(), self.inputs[2].clone())
     }
 }
 
@@ -163,9 +165,10 @@ fn softmax<R: CubeRuntime>(
 ) -> CubeTensor<R> {
     let [rows, width] = dims(&x);
     let output = empty([rows, width], &x);
-    let rows_alike = mask.as_ref().map_or(1, |it| rows * width / it.meta.shape().num_elements());
-    let (mask, mask_share) = optional_term(mask, &x);
-    // SAFETY: the mask has a row of the same width for every `rows_alike` rows.
+    let rows_per_mask_row =
+        mask.as_ref().map_or(1, |it| rows * width / it.meta.shape().num_elements());
+    let (mask, mask_scale) = optional_term(mask, &x);
+    // SAFETY: the mask has a row of the same width for every `rows_per_mask_row` rows.
     unsafe {
         shaders::softmax::launch_unchecked(
             &output.client,
@@ -176,9 +179,9 @@ fn softmax<R: CubeRuntime>(
             contiguous_arg(output.clone()),
             rows,
             width,
-            rows_alike,
+            rows_per_mask_row,
             scale,
-            mask_share,
+            mask_scale,
         );
     }
     output

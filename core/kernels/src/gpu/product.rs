@@ -1,4 +1,4 @@
-//! Matrix products, many at once, of matrices that lie anywhere in their buffers.
+//! The batched matrix product, on strided views of its operands.
 
 use burn_cubecl::CubeRuntime;
 use burn_cubecl::tensor::CubeTensor;
@@ -7,16 +7,16 @@ use cubecl::prelude::*;
 use super::launch::{contiguous_arg, dims, empty};
 use super::shaders::normal_cdf;
 
-/// A workgroup computes a square of this side, and each of its threads a square of four by four.
+/// A workgroup computes `TILE × TILE` outputs, and each of its threads 4 × 4.
 const TILE: usize = 64;
-/// The threads along a side, and how much of the depth a workgroup holds at once.
+/// The threads along each side of a workgroup. It is also the step along the summed dimension.
 const SIDE: usize = TILE / 4;
-/// One more, so that a column of a tile lies in different banks.
+/// The rows of a shared-memory tile are padded by one to avoid bank conflicts.
 const PITCH: usize = SIDE + 1;
 
-type Four = Vector<f32, Const<4>>;
+type Vec4 = Vector<f32, Const<4>>;
 
-/// `[outer, inner, rows, columns]` values of a buffer.
+/// A batch of matrices, as a strided `[outer, inner, rows, columns]` view of a buffer.
 #[derive(Clone)]
 pub struct Matrices<R: CubeRuntime> {
     pub tensor: CubeTensor<R>,
@@ -25,22 +25,22 @@ pub struct Matrices<R: CubeRuntime> {
 }
 
 impl<R: CubeRuntime> Matrices<R> {
-    /// A matrix whose rows are cut into `outer` sequences, and its columns into `inner` heads.
-    pub fn cut(tensor: CubeTensor<R>, [outer, inner]: [usize; 2]) -> Self {
+    /// Splits a matrix's rows into `outer` sequences, and its columns into `inner` heads.
+    pub fn split(tensor: CubeTensor<R>, [outer, inner]: [usize; 2]) -> Self {
         let [all_rows, all_columns] = dims(&tensor);
-        let (down, across) = (tensor.meta.strides()[0], tensor.meta.strides()[1]);
+        let (row_stride, column_stride) = (tensor.meta.strides()[0], tensor.meta.strides()[1]);
         let (rows, columns) = (all_rows / outer, all_columns / inner);
-        let strides = [rows * down, columns * across, down, across];
+        let strides = [rows * row_stride, columns * column_stride, row_stride, column_stride];
         Self { tensor, shape: [outer, inner, rows, columns], strides }
     }
 
     pub fn one(tensor: CubeTensor<R>) -> Self {
-        Self::cut(tensor, [1, 1])
+        Self::split(tensor, [1, 1])
     }
 
-    /// Matrices that follow each other in a row-major one.
+    /// Splits a matrix's rows into `outer × inner` matrices.
     pub fn stacked(tensor: CubeTensor<R>, [outer, inner]: [usize; 2]) -> Self {
-        let Self { tensor, shape, strides } = Self::cut(tensor, [outer * inner, 1]);
+        let Self { tensor, shape, strides } = Self::split(tensor, [outer * inner, 1]);
         let strides = [inner * strides[0], strides[0], strides[2], strides[3]];
         Self { tensor, shape: [outer, inner, shape[2], shape[3]], strides }
     }
@@ -57,16 +57,21 @@ impl<R: CubeRuntime> Matrices<R> {
     }
 }
 
-/// `a b`, with the `inner` products side by side as heads are.
-pub fn side_by_side<R: CubeRuntime>(a: Matrices<R>, b: Matrices<R>) -> CubeTensor<R> {
+/// `a b` for each pair of matrices, with the heads concatenated: `[outer × rows, inner × columns]`.
+pub fn matmul_concat_heads<R: CubeRuntime>(a: Matrices<R>, b: Matrices<R>) -> CubeTensor<R> {
     let [outer, inner, rows, _] = a.shape;
     let output = empty([outer * rows, inner * b.shape[3]], &a.tensor);
     let depth = inner * a.shape[3];
-    launch([a, b, Matrices::cut(output, [outer, inner])], depth, None, false)
+    launch([a, b, Matrices::split(output, [outer, inner])], depth, None, false)
 }
 
-/// `a b`, with all products below each other. Together, the `inner` ones go no deeper than `depth`.
-pub fn stacked<R: CubeRuntime>(a: Matrices<R>, b: Matrices<R>, depth: usize) -> CubeTensor<R> {
+/// `a b` for each pair of matrices, stacked: `[outer × inner × rows, columns]`. `depth` is the
+/// summed dimension's total over the `inner` products, so the last may be shorter than the others.
+pub fn matmul_stacked<R: CubeRuntime>(
+    a: Matrices<R>,
+    b: Matrices<R>,
+    depth: usize,
+) -> CubeTensor<R> {
     let [outer, inner, rows, _] = a.shape;
     let output = empty([outer * inner * rows, b.shape[3]], &a.tensor);
     launch([a, b, Matrices::stacked(output, [outer, inner])], depth, None, false)
@@ -85,7 +90,7 @@ pub fn project<R: CubeRuntime>(
 
 fn launch<R: CubeRuntime>(
     [a, b, output]: [Matrices<R>; 3],
-    whole_depth: usize,
+    total_depth: usize,
     bias: Option<CubeTensor<R>>,
     with_gelu: bool,
 ) -> CubeTensor<R> {
@@ -106,7 +111,7 @@ fn launch<R: CubeRuntime>(
             a.strides(),
             b.clone().transposed().strides(),
             output.strides(),
-            SizesLaunch::new(inner, rows, columns, a.shape[3], whole_depth),
+            SizesLaunch::new(inner, rows, columns, a.shape[3], total_depth),
             usize::from(has_bias),
             usize::from(with_gelu),
         );
@@ -128,76 +133,76 @@ struct Sizes {
     rows: usize,
     columns: usize,
     depth: usize,
-    whole_depth: usize,
+    total_depth: usize,
 }
 
-/// `a bᵀ + bias`. The next tiles are fetched while those in shared memory are multiplied.
+/// `a bᵀ + bias`. The next tiles are prefetched while those in shared memory are multiplied.
 #[cube(launch_unchecked)]
 fn product(
     a: &Array<f32>,
     b: &Array<f32>,
     bias: &Array<f32>,
     output: &mut Array<f32>,
-    in_a: Strides,
-    in_b: Strides,
-    in_output: Strides,
+    a_strides: Strides,
+    b_strides: Strides,
+    output_strides: Strides,
     sizes: Sizes,
     has_bias: usize,
     with_gelu: usize,
 ) {
     let (outer, inner) = (CUBE_POS_Z as usize / sizes.inner, CUBE_POS_Z as usize % sizes.inner);
-    let depth = usize::min(sizes.depth, sizes.whole_depth - inner * sizes.depth);
+    let depth = usize::min(sizes.depth, sizes.total_depth - inner * sizes.depth);
     let (top, left) = (CUBE_POS_Y as usize * TILE, CUBE_POS_X as usize * TILE);
     let (x, y) = (UNIT_POS_X as usize, UNIT_POS_Y as usize);
-    // Neighbouring threads fetch along whichever way the matrix is contiguous.
-    let (a_k, a_four) = (select(in_a.column == 1, x, y), select(in_a.column == 1, y, x));
-    let (b_k, b_four) = (select(in_b.column == 1, x, y), select(in_b.column == 1, y, x));
-    let (a_row, b_row) = (top + 4 * a_four, left + 4 * b_four);
-    let a_start = outer * in_a.outer + inner * in_a.inner;
-    let b_start = outer * in_b.outer + inner * in_b.inner;
+    // Neighbouring threads read along the contiguous axis, so that their loads coalesce.
+    let (a_k, a_quad) = (select(a_strides.column == 1, x, y), select(a_strides.column == 1, y, x));
+    let (b_k, b_quad) = (select(b_strides.column == 1, x, y), select(b_strides.column == 1, y, x));
+    let (a_row, b_row) = (top + 4 * a_quad, left + 4 * b_quad);
+    let a_start = outer * a_strides.outer + inner * a_strides.inner;
+    let b_start = outer * b_strides.outer + inner * b_strides.inner;
 
-    let mut a_tile = SharedMemory::<Four>::new(SIDE * PITCH);
-    let mut b_tile = SharedMemory::<Four>::new(SIDE * PITCH);
-    let mut sums = Array::<Four>::new(4usize);
+    let mut a_tile = SharedMemory::<Vec4>::new(SIDE * PITCH);
+    let mut b_tile = SharedMemory::<Vec4>::new(SIDE * PITCH);
+    let mut sums = Array::<Vec4>::new(4usize);
     #[unroll]
     for i in 0..4usize {
-        sums[i] = Four::new(0.0);
+        sums[i] = Vec4::new(0.0);
     }
-    let mut a_next = fetch(a, a_start, &in_a, a_row, sizes.rows, a_k, depth);
-    let mut b_next = fetch(b, b_start, &in_b, b_row, sizes.columns, b_k, depth);
+    let mut a_next = fetch(a, a_start, &a_strides, a_row, sizes.rows, a_k, depth);
+    let mut b_next = fetch(b, b_start, &b_strides, b_row, sizes.columns, b_k, depth);
     for first in range_stepped(0, depth, SIDE) {
-        a_tile[a_k * PITCH + a_four] = a_next;
-        b_tile[b_k * PITCH + b_four] = b_next;
+        a_tile[a_k * PITCH + a_quad] = a_next;
+        b_tile[b_k * PITCH + b_quad] = b_next;
         sync_cube();
-        a_next = fetch(a, a_start, &in_a, a_row, sizes.rows, first + SIDE + a_k, depth);
-        b_next = fetch(b, b_start, &in_b, b_row, sizes.columns, first + SIDE + b_k, depth);
+        a_next = fetch(a, a_start, &a_strides, a_row, sizes.rows, first + SIDE + a_k, depth);
+        b_next = fetch(b, b_start, &b_strides, b_row, sizes.columns, first + SIDE + b_k, depth);
         #[unroll]
         for k in 0..SIDE {
             let (from_a, from_b) = (a_tile[k * PITCH + y], b_tile[k * PITCH + x]);
             #[unroll]
             for i in 0..4usize {
-                sums[i] += Four::new(from_a[i]) * from_b;
+                sums[i] += Vec4::new(from_a[i]) * from_b;
             }
         }
         sync_cube();
     }
 
-    let start = outer * in_output.outer + inner * in_output.inner;
+    let start = outer * output_strides.outer + inner * output_strides.inner;
     #[unroll]
     for i in 0..4usize {
-        let four = sums[i];
+        let quad = sums[i];
         #[unroll]
         for j in 0..4usize {
             let (row, column) = (top + 4 * y + i, left + 4 * x + j);
             if row < sizes.rows && column < sizes.columns {
-                let mut value = four[j];
+                let mut value = quad[j];
                 if has_bias == 1 {
                     value += bias[column];
                 }
                 if with_gelu == 1 {
                     value *= normal_cdf(value);
                 }
-                output[start + row * in_output.row + column] = value;
+                output[start + row * output_strides.row + column] = value;
             }
         }
     }
@@ -213,13 +218,13 @@ fn fetch(
     rows: usize,
     k: usize,
     depth: usize,
-) -> Four {
-    let mut four = Four::empty().fill(0.0);
+) -> Vec4 {
+    let mut quad = Vec4::empty().fill(0.0);
     #[unroll]
     for i in 0..4usize {
         if k < depth && row + i < rows {
-            four[i] = x[start + (row + i) * strides.row + k * strides.column];
+            quad[i] = x[start + (row + i) * strides.row + k * strides.column];
         }
     }
-    four
+    quad
 }

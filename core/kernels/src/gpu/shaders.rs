@@ -1,11 +1,12 @@
-//! The shaders for inference, but for the matrix product. All keep within WebGPU's least limits.
+//! The shaders for inference, except the matrix product. All keep within WebGPU's default limits.
 
 use cubecl::prelude::*;
 
-/// The threads of a workgroup.
+/// The number of threads in a workgroup.
 pub const GROUP: usize = 64;
 
-/// A workgroup for each sum. `sums` has the starts, and then each term's row and weight.
+/// The sparse product, with a workgroup for each output row. `sums` holds the `rows + 1` row
+/// offsets, and then each term's row and the bits of its weight.
 #[cube(launch_unchecked)]
 pub fn sparse_matmul(
     x: &Array<f32>,
@@ -27,7 +28,7 @@ pub fn sparse_matmul(
     }
 }
 
-/// Eq. 5's `aᵀ W_r b` by blocks, a thread for each pair and class.
+/// The grouped bilinear `aᵀ W_r b` of eq. 5, with a thread for each pair and class.
 #[cube(launch_unchecked)]
 pub fn bilinear(
     a: &Array<f32>,
@@ -61,7 +62,7 @@ pub fn bilinear(
     }
 }
 
-/// Of `x + residual_share · residual`, a workgroup for each row.
+/// Layer normalisation of `x + residual_scale · residual`, with a workgroup for each row.
 #[cube(launch_unchecked)]
 pub fn layer_norm(
     x: &Array<f32>,
@@ -71,32 +72,32 @@ pub fn layer_norm(
     output: &mut Array<f32>,
     rows: usize,
     width: usize,
-    residual_share: f32,
+    residual_scale: f32,
     epsilon: f32,
 ) {
     if CUBE_POS < rows {
         let row = CUBE_POS * width;
-        standardise(x, residual, output, width, residual_share, epsilon);
+        standardise(x, residual, output, width, residual_scale, epsilon);
         for at in range_stepped(UNIT_POS as usize, width, GROUP) {
             output[row + at] = output[row + at] * weight[at] + bias[at];
         }
     }
 }
 
-/// Gives the workgroup's row a mean of 0 and a spread of 1, and returns what it was scaled by.
+/// Gives the workgroup's row a mean of 0 and a variance of 1, and returns `1 / σ`.
 #[cube]
 pub fn standardise(
     x: &Array<f32>,
     residual: &Array<f32>,
     output: &mut Array<f32>,
     width: usize,
-    residual_share: f32,
+    residual_scale: f32,
     epsilon: f32,
 ) -> f32 {
     let (first, end) = (CUBE_POS * width + UNIT_POS as usize, (CUBE_POS + 1) * width);
     let mut sum = f32::new(0.0);
     for at in range_stepped(first, end, GROUP) {
-        let value = x[at] + residual_share * residual[at];
+        let value = x[at] + residual_scale * residual[at];
         output[at] = value;
         sum += value;
     }
@@ -112,8 +113,8 @@ pub fn standardise(
     scale
 }
 
-/// Of `scale · x + mask_share · mask`, a workgroup for each row. One row of the mask serves
-/// `rows_alike` rows in a row.
+/// The softmax of `scale · x + mask_scale · mask`, with a workgroup for each row. Each row of the
+/// mask is broadcast over `rows_per_mask_row` consecutive rows.
 #[cube(launch_unchecked)]
 pub fn softmax(
     x: &Array<f32>,
@@ -121,45 +122,45 @@ pub fn softmax(
     output: &mut Array<f32>,
     rows: usize,
     width: usize,
-    rows_alike: usize,
+    rows_per_mask_row: usize,
     scale: f32,
-    mask_share: f32,
+    mask_scale: f32,
 ) {
     if CUBE_POS < rows {
-        let (row, mask_row) = (CUBE_POS * width, CUBE_POS / rows_alike * width);
-        let mut highest = f32::new(-1e30);
+        let (row, mask_row) = (CUBE_POS * width, CUBE_POS / rows_per_mask_row * width);
+        let mut thread_max = f32::new(-1e30);
         for at in range_stepped(UNIT_POS as usize, width, GROUP) {
-            let score = scale * x[row + at] + mask_share * mask[mask_row + at];
+            let score = scale * x[row + at] + mask_scale * mask[mask_row + at];
             output[row + at] = score;
-            highest = f32::max(highest, score);
+            thread_max = f32::max(thread_max, score);
         }
-        let peak = workgroup_reduce(highest, true);
+        let row_max = workgroup_reduce(thread_max, true);
         let mut sum = f32::new(0.0);
         for at in range_stepped(row + UNIT_POS as usize, row + width, GROUP) {
-            sum += f32::exp(output[at] - peak);
+            sum += f32::exp(output[at] - row_max);
         }
         let total = workgroup_reduce(sum, false);
         for at in range_stepped(row + UNIT_POS as usize, row + width, GROUP) {
-            output[at] = f32::exp(output[at] - peak) / total;
+            output[at] = f32::exp(output[at] - row_max) / total;
         }
     }
 }
 
-/// The normal distribution's share below `x`.
+/// The standard normal CDF.
 #[cube]
 pub fn normal_cdf(x: f32) -> f32 {
     0.5 + 0.5 * f32::erf(x * std::f32::consts::FRAC_1_SQRT_2)
 }
 
-/// The sum, or the greatest, of every thread's `own`.
+/// The sum of `value` over the workgroup's threads, or its maximum if `take_max`.
 #[cube]
-pub fn workgroup_reduce(own: f32, #[comptime] greatest: bool) -> f32 {
+pub fn workgroup_reduce(value: f32, #[comptime] take_max: bool) -> f32 {
     let mut all = SharedMemory::<f32>::new(GROUP);
-    all[UNIT_POS as usize] = own;
+    all[UNIT_POS as usize] = value;
     sync_cube();
     let mut result = all[0];
     for at in 1..GROUP {
-        if greatest {
+        if take_max {
             result = f32::max(result, all[at]);
         } else {
             result += all[at];

@@ -1,5 +1,6 @@
-//! The integer product on AVX2. SparseRows of four products stay in 16 bits, which spares a quarter of
-//! the multiplications. The few weights that could make one overflow are multiplied separately.
+//! The integer matrix product on AVX2. Four products at a time are summed in 16 bits, which saves a
+//! quarter of the multiplications. The few weights that could overflow such a sum are multiplied
+//! separately.
 
 use std::arch::x86_64::*;
 use std::ops::Range;
@@ -15,13 +16,13 @@ const ROWS: usize = KERNEL_ROWS / 2;
 const VECTORS: usize = 2;
 const LANES: usize = 8;
 const MAX_ACTIVATION: i32 = 127;
-/// Of each eight inputs, those whose products share 16 bits.
+/// The two groups, among eight consecutive inputs, whose products share a 16-bit sum.
 const SUMMED: [[usize; 4]; 2] = [[0, 1, 4, 5], [2, 3, 6, 7]];
 
 pub struct Panels {
-    /// For each panel of outputs and each four inputs, each output's four weights.
+    /// The weights of each panel of outputs, laid out as `[inputs / 4, outputs, 4]`.
     panels: Vec<Vec<__m256i>>,
-    /// The weights that are 0 in the panels.
+    /// The weights that could overflow a 16-bit sum. The panels have 0 in their place.
     outliers: Vec<Weight>,
     inputs: usize,
     outputs: usize,
@@ -34,7 +35,7 @@ struct Weight {
 }
 
 impl Panels {
-    /// `None` if this CPU or this shape does not allow it.
+    /// Returns `None` unless the CPU has AVX2 and the number of columns is a multiple of 8.
     pub fn new(matrix: &QuantisedMatrix, columns: Range<usize>) -> Option<Self> {
         let ([outputs, _], inputs) = (matrix.shape(), columns.len());
         if !is_x86_feature_detected!("avx2") || !inputs.is_multiple_of(8) {
@@ -67,18 +68,19 @@ impl Panels {
     fn multiply_panel<const N: usize>(&self, index: usize, activations: &[u8], totals: &mut [i32]) {
         let Self { inputs, outputs, .. } = *self;
         let panel = self.panels[index].as_chunks::<N>().0.as_chunks::<2>().0;
-        // The weights are far larger than the cache, so the first rows fetch the next panel.
-        let mut ahead = self.panels.get(index + 1).map_or(&[][..], Vec::as_slice).iter().step_by(2);
+        // The weights do not fit in the cache, so the first rows prefetch the next panel.
+        let mut prefetch =
+            self.panels.get(index + 1).map_or(&[][..], Vec::as_slice).iter().step_by(2);
         for (activations, totals) in
             activations.chunks(ROWS * inputs).zip(totals.chunks_mut(ROWS * outputs))
         {
-            // Short of rows, the last is computed again and not stored.
+            // A partial tile repeats its last row, and the extra results are not stored.
             let last = activations.len() / inputs - 1;
             let mut rows: [&[[u8; 8]]; ROWS] = [&[]; ROWS];
             for (row, eights) in rows.iter_mut().enumerate() {
                 *eights = &activations[row.min(last) * inputs..].as_chunks().0[..panel.len()];
             }
-            for line in ahead.by_ref().take(panel.len() / 2) {
+            for line in prefetch.by_ref().take(panel.len() / 2) {
                 _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(line).cast());
             }
             let mut sums = [[_mm256_setzero_si256(); N]; ROWS];
@@ -102,16 +104,17 @@ impl Panels {
     }
 }
 
-/// The largest of four weights whose products, for some activations, do not sum within 16 bits.
+/// Finds a group of four weights whose 16-bit sum could overflow, and returns its largest's index.
 fn overflowing(eight: &[i8; 8]) -> Option<usize> {
-    let reach = |places: &[usize; 4]| {
-        let weights = places.map(|at| i32::from(eight[at]));
-        let (size, sum) = (weights.map(i32::abs).iter().sum::<i32>(), weights.iter().sum::<i32>());
-        // The positive ones' sum or the negative ones', whichever is larger.
-        (size + sum.abs()) / 2 * MAX_ACTIVATION
+    let worst_case = |group: &[usize; 4]| {
+        let weights = group.map(|at| i32::from(eight[at]));
+        let (abs_sum, sum) =
+            (weights.map(i32::abs).iter().sum::<i32>(), weights.iter().sum::<i32>());
+        // The worst case is the larger of the positive weights' and the negative weights' sums.
+        (abs_sum + sum.abs()) / 2 * MAX_ACTIVATION
     };
-    let places = SUMMED.iter().find(|places| reach(places) > i16::MAX.into())?;
-    places.iter().copied().max_by_key(|&at| eight[at].unsigned_abs())
+    let group = SUMMED.iter().find(|group| worst_case(group) > i16::MAX.into())?;
+    group.iter().copied().max_by_key(|&at| eight[at].unsigned_abs())
 }
 
 impl IntegerMatmul for Panels {

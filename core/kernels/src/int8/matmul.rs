@@ -11,7 +11,7 @@ pub const KERNEL_ROWS: usize = if cfg!(target_arch = "wasm32") { 4 } else { 6 };
 
 /// Weights that are laid out for one kind of CPU.
 pub trait IntegerMatmul: Send + Sync {
-    /// Activations go from 0 to this.
+    /// The largest quantised activation. The smallest is 0.
     fn max_activation(&self) -> f32;
 
     /// Multiplies row-major `[rows, inputs]` activations into `[rows, outputs]` totals.

@@ -1,5 +1,5 @@
-//! Products with weights that stay int8. Each row of the input is rounded to its own range, so a
-//! row's result does not depend on the rows beside it.
+//! Matrix products with int8 weights and dynamically quantised inputs. Each input row is quantised
+//! to its own range, so its result does not depend on the other rows.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -20,7 +20,7 @@ use crate::quantised::QuantisedMatrix;
 use crate::vector::{self, vectorised};
 use matmul::{Activation, IntegerMatmul, KERNEL_ROWS};
 
-/// About how many values are quantised, multiplied and scaled at once, so that they stay in the cache.
+/// The approximate size of a tile, which stays in the cache from quantisation to dequantisation.
 const TILE_VALUES: usize = 1 << 16;
 
 /// The integer matrix products that this build has.
@@ -68,8 +68,9 @@ impl Int8Kernel {
 pub struct PackedInt8 {
     panels: Box<dyn IntegerMatmul>,
     inputs: usize,
-    /// For each output, the size of its weights' step, and the sum of its weights.
+    /// The quantisation scale of each output's weights.
     scales: Vec<f32>,
+    /// The sum of each output's dequantised weights, which multiplies the activations' offset.
     sums: Vec<f32>,
 }
 
@@ -111,28 +112,29 @@ impl PackedInt8 {
 
     /// `x Wᵀ + b`, for row-major `x`, and then GELU if `with_gelu`.
     pub fn project(&self, x: &[f32], bias: Option<&[f32]>, with_gelu: bool) -> Vec<f32> {
-        let top = self.panels.max_activation();
+        let max_activation = self.panels.max_activation();
         self.multiply(
             x.len() / self.inputs,
             (bias, with_gelu),
             #[inline(always)]
             |row, activations| {
                 let x = &x[row * self.inputs..][..self.inputs];
-                let (low, high) = vector::range(x);
-                let density = top / (high - low).max(f32::EPSILON);
+                let (low, high) = vector::min_max(x);
+                let inverse_scale = max_activation / (high - low).max(f32::EPSILON);
                 for (activation, value) in activations.iter_mut().zip(x) {
-                    *activation = vector::round((value - low) * density) as Activation;
+                    *activation = vector::round((value - low) * inverse_scale) as Activation;
                 }
-                Dequantisation { offset: low, scale: density.recip() }
+                Dequantisation { offset: low, scale: inverse_scale.recip() }
             },
         )
     }
 
-    /// The projection of the outer products of each `block` of `a` with the same block of `b`. All
-    /// values are in -1..1, so the products go straight to activations and are never stored as floats.
+    /// The grouped bilinear layer: projects the outer products of matching `block`s of `a` and `b`.
+    /// All values are in -1..1, so the products are quantised directly and never stored as floats.
     pub fn bilinear(&self, [a, b]: [&[f32]; 2], block: usize, bias: Option<&[f32]>) -> Vec<f32> {
-        // Zero must be a activation of its own, because many products are near it.
-        let (width, middle) = (self.inputs / block, (self.panels.max_activation() / 2.0).floor());
+        // Zero must be exactly representable, because many products are near it.
+        let (width, zero_point) =
+            (self.inputs / block, (self.panels.max_activation() / 2.0).floor());
         self.multiply(
             a.len() / width,
             (bias, false),
@@ -143,27 +145,29 @@ impl PackedInt8 {
                 for (activations, (a, b)) in activations.chunks_mut(block * block).zip(blocks) {
                     for (activations, a) in activations.chunks_mut(block).zip(a) {
                         for (activation, b) in activations.iter_mut().zip(b) {
-                            *activation = vector::round(a * middle * b + middle) as Activation;
+                            *activation =
+                                vector::round(a * zero_point * b + zero_point) as Activation;
                         }
                     }
                 }
-                Dequantisation { offset: -1.0, scale: middle.recip() }
+                Dequantisation { offset: -1.0, scale: zero_point.recip() }
             },
         )
     }
 
-    /// `round` writes the activations of one row of the input. Threads that are free share the tiles.
+    /// Quantises, multiplies and dequantises tiles of rows in parallel. `quantise` writes the
+    /// activations of one input row.
     #[inline(always)]
     fn multiply(
         &self,
         rows: usize,
         (bias, with_gelu): (Option<&[f32]>, bool),
-        round: impl Fn(usize, &mut [Activation]) -> Dequantisation + Sync,
+        quantise: impl Fn(usize, &mut [Activation]) -> Dequantisation + Sync,
     ) -> Vec<f32> {
         let (inputs, outputs, threads) =
             (self.inputs, self.outputs(), rayon::current_num_threads());
-        let cached = (TILE_VALUES / inputs.max(outputs)).max(8 * KERNEL_ROWS);
-        let tiles = rows.div_ceil(cached).next_multiple_of(threads).max(1);
+        let rows_in_cache = (TILE_VALUES / inputs.max(outputs)).max(8 * KERNEL_ROWS);
+        let tiles = rows.div_ceil(rows_in_cache).next_multiple_of(threads).max(1);
         let tile = rows.div_ceil(tiles).next_multiple_of(KERNEL_ROWS).max(1);
         let bias = bias.map_or_else(|| vec![0.0; outputs], <[f32]>::to_vec);
         let mut result = vec![0.0_f32; rows * outputs];
@@ -175,7 +179,7 @@ impl PackedInt8 {
                 #[inline(always)]
                 || {
                     for (row, activations) in activations.chunks_mut(inputs).enumerate() {
-                        dequantisations.push(round(index * tile + row, activations));
+                        dequantisations.push(quantise(index * tile + row, activations));
                     }
                 },
             );
@@ -192,6 +196,7 @@ impl PackedInt8 {
                             &bias[..row.len()],
                         );
                         for at in 0..row.len() {
+                            // The kernel left its i32 totals in this f32 buffer.
                             let total = row[at].to_bits().cast_signed() as f32;
                             row[at] = total * (scale * scales[at]) + (offset * sums[at] + bias[at]);
                         }

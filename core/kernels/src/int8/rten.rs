@@ -1,4 +1,4 @@
-//! The integer product by `rten-gemm`, for Arm, and for what our own kernels do not take.
+//! The integer matrix product by `rten-gemm`, for Arm and for shapes that our kernels do not take.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::quantised::QuantisedMatrix;
 
 type Gemm = GemmExecutor<u8, i8, i32>;
 
-// Making one asks the CPU what it can do, which is slow in a virtual machine.
+// The executor is cached because making one detects CPU features, which is slow in a VM.
 thread_local!(static GEMM: Gemm = Gemm::new());
 
 pub struct Panels {

@@ -1,5 +1,5 @@
-//! The integer product on AVX-512 VNNI. It reads the activations where they lie, while `rten-gemm` first
-//! copies them a byte at a time.
+//! The integer matrix product on AVX-512 VNNI. It reads the activations in place, whereas
+//! `rten-gemm` first packs them a byte at a time.
 
 use std::arch::x86_64::*;
 use std::ops::Range;
@@ -16,14 +16,14 @@ const VECTORS: usize = 4;
 const LANES: usize = 16;
 
 pub struct Panels {
-    /// For each panel of outputs and each four inputs, each output's four weights.
+    /// The weights of each panel of outputs, laid out as `[inputs / 4, outputs, 4]`.
     panels: Vec<Vec<__m512i>>,
     inputs: usize,
     outputs: usize,
 }
 
 impl Panels {
-    /// `None` if this CPU or this shape does not allow it.
+    /// Returns `None` unless the CPU has VNNI and the number of columns is a multiple of 4.
     pub fn new(matrix: &QuantisedMatrix, columns: Range<usize>) -> Option<Self> {
         let ([outputs, _], inputs) = (matrix.shape(), columns.len());
         let panel = |first: usize| {
@@ -50,12 +50,12 @@ impl Panels {
     fn multiply_panel<const N: usize>(&self, index: usize, activations: &[u8], totals: &mut [i32]) {
         let Self { inputs, outputs, .. } = *self;
         let panel = self.panels[index].as_chunks::<N>().0;
-        // The weights are far larger than the cache, so the first rows fetch the next panel.
-        let mut ahead = self.panels.get(index + 1).map_or(&[][..], Vec::as_slice).iter();
+        // The weights do not fit in the cache, so the first rows prefetch the next panel.
+        let mut prefetch = self.panels.get(index + 1).map_or(&[][..], Vec::as_slice).iter();
         for (activations, totals) in
             activations.chunks(ROWS * inputs).zip(totals.chunks_mut(ROWS * outputs))
         {
-            // Short of rows, the last is computed again and not stored.
+            // A partial tile repeats its last row, and the extra results are not stored.
             let last = activations.len() / inputs - 1;
             let mut rows: [&[[u8; 4]]; ROWS] = [&[]; ROWS];
             for (row, quads) in rows.iter_mut().enumerate() {
@@ -63,7 +63,7 @@ impl Panels {
             }
             let mut sums = [[_mm512_setzero_si512(); N]; ROWS];
             for at in 0..panel.len() {
-                if let Some(line) = ahead.next() {
+                if let Some(line) = prefetch.next() {
                     _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(line).cast());
                 }
                 for row in 0..ROWS {

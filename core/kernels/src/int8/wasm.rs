@@ -1,6 +1,6 @@
-//! The integer product on wasm SIMD. `rten-gemm`'s spends ten instructions on 16 products there.
-//! With 16-bit activations, `i32x4.dot_i16x8` and an addition give eight, and with 7-bit activations relaxed
-//! SIMD's dot product gives 16.
+//! The integer matrix product on wasm SIMD, where `rten-gemm` needs ten instructions for 16
+//! products. With 16-bit activations, `i32x4.dot_i16x8` and an addition give eight products. With
+//! 7-bit activations, relaxed SIMD's dot product gives 16.
 
 use std::arch::wasm32::*;
 use std::hint::black_box;
@@ -16,13 +16,13 @@ use crate::tile;
 const ROWS: usize = KERNEL_ROWS;
 const OUTPUTS: usize = 8;
 
-/// How many inputs share a 32-bit lane.
+/// How many activations share a 32-bit lane, in plain and in relaxed SIMD.
 const PLAIN: usize = 2;
 const RELAXED: usize = 4;
 
 type Accumulators = [[v128; 2]; ROWS];
 
-/// The number of `columns` is even, as `ModelConfig::check` sees to.
+/// Packs for relaxed SIMD where it can. `ModelConfig::check` makes the number of `columns` even.
 pub fn fastest_product(matrix: &QuantisedMatrix, columns: Range<usize>) -> Box<dyn IntegerMatmul> {
     if columns.len().is_multiple_of(RELAXED) && has_relaxed_dot() {
         Box::new(Panels::<RELAXED>::new(matrix, columns))
@@ -31,8 +31,9 @@ pub fn fastest_product(matrix: &QuantisedMatrix, columns: Range<usize>) -> Box<d
     }
 }
 
-/// A browser refuses a whole module for one instruction that it lacks. So `cargo xtask` makes a
-/// second module, with another instruction in this one's place, and there the answer is wrong.
+/// Whether this module still has the relaxed dot product. A browser refuses a whole module for one
+/// instruction that it lacks, so `cargo xtask` makes a second module with `v128.bitselect` in its
+/// place. In that module, this test sum comes out wrong.
 fn has_relaxed_dot() -> bool {
     let sums =
         relaxed_sums(black_box(&[[0x0101_0101; ROWS]]), black_box(&[[[3; RELAXED]; OUTPUTS]]));
@@ -40,7 +41,7 @@ fn has_relaxed_dot() -> bool {
 }
 
 struct Panels<const GROUP: usize> {
-    /// For each panel of outputs and each group of inputs, each output's weights.
+    /// The weights, laid out as `[panels, inputs / GROUP, OUTPUTS, GROUP]`.
     weights: Vec<[[i8; GROUP]; OUTPUTS]>,
     inputs: usize,
     outputs: usize,
@@ -62,7 +63,7 @@ impl<const GROUP: usize> Panels<GROUP> {
 }
 
 impl<const GROUP: usize> IntegerMatmul for Panels<GROUP> {
-    /// As fine as it can be with no total passing 31 bits.
+    /// The largest activation with which no total can overflow an `i32`.
     fn max_activation(&self) -> f32 {
         let widest = if GROUP == RELAXED { i8::MAX as usize } else { Activation::MAX as usize };
         (i32::MAX as usize / (128 * self.inputs)).min(widest) as f32

@@ -1,4 +1,4 @@
-//! The optimiser's work on each parameter, which each back end does in few passes.
+//! The AdamW update of one parameter, fused into few passes over memory.
 
 use burn::prelude::*;
 
@@ -19,13 +19,13 @@ pub struct AdamStep {
 
 /// A back end that the optimiser runs on.
 pub trait AdamKernels: Backend {
-    /// Parts of the sum of the squares of all values.
+    /// Partial sums that add up to the squared L2 norm of all `tensors`.
     fn square_sums(tensors: Vec<Tensor<Self, 1>>) -> Tensor<Self, 1> {
         use rayon::prelude::*;
         Tensor::cat(tensors.into_par_iter().map(|it| it.clone().dot(it)).collect(), 0)
     }
 
-    /// Changes a parameter's value, and the running means of its gradient and of that squared.
+    /// Updates `state`, which is a parameter's value and its first and second moments.
     fn adam(state: &mut [Tensor<Self, 1>; 3], gradient: Tensor<Self, 1>, step: AdamStep);
 }
 
@@ -44,7 +44,7 @@ impl AdamKernels for Cpu {
     }
 }
 
-/// Each value anew, from itself and those at its place in two other tensors.
+/// Replaces each `x[i]` with `new(x[i], [a[i], b[i]])`.
 #[inline(always)]
 fn update(x: &mut Tensor<Cpu, 1>, [a, b]: [&[f32]; 2], new: impl Fn(f32, [f32; 2]) -> f32 + Copy) {
     x.inplace(|x| {
@@ -52,7 +52,7 @@ fn update(x: &mut Tensor<Cpu, 1>, [a, b]: [&[f32]; 2], new: impl Fn(f32, [f32; 2
             x,
             #[inline(always)]
             |values| {
-                // Copies, which no store can change: otherwise the loop is not vectorised.
+                // Local copies cannot alias `values`, which lets the compiler vectorise the loop.
                 let (new, a, b) = (new, a, b);
                 for (value, (&a, &b)) in values.iter_mut().zip(a.iter().zip(b)) {
                     *value = new(*value, [a, b]);

@@ -17,13 +17,14 @@ use crate::sparse::SparseRows;
 pub type Tracked<B, const D: usize = 2> = Tensor<Autodiff<B>, D>;
 
 pub fn sparse_matmul<B: Kernels>(x: Tracked<B>, sums: &SparseRows) -> Tracked<B> {
-    let ([rows, _], kept) = (x.dims(), sums.clone());
+    let ([rows, _], saved) = (x.dims(), sums.clone());
     differentiable([x], |[x]| {
-        (sums.apply(x), move |gradient| [kept.transposed(rows).apply(gradient)])
+        (sums.apply(x), move |gradient| [saved.transposed(rows).apply(gradient)])
     })
 }
 
-/// Runs `forward`, which gives the output and the map from its gradient to those of the inputs.
+/// Runs `forward`, which returns the output and its backward function. That function maps the
+/// output's gradient to the gradients of the inputs.
 pub fn differentiable<B: Backend, const N: usize, F>(
     inputs: [Tracked<B>; N],
     forward: impl FnOnce([Tensor<B, 2>; N]) -> (Tensor<B, 2>, F),
@@ -46,10 +47,10 @@ where
 #[derive(Debug)]
 struct Kernel;
 
-type Map<B, const N: usize> = dyn Fn(Tensor<B, 2>) -> [Tensor<B, 2>; N] + Send + Sync;
+type BackwardFn<B, const N: usize> = dyn Fn(Tensor<B, 2>) -> [Tensor<B, 2>; N] + Send + Sync;
 
 #[derive(Clone)]
-struct Pullback<B: Backend, const N: usize>(Arc<Map<B, N>>);
+struct Pullback<B: Backend, const N: usize>(Arc<BackwardFn<B, N>>);
 
 impl<B: Backend, const N: usize> fmt::Debug for Pullback<B, N> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -64,8 +64,8 @@ impl Kernels for Autodiff<Cpu> {
     fn tanh(x: Tracked<2>) -> Tracked<2> {
         differentiable([x], |[x]| {
             let output = Cpu::tanh(x);
-            let slope = -(output.clone() * output.clone()) + 1.0;
-            (output, move |gradient: Matrix| [gradient * slope.clone()])
+            let derivative = -(output.clone() * output.clone()) + 1.0;
+            (output, move |gradient: Matrix| [gradient * derivative.clone()])
         })
     }
 
@@ -77,8 +77,8 @@ impl Kernels for Autodiff<Cpu> {
     ) -> Tracked<2> {
         let x = residual.into_iter().fold(x, Tensor::add);
         differentiable([x, weight.unsqueeze(), bias.unsqueeze()], |[x, weight, bias]| {
-            // Burn's own stays on this thread. One that waited for others could start another
-            // document's step on top of this one.
+            // Burn's layer norm stays on this thread. A parallel one could, while it waits, steal
+            // another document's training step and run it on top of this one.
             let [flat_weight, flat_bias] = [weight.clone(), bias].map(|it| it.flatten::<1>(0, 1));
             let output = plain_layer_norm(x.clone(), [flat_weight, flat_bias], epsilon);
             let (x, weight) = (Values::of(x), Values::of(weight));
@@ -116,7 +116,8 @@ impl NarrowKernel {
     }
 }
 
-/// Burn would give the weight's gradient transposed, and then copy it.
+/// A linear layer whose forward and backward products use `multiply`. Burn's own backward pass
+/// would give the weight's gradient transposed, and then copy it.
 fn project_with(
     [x, weight]: [Tracked<2>; 2],
     bias: Option<Tracked<1>>,
@@ -159,26 +160,26 @@ fn sum_of_rows(rows: &[f32], width: usize) -> Matrix {
 /// `dx = (g − mean(g) − x̂ mean(g x̂)) / σ`.
 fn layer_norm_backward(x: &[f32], weight: &[f32], epsilon: f32, gradient: Matrix) -> [Matrix; 3] {
     let width = weight.len();
-    let [mut standard, mut d_weight, mut d_bias] = [(); 3].map(|()| vec![0.0; width]);
+    let [mut x_hat, mut d_weight, mut d_bias] = [(); 3].map(|()| vec![0.0; width]);
     let d_x = edit(
         gradient,
         #[inline(always)]
         |gradients| {
             for (g, x) in gradients.chunks_mut(width).zip(x.chunks(width)) {
                 let mean = sum(x) / width as f32;
-                for (standard, x) in standard.iter_mut().zip(x) {
-                    *standard = x - mean;
+                for (x_hat, x) in x_hat.iter_mut().zip(x) {
+                    *x_hat = x - mean;
                 }
-                let scale = (dot(&standard, &standard) / width as f32 + epsilon).sqrt().recip();
+                let scale = (dot(&x_hat, &x_hat) / width as f32 + epsilon).sqrt().recip();
                 for index in 0..width {
-                    standard[index] *= scale;
-                    d_weight[index] += g[index] * standard[index];
+                    x_hat[index] *= scale;
+                    d_weight[index] += g[index] * x_hat[index];
                     d_bias[index] += g[index];
                     g[index] *= weight[index];
                 }
-                let (level, slope) = (sum(g) / width as f32, dot(g, &standard) / width as f32);
-                for (g, standard) in g.iter_mut().zip(&standard) {
-                    *g = (*g - level - standard * slope) * scale;
+                let (mean_g, mean_g_x_hat) = (sum(g) / width as f32, dot(g, &x_hat) / width as f32);
+                for (g, x_hat) in g.iter_mut().zip(&x_hat) {
+                    *g = (*g - mean_g - x_hat * mean_g_x_hat) * scale;
                 }
             }
         },

@@ -1,6 +1,6 @@
 //! Attention and its gradients on the CPU, for a padded batch of sequences.
 //!
-//! Each head of each sequence is worked on where it lies, so that its scores stay in the cache.
+//! Heads are processed one at a time through strided views, so that the scores stay in the cache.
 
 use burn::prelude::*;
 use rten_gemm::{GemmInputA, GemmInputB};
@@ -11,7 +11,7 @@ use crate::cpu::attention::{GEMM, view};
 use crate::cpu::values::{Matrix, Values, matrix};
 use crate::vector::{self, vectorised};
 
-/// What the backward pass needs of the forward one.
+/// The tensors that the forward pass saves for the backward pass.
 pub struct Attention {
     /// The queries, keys and values.
     inputs: [Values; 3],
@@ -74,7 +74,7 @@ impl Attention {
                     }
                 },
             );
-            head.store(shape.square(scores), head.of(value, keys), &mut output);
+            head.store(shape.score_matrix(scores), head.of(value, keys), &mut output);
         }
         (matrix(output, width), Self { inputs, probabilities, shape })
     }
@@ -103,10 +103,10 @@ impl Attention {
                     }
                 },
             );
-            let d_scores = shape.square(&d_scores);
+            let d_scores = shape.score_matrix(&d_scores);
             head.store(d_scores, head.of(key, keys), &mut d_query);
             head.store(d_scores.transposed(), head.of(query, queries), &mut d_key);
-            head.store(shape.square(probabilities).transposed(), gradient, &mut d_value);
+            head.store(shape.score_matrix(probabilities).transposed(), gradient, &mut d_value);
         }
         [d_query, d_key, d_value].map(|values| matrix(values, width))
     }
@@ -128,7 +128,7 @@ impl Shape {
     }
 
     /// One head's scores, `[queries, keys]`.
-    fn square(self, scores: &[f32]) -> View<'_> {
+    fn score_matrix(self, scores: &[f32]) -> View<'_> {
         view(scores, [self.queries, self.keys], [self.keys, 1])
     }
 }
@@ -155,8 +155,8 @@ impl Head {
     }
 }
 
-/// Writes `a b` in bands of rows that are too few for `rten-gemm` to share among threads. A thread
-/// that waited for help could start another batch's step on top of this one.
+/// Writes `a b` in bands of rows that are small enough for `rten-gemm` to run on one thread. A
+/// thread that waited for others could steal another batch's step and run it on top of this one.
 fn matmul(a: View, b: View, product: &mut [f32]) {
     const BAND: usize = 60;
     let ([rows, _], [_, columns]) = (a.shape(), b.shape());

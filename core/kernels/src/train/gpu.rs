@@ -1,6 +1,6 @@
 //! The kernels with their gradients, on wgpu and CUDA.
 
-// `gpu/mod.rs` gives the reasons.
+// `gpu/mod.rs` explains why the launches are unchecked.
 #![allow(unsafe_code)]
 
 use burn::backend::Autodiff;
@@ -15,16 +15,17 @@ use crate::gpu::launch::{
     workgroup_shape,
 };
 use crate::gpu::ops::Attention;
-use crate::gpu::product::{self, Matrices, side_by_side};
+use crate::gpu::product::{self, Matrices, matmul_concat_heads};
 use crate::gpu::shaders::GROUP;
 use crate::ops::Kernels;
 use crate::sparse::SparseRows;
 
 type Tracked<R, U, const D: usize = 2> = autodiff::Tracked<Cube<R, U>, D>;
 
-/// A weight's gradient is small and sums over all rows, so it is taken in parts of this many.
-const ROWS_IN_A_PART: usize = 512;
-/// Likewise, a sum of rows goes through this many partial sums.
+/// A weight's gradient is a small matrix that sums over all rows. To keep the GPU busy, that sum is
+/// split into parts of this many rows (split-K).
+const ROWS_PER_PART: usize = 512;
+/// The number of partial sums in the first pass of `sum_rows`.
 const PARTIAL_SUMS: usize = 64;
 
 impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
@@ -39,13 +40,13 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
     ) -> Tracked<R, U> {
         differentiable(sides, |sides| {
             (Cube::batched_matmul(sides.clone(), sequences, transposed), move |gradient| {
-                let cut = |x| Matrices::cut(primitive(x), [sequences, 1]);
-                let ([a, b], g) = (sides.clone().map(cut), cut(gradient));
+                let split = |x| Matrices::split(primitive(x), [sequences, 1]);
+                let ([a, b], g) = (sides.clone().map(split), split(gradient));
                 let products = match transposed {
                     true => [(g.clone(), b), (g.transposed(), a)],
                     false => [(g.clone(), b.transposed()), (a.transposed(), g)],
                 };
-                products.map(|(left, right)| from_primitive(side_by_side(left, right)))
+                products.map(|(left, right)| from_primitive(matmul_concat_heads(left, right)))
             })
         })
     }
@@ -61,7 +62,8 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
             let output = product::project([x.clone(), weight.clone()], Some(bias), false);
             (from_primitive(output), move |gradient| {
                 let g = primitive(gradient);
-                let d_x = side_by_side(Matrices::one(g.clone()), Matrices::one(weight.clone()));
+                let d_x =
+                    matmul_concat_heads(Matrices::one(g.clone()), Matrices::one(weight.clone()));
                 [d_x, weight_gradient([g.clone(), x.clone()]), sum_rows(g)].map(from_primitive)
             })
         })
@@ -78,9 +80,13 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
 
     fn softmax_rows(x: Tracked<R, U>) -> Tracked<R, U> {
         differentiable([x], |[x]| {
-            let shares = Cube::softmax_rows(x);
-            (shares.clone(), move |g| {
-                [from_primitive(through_softmax(primitive(shares.clone()), primitive(g), 1.0))]
+            let probabilities = Cube::softmax_rows(x);
+            (probabilities.clone(), move |g| {
+                [from_primitive(softmax_backward(
+                    primitive(probabilities.clone()),
+                    primitive(g),
+                    1.0,
+                ))]
             })
         })
     }
@@ -93,8 +99,8 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
     ) -> Tracked<R, U> {
         let x = residual.into_iter().fold(x, Tensor::add);
         differentiable([x, weight.unsqueeze(), bias.unsqueeze()], |[x, weight, bias]| {
-            let scaling = [weight.clone(), bias].map(|it| it.flatten::<1>(0, 1));
-            (Cube::add_layer_norm(x.clone(), None, scaling, epsilon), move |gradient| {
+            let affine = [weight.clone(), bias].map(|it| it.flatten::<1>(0, 1));
+            (Cube::add_layer_norm(x.clone(), None, affine, epsilon), move |gradient| {
                 layer_norm_backward([x.clone(), weight.clone(), gradient], epsilon as f32)
             })
         })
@@ -108,18 +114,19 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
         differentiable(inputs, |inputs| {
             let attention =
                 Attention::new(inputs.map(primitive), mask.map(|it| primitive(it.inner())), heads);
-            (from_primitive(attention.mixed()), move |gradient| {
+            (from_primitive(attention.context()), move |gradient| {
                 let ([query, key, value], weights) = (attention.inputs.clone(), &attention.weights);
-                let [sequences, _, _, narrow] = query.shape;
-                let g = Matrices::cut(primitive(gradient), [sequences, heads]);
-                let d_weights = product::stacked(g.clone(), value.transposed(), heads * narrow);
-                let scale = (narrow as f32).sqrt().recip();
-                let d_scores = through_softmax(weights.tensor.clone(), d_weights, scale);
+                let [sequences, _, _, head_width] = query.shape;
+                let g = Matrices::split(primitive(gradient), [sequences, heads]);
+                let d_weights =
+                    product::matmul_stacked(g.clone(), value.transposed(), heads * head_width);
+                let scale = (head_width as f32).sqrt().recip();
+                let d_scores = softmax_backward(weights.tensor.clone(), d_weights, scale);
                 let d_scores = Matrices::stacked(d_scores, [sequences, heads]);
                 [
-                    side_by_side(d_scores.clone(), key),
-                    side_by_side(d_scores.transposed(), query),
-                    side_by_side(weights.clone().transposed(), g),
+                    matmul_concat_heads(d_scores.clone(), key),
+                    matmul_concat_heads(d_scores.transposed(), query),
+                    matmul_concat_heads(weights.clone().transposed(), g),
                 ]
                 .map(from_primitive)
             })
@@ -133,7 +140,7 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
             let [a, b, products] =
                 [&sides[0], &sides[1], &output].map(|it| contiguous_arg(it.clone()));
             let client = &output.client;
-            // SAFETY: both sides have the same shape.
+            // SAFETY: both operands are `[rows, width]`, and the output is `[rows, width²]`.
             unsafe {
                 gpu_shaders::outer::launch_unchecked(
                     client,
@@ -153,31 +160,31 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
     }
 }
 
-/// `gᵀ x`.
+/// The weight's gradient `gᵀ x`, from `[g, x]`, where `g` is the output's gradient.
 fn weight_gradient<R: CubeRuntime>(sides: [CubeTensor<R>; 2]) -> CubeTensor<R> {
     let ([rows, outputs], [_, inputs]) = (dims(&sides[0]), dims(&sides[1]));
     let [g, x] = sides.map(|side| {
         let mut parts = Matrices::one(side);
-        (parts.shape[1], parts.shape[2]) = (rows.div_ceil(ROWS_IN_A_PART), ROWS_IN_A_PART);
-        parts.strides[1] = ROWS_IN_A_PART * parts.strides[2];
+        (parts.shape[1], parts.shape[2]) = (rows.div_ceil(ROWS_PER_PART), ROWS_PER_PART);
+        parts.strides[1] = ROWS_PER_PART * parts.strides[2];
         parts
     });
-    fold(product::stacked(g.transposed(), x, rows), [outputs, inputs])
+    sum_chunks(product::matmul_stacked(g.transposed(), x, rows), [outputs, inputs])
 }
 
-/// `[1, width]`.
+/// Sums `[rows, width]` to `[1, width]`.
 fn sum_rows<R: CubeRuntime>(x: CubeTensor<R>) -> CubeTensor<R> {
     let [_, width] = dims(&x);
-    fold(fold(x, [PARTIAL_SUMS, width]), [1, width])
+    sum_chunks(sum_chunks(x, [PARTIAL_SUMS, width]), [1, width])
 }
 
-/// Cuts the values of `x` into pieces of that `shape`, and sums them.
-fn fold<R: CubeRuntime>(x: CubeTensor<R>, shape: [usize; 2]) -> CubeTensor<R> {
+/// Cuts the values of `x` into consecutive chunks of `shape`, and sums the chunks.
+fn sum_chunks<R: CubeRuntime>(x: CubeTensor<R>, shape: [usize; 2]) -> CubeTensor<R> {
     let (values, outputs) = (x.meta.shape().num_elements(), shape[0] * shape[1]);
     let output = empty(shape, &x);
-    // SAFETY: the shader is told the sizes of both.
+    // SAFETY: `values` and `outputs` are the lengths of the two buffers.
     unsafe {
-        gpu_shaders::fold::launch_unchecked(
+        gpu_shaders::sum_chunks::launch_unchecked(
             &output.client,
             groups(outputs.div_ceil(GROUP)),
             workgroup_shape(),
@@ -210,21 +217,22 @@ fn gelu<R: CubeRuntime>(x: &CubeTensor<R>, gradient: Option<CubeTensor<R>>) -> C
     output
 }
 
-fn through_softmax<R: CubeRuntime>(
-    shares: CubeTensor<R>,
+fn softmax_backward<R: CubeRuntime>(
+    probabilities: CubeTensor<R>,
     gradient: CubeTensor<R>,
     scale: f32,
 ) -> CubeTensor<R> {
-    let [rows, width] = dims(&shares);
-    let output = empty([rows, width], &shares);
-    let [shares, gradient, d_x] = [shares, gradient, output.clone()].map(contiguous_arg);
+    let [rows, width] = dims(&probabilities);
+    let output = empty([rows, width], &probabilities);
+    let [probabilities, gradient, d_x] =
+        [probabilities, gradient, output.clone()].map(contiguous_arg);
     // SAFETY: a gradient has the shape of its value.
     unsafe {
-        gpu_shaders::softmax::launch_unchecked(
+        gpu_shaders::softmax_backward::launch_unchecked(
             &output.client,
             groups(rows),
             workgroup_shape(),
-            shares,
+            probabilities,
             gradient,
             d_x,
             rows,
@@ -244,7 +252,7 @@ fn layer_norm_backward<R: CubeRuntime, U: BoolElement>(
     let [d_x, d_weight] = [(); 2].map(|()| empty([rows, width], &x));
     // SAFETY: a gradient has the shape of its value, and the weight its width.
     unsafe {
-        gpu_shaders::layer_norm::launch_unchecked(
+        gpu_shaders::layer_norm_backward::launch_unchecked(
             &d_x.client,
             groups(rows),
             workgroup_shape(),

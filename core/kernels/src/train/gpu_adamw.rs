@@ -1,6 +1,6 @@
 //! The optimiser on wgpu and CUDA: two dispatches a parameter, where plain Burn takes fifteen.
 
-// `gpu/mod.rs` gives the reasons.
+// `gpu/mod.rs` explains these exceptions.
 #![allow(unsafe_code, clippy::too_many_arguments)]
 
 use burn_cubecl::{BoolElement, CubeRuntime};
@@ -12,12 +12,12 @@ use crate::gpu::launch::{
 };
 use crate::gpu::shaders::{GROUP, workgroup_reduce};
 
-/// How many values a workgroup takes of a sum of squares.
-const VALUES_IN_A_PART: usize = 32 * GROUP;
+/// The number of values whose squares one workgroup sums.
+const VALUES_PER_PART: usize = 32 * GROUP;
 
 impl<R: CubeRuntime, U: BoolElement> AdamKernels for Cube<R, U> {
     fn square_sums(tensors: Vec<Row<R, U>>) -> Row<R, U> {
-        let parts = |x: &Row<R, U>| x.dims()[0].div_ceil(VALUES_IN_A_PART);
+        let parts = |x: &Row<R, U>| x.dims()[0].div_ceil(VALUES_PER_PART);
         let sums =
             empty([tensors.iter().map(parts).sum::<usize>()], &primitive(tensors[0].clone()));
         let mut first = 0;
@@ -25,7 +25,7 @@ impl<R: CubeRuntime, U: BoolElement> AdamKernels for Cube<R, U> {
             let (parts, [values]) = (parts(&x), x.dims());
             // SAFETY: `sums` has a value for each part.
             unsafe {
-                squares::launch_unchecked(
+                sum_squares::launch_unchecked(
                     &sums.client,
                     groups(parts),
                     workgroup_shape(),
@@ -45,8 +45,8 @@ impl<R: CubeRuntime, U: BoolElement> AdamKernels for Cube<R, U> {
         let next = [(); 3].map(|()| empty([values], &gradient));
         let [value, mean, square] = state.clone().map(primitive).map(contiguous_arg);
         let [next_value, next_mean, next_square] = next.clone().map(contiguous_arg);
-        let factors = |[kept, added]: [f32; 2]| FactorsLaunch::new(kept, added);
-        // SAFETY: all seven have the same length.
+        let factors = |[decay, rate]: [f32; 2]| FactorsLaunch::new(decay, rate);
+        // SAFETY: all seven buffers have the same length.
         unsafe {
             adam::launch_unchecked(
                 &next[0].client,
@@ -70,17 +70,18 @@ impl<R: CubeRuntime, U: BoolElement> AdamKernels for Cube<R, U> {
     }
 }
 
+/// The two coefficients of one of the updates in `AdamStep`.
 #[derive(CubeLaunch, CubeType)]
 struct Factors {
-    kept: f32,
-    added: f32,
+    decay: f32,
+    rate: f32,
 }
 
 #[cube(launch_unchecked)]
-fn squares(x: &Array<f32>, sums: &mut Array<f32>, values: usize, first: usize) {
-    let start = CUBE_POS * VALUES_IN_A_PART;
+fn sum_squares(x: &Array<f32>, sums: &mut Array<f32>, values: usize, first: usize) {
+    let start = CUBE_POS * VALUES_PER_PART;
     if start < values {
-        let end = usize::min(start + VALUES_IN_A_PART, values);
+        let end = usize::min(start + VALUES_PER_PART, values);
         let mut sum = f32::new(0.0);
         for at in range_stepped(start + UNIT_POS as usize, end, GROUP) {
             sum += x[at] * x[at];
@@ -102,19 +103,19 @@ fn adam(
     next_mean: &mut Array<f32>,
     next_square: &mut Array<f32>,
     values: usize,
-    of_value: Factors,
-    of_mean: Factors,
-    of_square: Factors,
+    value_factors: Factors,
+    mean_factors: Factors,
+    square_factors: Factors,
     epsilon: f32,
 ) {
     let at = CUBE_POS * GROUP + UNIT_POS as usize;
     if at < values {
         let g = gradient[at];
-        let new_mean = of_mean.kept * mean[at] + of_mean.added * g;
-        let new_square = of_square.kept * square[at] + of_square.added * g * g;
+        let new_mean = mean_factors.decay * mean[at] + mean_factors.rate * g;
+        let new_square = square_factors.decay * square[at] + square_factors.rate * g * g;
         next_mean[at] = new_mean;
         next_square[at] = new_square;
-        next_value[at] = of_value.kept * value[at]
-            - of_value.added * new_mean / (f32::sqrt(new_square) + epsilon);
+        next_value[at] = value_factors.decay * value[at]
+            - value_factors.rate * new_mean / (f32::sqrt(new_square) + epsilon);
     }
 }

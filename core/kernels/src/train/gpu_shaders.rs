@@ -1,14 +1,13 @@
-//! The shaders that only training needs. Each has a workgroup for each row, and touches only the
-//! `rows × width` values that it is told of.
+//! The shaders that only training needs. All but `sum_chunks` have a workgroup for each row.
 
-// `gpu/mod.rs` gives the reasons.
+// `gpu/mod.rs` explains these exceptions.
 #![allow(unsafe_code, clippy::too_many_arguments, clippy::needless_range_loop)]
 
 use cubecl::prelude::*;
 
 use crate::gpu::shaders::{GROUP, normal_cdf, standardise, workgroup_reduce};
 
-/// GELU, or if `backward` its slope times `gradient`.
+/// Computes GELU, or its derivative times `gradient` if `backward` is set.
 #[cube(launch_unchecked)]
 pub fn gelu(
     x: &Array<f32>,
@@ -35,7 +34,7 @@ pub fn gelu(
 /// With `x̂` the standardised row and `g` the gradient times the weight,
 /// `dx = (g − mean(g) − x̂ mean(g x̂)) / σ`. The rows of `d_weight` are still to be summed.
 #[cube(launch_unchecked)]
-pub fn layer_norm(
+pub fn layer_norm_backward(
     x: &Array<f32>,
     weight: &Array<f32>,
     gradient: &Array<f32>,
@@ -48,25 +47,25 @@ pub fn layer_norm(
     if CUBE_POS < rows {
         let row = CUBE_POS * width;
         let scale = standardise(x, x, d_x, width, 0.0, epsilon);
-        let (mut sum, mut along) = (f32::new(0.0), f32::new(0.0));
+        let (mut sum, mut dot) = (f32::new(0.0), f32::new(0.0));
         for at in range_stepped(UNIT_POS as usize, width, GROUP) {
             sum += gradient[row + at] * weight[at];
-            along += gradient[row + at] * weight[at] * d_x[row + at];
+            dot += gradient[row + at] * weight[at] * d_x[row + at];
         }
-        let level = workgroup_reduce(sum, false) / f32::cast_from(width);
-        let slope = workgroup_reduce(along, false) / f32::cast_from(width);
+        let mean_g = workgroup_reduce(sum, false) / f32::cast_from(width);
+        let mean_g_x_hat = workgroup_reduce(dot, false) / f32::cast_from(width);
         for at in range_stepped(UNIT_POS as usize, width, GROUP) {
-            let (g, standard) = (gradient[row + at], d_x[row + at]);
-            d_weight[row + at] = g * standard;
-            d_x[row + at] = (g * weight[at] - level - standard * slope) * scale;
+            let (g, x_hat) = (gradient[row + at], d_x[row + at]);
+            d_weight[row + at] = g * x_hat;
+            d_x[row + at] = (g * weight[at] - mean_g - x_hat * mean_g_x_hat) * scale;
         }
     }
 }
 
 /// Through a softmax with output `p`, a gradient `g` becomes `p (g − g · p)`.
 #[cube(launch_unchecked)]
-pub fn softmax(
-    shares: &Array<f32>,
+pub fn softmax_backward(
+    probabilities: &Array<f32>,
     gradient: &Array<f32>,
     output: &mut Array<f32>,
     rows: usize,
@@ -77,16 +76,16 @@ pub fn softmax(
         let (first, end) = (CUBE_POS * width + UNIT_POS as usize, (CUBE_POS + 1) * width);
         let mut sum = f32::new(0.0);
         for at in range_stepped(first, end, GROUP) {
-            sum += shares[at] * gradient[at];
+            sum += probabilities[at] * gradient[at];
         }
         let expected = workgroup_reduce(sum, false);
         for at in range_stepped(first, end, GROUP) {
-            output[at] = shares[at] * (gradient[at] - expected) * scale;
+            output[at] = probabilities[at] * (gradient[at] - expected) * scale;
         }
     }
 }
 
-/// `[rows, width]` twice to `[rows, width²]`.
+/// The row-wise outer product of two `[rows, width]` matrices: `[rows, width²]`.
 #[cube(launch_unchecked)]
 pub fn outer(a: &Array<f32>, b: &Array<f32>, output: &mut Array<f32>, rows: usize, width: usize) {
     if CUBE_POS < rows {
@@ -110,26 +109,26 @@ pub fn outer_backward(
     if CUBE_POS < rows {
         let row = CUBE_POS * width;
         for i in range_stepped(UNIT_POS as usize, width, GROUP) {
-            let (mut for_a, mut for_b) = (f32::new(0.0), f32::new(0.0));
+            let (mut sum_a, mut sum_b) = (f32::new(0.0), f32::new(0.0));
             for j in 0..width {
-                for_a += gradient[(row + i) * width + j] * b[row + j];
-                for_b += gradient[(row + j) * width + i] * a[row + j];
+                sum_a += gradient[(row + i) * width + j] * b[row + j];
+                sum_b += gradient[(row + j) * width + i] * a[row + j];
             }
-            d_a[row + i] = for_a;
-            d_b[row + i] = for_b;
+            d_a[row + i] = sum_a;
+            d_b[row + i] = sum_b;
         }
     }
 }
 
-/// SparseRows the pieces of `x` that are as long as the output. Here a thread has one output.
+/// Sums the consecutive chunks of `x` that are `outputs` long, with a thread for each output.
 #[cube(launch_unchecked)]
-pub fn fold(x: &Array<f32>, output: &mut Array<f32>, values: usize, outputs: usize) {
-    let own = CUBE_POS * GROUP + UNIT_POS as usize;
-    if own < outputs {
+pub fn sum_chunks(x: &Array<f32>, output: &mut Array<f32>, values: usize, outputs: usize) {
+    let index = CUBE_POS * GROUP + UNIT_POS as usize;
+    if index < outputs {
         let mut sum = f32::new(0.0);
-        for at in range_stepped(own, values, outputs) {
+        for at in range_stepped(index, values, outputs) {
             sum += x[at];
         }
-        output[own] = sum;
+        output[index] = sum;
     }
 }

@@ -1,17 +1,18 @@
-//! What the coreference scorer sees of the text round a link. A model's weights depend on the order
-//! of these lists.
+//! The context features of a link. A model's weights depend on the order of these lists.
 
 use ncdre_document::Span;
 
 use super::names::{Link, Names};
 
-/// The number of stretches of text that are read.
+/// The number of text spans whose word pieces are averaged for each link.
 pub(super) const STRETCHES: usize = 8;
-/// The number of features that say where the mentions stand.
+/// The number of features that describe the mentions' positions.
 pub(super) const POSITION_FEATURES: usize = 9;
 
-/// The word pieces of each stretch. They show a title ("Mrs."), a relative ("her brother"), the sex
-/// that a first name suggests, an alias ("born", "known as") or a legal suffix ("Corp.").
+/// The word pieces of each span: those before the mention and before each name's first mention, the
+/// long name's first piece, the pieces that only one name has, the mention, and the gap between the
+/// names. They show a title ("Mrs."), a relative ("her brother"), the sex that a first name
+/// suggests, an alias ("born", "known as") or a legal suffix ("Corp.").
 pub(super) fn stretches(names: &Names, link: Link) -> [Vec<usize>; STRETCHES] {
     let Link { candidate, mention } = link;
     let words = &names.words;
@@ -39,7 +40,8 @@ pub(super) fn stretches(names: &Names, link: Link) -> [Vec<usize>; STRETCHES] {
     ]
 }
 
-/// How the mention lies to those of the long name, and to those of that name's rivals.
+/// The mention's position relative to the mentions of the long name, and of its rivals: the other
+/// candidates that contain the short name.
 pub(super) fn positions(names: &Names, link: Link) -> [f32; POSITION_FEATURES] {
     let Link { candidate, mention } = link;
     let latest_before = |name: usize| {
@@ -51,8 +53,9 @@ pub(super) fn positions(names: &Names, link: Link) -> [f32; POSITION_FEATURES] {
     let distance = latest.map_or(0, |latest| rank(mention) - rank(latest));
     let short = &names.names[candidate.short];
     let rivals = names.links_of(candidate.short, mention).iter().map(|link| link.candidate.long);
-    let rivals: Vec<_> =
-        rivals.filter(|&it| it != candidate.long && names.names[it].holds(short)).collect();
+    let rivals: Vec<_> = rivals
+        .filter(|&it| it != candidate.long && names.names[it].contains_words_of(short))
+        .collect();
     let gap_words = candidate.gap.map_or(0, |gap| gap.overlapping(&names.words.spans).len());
     [
         candidate.is_similar.into(),

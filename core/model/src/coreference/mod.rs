@@ -23,28 +23,29 @@ use crate::relabel::{LabelMap, Reindexing};
 use context::{POSITION_FEATURES, STRETCHES};
 
 const HIDDEN_WIDTH: usize = 64;
-const LINKS_AT_ONCE: usize = 4096;
+const LINKS_PER_BATCH: usize = 4096;
 
 /// A perceptron with one hidden layer, which scores links.
 #[derive(Module, Debug)]
 pub struct Coreference<B: Backend> {
-    /// Takes the features of the two spellings to the hidden layer.
+    /// Projects the two names' spelling features to the hidden layer.
     hidden: Projection<B>,
     context: Option<Context<B>>,
     output: Projection<B>,
 }
 
-/// What the text round a link adds to the hidden layer.
+/// The layers that add a link's textual context to the hidden layer.
 #[derive(Module, Debug)]
 struct Context<B: Backend> {
-    /// Narrows a word piece's embedding.
+    /// Projects a word piece's embedding down to `coreference_context` values.
     pieces: Projection<B>,
-    /// Takes the mean narrowed embedding of each stretch, side by side.
+    /// Projects the concatenated mean embeddings of the spans that `context::stretches` picks.
     stretches: Projection<B>,
+    /// Projects the features of `context::positions`.
     positions: Projection<B>,
 }
 
-/// How a parameter of the scorer follows a change of labels, if it has columns for entity types.
+/// How to reindex a scorer parameter for new labels, or `None` if it does not depend on them.
 pub(crate) fn reindexing(parameter: &str, labels: &LabelMap) -> Option<Reindexing> {
     (parameter == "hidden.weight")
         .then(|| Reindexing { axis: 1, sources: features::sources(labels) })
@@ -52,10 +53,10 @@ pub(crate) fn reindexing(parameter: &str, labels: &LabelMap) -> Option<Reindexin
 
 impl<B: Kernels> Coreference<B> {
     pub(crate) fn new(config: &ModelConfig, device: &B::Device) -> Self {
-        let narrow = config.coreference_context;
+        let context_width = config.coreference_context;
         let context = || Context {
-            pieces: Projection::without_bias(config.encoder.width, narrow, device),
-            stretches: Projection::without_bias(STRETCHES * narrow, HIDDEN_WIDTH, device),
+            pieces: Projection::without_bias(config.encoder.width, context_width, device),
+            stretches: Projection::without_bias(STRETCHES * context_width, HIDDEN_WIDTH, device),
             positions: Projection::without_bias(POSITION_FEATURES, HIDDEN_WIDTH, device),
         };
         Self {
@@ -64,12 +65,12 @@ impl<B: Kernels> Coreference<B> {
                 HIDDEN_WIDTH,
                 device,
             ),
-            context: (narrow > 0).then(context),
+            context: (context_width > 0).then(context),
             output: Projection::new(HIDDEN_WIDTH, 1, device),
         }
     }
 
-    /// The log odds that each link holds: `[links, 1]`. There is at least one link.
+    /// The logit that each link is coreferent: `[links, 1]`. `links` must not be empty.
     pub fn forward(
         &self,
         links: &[(&Names, Link)],
@@ -93,21 +94,21 @@ impl<B: Kernels> Coreference<B> {
         device: &B::Device,
     ) -> Result<Vec<Vec<Entity>>> {
         let links: Vec<_> = texts.iter().flat_map(Names::each_link).collect();
-        let mut odds = Vec::new();
-        for links in links.chunks(LINKS_AT_ONCE) {
-            odds.extend(to_host(self.forward(links, embeddings, device)).await?);
+        let mut logits = Vec::new();
+        for links in links.chunks(LINKS_PER_BATCH) {
+            logits.extend(to_host(self.forward(links, embeddings, device)).await?);
         }
-        let mut odds = &odds[..];
+        let mut logits = &logits[..];
         let group = |names: &Names| {
-            let own = odds.split_off(..names.links.len()).expect("each link was scored");
-            clusters::entities(names, own, self.context.is_some(), entity_types)
+            let text_logits = logits.split_off(..names.links.len()).expect("each link was scored");
+            clusters::entities(names, text_logits, self.context.is_some(), entity_types)
         };
         Ok(texts.iter().map(group).collect())
     }
 }
 
 impl<B: Kernels> Context<B> {
-    /// `[links, hidden width]`.
+    /// The context's term of the hidden layer: `[links, HIDDEN_WIDTH]`.
     fn forward(
         &self,
         links: &[(&Names, Link)],

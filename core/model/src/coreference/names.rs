@@ -14,8 +14,8 @@ use crate::tokenizer::Words;
 const NEIGHBOURS: usize = 16;
 /// Only this many words of a name are compared.
 const MAX_WORDS: usize = 16;
-/// Sharing one of these is no sign of a shared entity.
-const FILLERS: [&str; 8] = ["the", "of", "and", "in", "for", "a", "s", "de"];
+/// Two names that share only these stop words are not candidates.
+const STOP_WORDS: [&str; 8] = ["the", "of", "and", "in", "for", "a", "s", "de"];
 
 /// An alias follows its name within this many words, as in "Nora Quist, better known as Nola".
 const MAX_ALIAS_GAP: usize = 7;
@@ -28,17 +28,17 @@ pub struct Names<'a> {
     pub(super) mentions: Vec<Span>,
     /// How many entity types there are.
     pub(super) kinds: usize,
-    /// In the order of their first mentions.
+    /// The names, in the order of their first mentions.
     pub(super) names: Vec<Name>,
-    /// For each name, how many longer names hold all of its words.
-    pub(super) holders: Vec<usize>,
-    /// Ordered by their short names.
+    /// For each name, how many of its longer candidates contain all of its words.
+    pub(super) containing_names: Vec<usize>,
+    /// The candidates, ordered by short name and then by long name.
     pub(super) candidates: Vec<Candidate>,
-    /// What the scorer is asked. The links of one short name are together, mention by mention.
+    /// The links to score, ordered by short name and then by mention.
     pub links: Vec<Link>,
 }
 
-/// The question whether one mention of a candidate's short name refers to its long name's entity.
+/// A possible coreference link, from one mention of a candidate's short name to its long name.
 #[derive(Clone, Copy)]
 pub struct Link {
     pub candidate: Candidate,
@@ -52,7 +52,7 @@ pub struct Candidate {
     pub long: usize,
     /// Whether they share a word or an acronym and do not conflict, or stand as "name (name)".
     pub(super) is_similar: bool,
-    /// The text between them where one first appears right after the other.
+    /// The text between the two names, if one first appears just after the other.
     pub(super) gap: Option<Span>,
 }
 
@@ -63,34 +63,36 @@ type Candidates = BTreeMap<[usize; 2], Candidate>;
 pub(super) struct Name {
     pub mentions: Vec<Span>,
     pub kind: usize,
-    /// In lower case, without punctuation: "U.S." is the one word "us".
+    /// The words in lower case, without punctuation: "U.S." is the one word "us".
     pub words: Vec<String>,
     /// The first letters of all words, and of the capitalised ones, if there are several.
     pub initials: Vec<String>,
 }
 
 impl<'a> Names<'a> {
-    /// `mentions` are in text order.
+    /// Groups `mentions`, which are in text order, into names, and lists the links to score.
     pub fn new(text: &'a str, words: Words, mentions: &[TypedSpan], config: &ModelConfig) -> Self {
         let (kinds, in_context) = (config.entity_types.len(), config.coreference_context > 0);
         let mut index_of = HashMap::new();
-        let mut alike: Vec<Vec<TypedSpan>> = Vec::new();
+        let mut by_spelling: Vec<Vec<TypedSpan>> = Vec::new();
         let mut sequence = Vec::new();
         for &mention in mentions {
             let spelling = mention.span.of(text).to_lowercase();
             let spelling: String = spelling.split_whitespace().collect();
-            let index = *index_of.entry(spelling).or_insert(alike.len());
-            if index == alike.len() {
-                alike.push(Vec::new());
+            let index = *index_of.entry(spelling).or_insert(by_spelling.len());
+            if index == by_spelling.len() {
+                by_spelling.push(Vec::new());
             }
-            alike[index].push(mention);
+            by_spelling[index].push(mention);
             sequence.push(index);
         }
-        let names: Vec<_> = alike.iter().map(|mentions| Name::new(text, mentions, kinds)).collect();
-        let holders = vec![0; names.len()];
+        let names: Vec<_> =
+            by_spelling.iter().map(|mentions| Name::new(text, mentions, kinds)).collect();
+        let containing_names = vec![0; names.len()];
         let mentions = mentions.iter().map(|mention| mention.span).collect();
         let (candidates, links) = (Vec::new(), Vec::new());
-        let mut names = Self { text, words, mentions, kinds, names, holders, candidates, links };
+        let mut names =
+            Self { text, words, mentions, kinds, names, containing_names, candidates, links };
         let mut candidates = names.similar_names();
         if in_context {
             names.add_neighbours(&sequence, &mut candidates);
@@ -98,8 +100,10 @@ impl<'a> Names<'a> {
         names.candidates = candidates.into_values().collect();
         for candidates in names.candidates.chunk_by(|a, b| a.short == b.short) {
             let short = &names.names[candidates[0].short];
-            let holds = |it: &&Candidate| it.is_similar && names.names[it.long].holds(short);
-            names.holders[candidates[0].short] = candidates.iter().filter(holds).count();
+            let contains_short =
+                |it: &&Candidate| it.is_similar && names.names[it.long].contains_words_of(short);
+            names.containing_names[candidates[0].short] =
+                candidates.iter().filter(contains_short).count();
             // Without context, every mention of a name would get the same scores.
             for &mention in &short.mentions[..if in_context { short.mentions.len() } else { 1 }] {
                 let near = nearest(candidates, mention, &names.names);
@@ -109,7 +113,7 @@ impl<'a> Names<'a> {
         names
     }
 
-    /// Each link, beside these names.
+    /// Pairs each link with `self`, so that the links of several texts can share a batch.
     pub fn each_link(&self) -> impl Iterator<Item = (&Self, Link)> {
         self.links.iter().map(move |&link| (self, link))
     }
@@ -126,8 +130,8 @@ impl<'a> Names<'a> {
         &self.names[name].mentions
     }
 
-    /// Orders names from short to long, with no ties.
-    pub(super) fn fullness(&self, name: usize) -> impl Ord + use<> {
+    /// A sort key that orders names from short to long, with no ties.
+    pub(super) fn length_key(&self, name: usize) -> impl Ord + use<> {
         (self.names[name].words.iter().map(String::len).sum::<usize>(), Reverse(name))
     }
 
@@ -137,7 +141,7 @@ impl<'a> Names<'a> {
         mut pair: [usize; 2],
         candidates: &'c mut Candidates,
     ) -> &'c mut Candidate {
-        pair.sort_by_key(|&name| self.fullness(name));
+        pair.sort_by_key(|&name| self.length_key(name));
         let [short, long] = pair;
         candidates.entry(pair).or_insert(Candidate { short, long, is_similar: false, gap: None })
     }
@@ -166,7 +170,7 @@ impl<'a> Names<'a> {
         let mut candidates = Candidates::new();
         for (index, name) in self.names.iter().enumerate() {
             let words =
-                || name.words.iter().map(String::as_str).filter(|word| !FILLERS.contains(word));
+                || name.words.iter().map(String::as_str).filter(|word| !STOP_WORDS.contains(word));
             let initials = || name.initials.iter().map(String::as_str);
             let lists = (words().chain(initials()).filter_map(|key| with_word.get(key)))
                 .chain(words().filter_map(|key| with_initials.get(key)));
@@ -189,8 +193,8 @@ impl<'a> Names<'a> {
     }
 }
 
-/// The candidates whose long names first appear nearest to `mention`. The bound keeps the work linear
-/// when a frequent surname belongs to hundreds of people.
+/// The candidates whose long names first appear nearest to `mention`. The bound keeps the work
+/// linear when a frequent surname belongs to hundreds of people.
 fn nearest(candidates: &[Candidate], mention: Span, names: &[Name]) -> Vec<Candidate> {
     if candidates.len() <= 2 * NEIGHBOURS {
         return candidates.to_vec();
@@ -219,20 +223,21 @@ impl Name {
         }
     }
 
-    pub fn holds(&self, other: &Self) -> bool {
+    pub fn contains_words_of(&self, other: &Self) -> bool {
         other.words.iter().all(|word| self.words.contains(word))
     }
 
-    /// Whether each has a word that the other lacks, as "Anna Smith" and "John Smith" have, or
+    /// Whether each name has a word that the other lacks, as "Anna Smith" and "John Smith" have, or
     /// "World War I" and "World War II". The scorer's features cannot tell those from short forms.
     fn conflicts_with(&self, other: &Self) -> bool {
         [(self, other), (other, self)].iter().all(|(one, other)| {
-            let is_own = |word: &String| !FILLERS.contains(&&word[..]) && !other.has_form_of(word);
-            one.words.len() > 1 && one.words.iter().any(is_own)
+            let is_unmatched =
+                |word: &String| !STOP_WORDS.contains(&&word[..]) && !other.has_form_of(word);
+            one.words.len() > 1 && one.words.iter().any(is_unmatched)
         })
     }
 
-    /// The word itself, a longer or shorter form of it, or the words that it is the initials of.
+    /// Whether this name has `word`, a longer or shorter form of it, or words with it as initials.
     fn has_form_of(&self, word: &str) -> bool {
         let shortens = |short: &str, long: &str| long.starts_with(short) && !is_numeral(long);
         self.words.iter().any(|own| own == word || shortens(own, word) || shortens(word, own))

@@ -11,7 +11,7 @@ use crate::model::Model;
 use crate::ncdre::{Input, Mention, Token};
 use crate::nn::Dropout;
 
-/// Far above rounding differences between devices, and far below what a failed shader does.
+/// This is far above rounding differences between devices, and far below a failed shader's error.
 const TOLERANCE: f32 = 0.01;
 
 /// The CPU's outputs for the fixed input.
@@ -26,11 +26,11 @@ impl KnownAnswer {
     /// Fails if `model` gives another answer on its device.
     pub async fn check(&self, model: &Model<impl Kernels>, config: &ModelConfig) -> Result<()> {
         let answer = outputs(model, config).await?;
-        let worst = answer.iter().zip(&self.0).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
-        if answer.len() == self.0.len() && worst <= TOLERANCE {
+        let max_error = answer.iter().zip(&self.0).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+        if answer.len() == self.0.len() && max_error <= TOLERANCE {
             Ok(())
         } else {
-            Err(Error::Device(format!("it failed the known-answer check, by {worst:.3}")))
+            Err(Error::Device(format!("it failed the known-answer check, by {max_error:.3}")))
         }
     }
 }

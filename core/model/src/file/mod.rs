@@ -24,7 +24,7 @@ pub const FORMAT_VERSION: u32 = 2;
 const STAMP_KEY: &str = "ncdre";
 const HEADER: &str = "header.json";
 const TOKENIZER: &str = "tokenizer.json";
-/// Smaller matrices stay f32: rounding them would save next to nothing.
+/// Smaller matrices stay f32, since quantising them would save next to nothing.
 const MIN_INT8_VALUES: usize = 1 << 15;
 
 /// A model on the host, before it goes to a device.
@@ -34,13 +34,15 @@ pub struct ModelFile {
     pub config: ModelConfig,
     /// The contents of a Hugging Face `tokenizer.json`.
     pub tokenizer: String,
+    /// The f32 weights.
     pub weights: Weights,
-    /// The other weights: those that were read as int8.
+    /// The weights that were stored as int8.
     pub quantised: BTreeMap<String, QuantisedMatrix>,
-    /// What the CPU answers to a fixed input. [`Self::to_bytes`] computes it anew.
+    /// The CPU's outputs for a fixed input. [`Self::to_bytes`] recomputes them.
     pub known_answer: KnownAnswer,
 }
 
+/// The format version and the checksum, stored as JSON under `STAMP_KEY` in the file's metadata.
 #[derive(Serialize, Deserialize)]
 struct Stamp {
     format: u32,
@@ -73,12 +75,12 @@ impl ModelFile {
         })
     }
 
-    /// Only the shape and labels, which is much quicker.
+    /// Reads only the config, which is much quicker than decoding the weights.
     pub fn config_from_bytes(bytes: &[u8]) -> Result<ModelConfig> {
         Ok(open(bytes)?.0.config)
     }
 
-    /// The file, with large matrices quantised to int8 and a scale for each row.
+    /// Serialises the model. Large matrices are quantised to int8, with a scale for each row.
     pub async fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut stored = encode(&self.weights, self.quantised.clone())?;
         let (weights, quantised) = decode(views(&stored)?)?;
@@ -106,7 +108,7 @@ impl ModelFile {
     }
 }
 
-/// The header and the other tensors, once the checksum has matched.
+/// Checks the format and the checksum, and returns the header and the remaining tensors.
 fn open(bytes: &[u8]) -> Result<(Header, Views<'_>)> {
     let (_, metadata) =
         SafeTensors::read_metadata(bytes).map_err(|error| unreadable(bytes, error))?;
@@ -147,7 +149,7 @@ fn encode(weights: &Weights, mut quantised: BTreeMap<String, QuantisedMatrix>) -
 
 fn decode(mut views: Views) -> Result<(Weights, BTreeMap<String, QuantisedMatrix>)> {
     let (mut weights, mut quantised) = (Weights::new(), BTreeMap::new());
-    // A name sorts before that of its scales.
+    // A matrix sorts before its `{name}.scale`, so it is seen first and takes its scales.
     while let Some((name, view)) = views.pop_first() {
         match (view.dtype(), view.shape()) {
             (Dtype::F32, shape) => {
@@ -193,7 +195,7 @@ fn checksum(views: &Views) -> u32 {
     hasher.finalize()
 }
 
-/// Tells one of our files that was cut short from any other file, by how ours begin.
+/// Tells a damaged model file from some other kind of file, by the start of its JSON header.
 fn unreadable(bytes: &[u8], error: SafeTensorError) -> Error {
     let opening = format!(r#"{{"__metadata__":{{"{STAMP_KEY}""#);
     match error {

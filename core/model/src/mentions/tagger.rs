@@ -14,7 +14,7 @@ use crate::tokenizer::Words;
 
 #[derive(Module, Debug)]
 pub struct Tagger<B: Backend> {
-    /// An uncased encoder cannot see capitals, which are the best sign of a name.
+    /// An embedding for each casing class, since an uncased encoder cannot see a name's capitals.
     casing: Param<Tensor<B, 2>>,
     bert: Bert<B>,
     tags: Projection<B>,
@@ -22,7 +22,7 @@ pub struct Tagger<B: Backend> {
 
 visit_projections!(Tagger: bert);
 
-/// How a parameter of the tagger follows a change of labels, if it has a row for each tag.
+/// How to reindex a tagger parameter for new labels, or `None` if it does not depend on them.
 pub(crate) fn reindexing(parameter: &str, labels: &LabelMap) -> Option<Reindexing> {
     let sources = std::iter::once(Some(OUTSIDE)).chain(labels.two_per_entity_type(1));
     parameter.starts_with("tags.").then(|| Reindexing::rows(sources))
@@ -38,7 +38,8 @@ impl<B: Kernels> Tagger<B> {
         }
     }
 
-    /// Logits `[pieces, tags]` for runs of a [`TaggerInput`]'s pieces, and where each run lies.
+    /// The logits `[runs × padded length, tags]` for slices of a [`TaggerInput`]'s pieces, and the
+    /// layout of their rows.
     pub fn forward(
         &self,
         runs: &[&[(usize, usize)]],
@@ -86,9 +87,7 @@ impl<B: Kernels> Tagger<B> {
         }
         let found = texts.iter().zip(&inputs).zip(word_logits);
         Ok(found
-            .map(|(((text, _), input), logits)| {
-                input.mentions(text, &input.best_tags(text, &logits))
-            })
+            .map(|(((text, _), input), logits)| input.mentions(text, &input.viterbi(text, &logits)))
             .collect())
     }
 }

@@ -1,4 +1,4 @@
-//! The tagger's input, and the way between mentions and BIO tags.
+//! The tagger's input, and the conversions between mentions and BIO tags.
 
 use ncdre_document::Span;
 
@@ -8,12 +8,12 @@ use crate::tokenizer::Words;
 const ABBREVIATIONS: [&str; 9] = ["Inc", "Ltd", "Co", "Corp", "Bros", "Jr", "Sr", "St", "Ave"];
 /// A company's name ends at one of these, so a capital after its full stop starts another name.
 const LEGAL_FORMS: [&str; 5] = ["Inc", "Ltd", "Corp", "plc", "LLC"];
-/// No name ends in one of these, as "Parliament of" would.
-const JOINERS: [&str; 14] =
+/// No name ends in one of these function words, as "Parliament of" would.
+const FUNCTION_WORDS: [&str; 14] =
     ["of", "in", "on", "at", "to", "for", "by", "from", "with", "and", "or", "&", "the", "The"];
 /// The number of classes that [`casing`] tells apart.
 pub(super) const CASINGS: usize = 5;
-/// Tag `2t + 1` begins a mention of type `t`, and tag `2t + 2` continues it.
+/// The tag O. Tag `2t + 1` begins a mention of type `t` (B), and tag `2t + 2` continues it (I).
 pub(super) const OUTSIDE: usize = 0;
 
 /// A mention, before it is known which entity it names.
@@ -28,8 +28,9 @@ pub struct TypedSpan {
 pub struct TaggerInput {
     /// Each piece with the casing of its word.
     pub pieces: Vec<(usize, usize)>,
-    /// The words that have pieces, and the position of each one's first piece.
+    /// The words that have pieces.
     pub spans: Vec<Span>,
+    /// The index in `pieces` of each word's first piece, whose logits tag the word.
     pub first_pieces: Vec<usize>,
 }
 
@@ -47,7 +48,7 @@ impl TaggerInput {
         input
     }
 
-    /// Each word's tag, given the true mentions. Of those that overlap, the longest is tagged.
+    /// Each word's tag, given the gold mentions. Where mentions overlap, the longest is tagged.
     pub fn tags(&self, mentions: &[TypedSpan]) -> Vec<usize> {
         let mut mentions = mentions.to_vec();
         mentions.sort_by_key(|mention| std::cmp::Reverse(mention.span.end - mention.span.start));
@@ -62,41 +63,41 @@ impl TaggerInput {
         tags
     }
 
-    /// Viterbi: the best sequence in which every mention has a beginning and one type, and none
-    /// ends in a joiner, takes in an address or runs over the end of a line or of a company's name.
-    pub(super) fn best_tags(&self, text: &str, logits: &[Vec<f32>]) -> Vec<usize> {
-        let best_of = |totals: &[f32], tags: std::ops::Range<usize>| {
-            tags.max_by(|&a, &b| totals[a].total_cmp(&totals[b])).unwrap_or(OUTSIDE)
+    /// Viterbi decoding of the best valid BIO sequence. No mention may end in a function word,
+    /// include an e-mail address or URL, or run past the end of a line or of a company's name.
+    pub(super) fn viterbi(&self, text: &str, logits: &[Vec<f32>]) -> Vec<usize> {
+        let argmax = |path_scores: &[f32], tags: std::ops::Range<usize>| {
+            tags.max_by(|&a, &b| path_scores[a].total_cmp(&path_scores[b])).unwrap_or(OUTSIDE)
         };
         let count = logits.first().map_or(0, Vec::len);
-        let best_end_before = |word: usize, totals: &[f32]| {
-            // A full stop is trimmed off later.
+        let best_end_before = |word: usize, path_scores: &[f32]| {
+            // A final full stop is trimmed off later, so the word before it counts as the last.
             let mut before = self.spans[..word].iter().rev().take(2).map(|span| span.of(text));
             let last = before.find(|&word| word != ".");
-            let dangles = last.is_some_and(|last| JOINERS.contains(&last));
-            if dangles { OUTSIDE } else { best_of(totals, 0..count) }
+            let ends_in_function_word = last.is_some_and(|last| FUNCTION_WORDS.contains(&last));
+            if ends_in_function_word { OUTSIDE } else { argmax(path_scores, 0..count) }
         };
         let in_address = self.in_address(text);
-        let mut totals = vec![0.0; count];
-        let mut previous_tags = Vec::new();
+        let mut path_scores = vec![0.0; count];
+        let mut backpointers = Vec::new();
         for (word, logits) in logits.iter().enumerate() {
             let (may_continue, is_address) = (self.may_continue(text, word), in_address[word]);
-            let best = best_end_before(word, &totals);
+            let best = best_end_before(word, &path_scores);
             let step = |tag| match (continues(tag), may_continue) {
                 _ if is_address && tag != OUTSIDE => (best, f32::NEG_INFINITY),
                 (true, false) => (best, f32::NEG_INFINITY),
                 (true, true) => {
-                    let previous = best_of(&totals, tag - 1..tag + 1);
-                    (previous, totals[previous] - totals[best] + logits[tag])
+                    let previous = argmax(&path_scores, tag - 1..tag + 1);
+                    (previous, path_scores[previous] - path_scores[best] + logits[tag])
                 }
                 (false, _) => (best, logits[tag]),
             };
             let previous: Vec<_>;
-            (previous, totals) = (0..count).map(step).unzip();
-            previous_tags.push(previous);
+            (previous, path_scores) = (0..count).map(step).unzip();
+            backpointers.push(previous);
         }
-        let mut tag = best_end_before(logits.len(), &totals);
-        let backwards = previous_tags.iter().rev();
+        let mut tag = best_end_before(logits.len(), &path_scores);
+        let backwards = backpointers.iter().rev();
         let mut tags: Vec<_> = backwards
             .map(|previous| {
                 let earlier = previous[tag];
@@ -110,11 +111,11 @@ impl TaggerInput {
     /// Whether a mention may run on from the word before this one.
     fn may_continue(&self, text: &str, word: usize) -> bool {
         let Some(before) = word.checked_sub(1) else { return false };
-        let spelt = |word: usize| self.spans[word].of(text);
-        let follows_company = spelt(before) == "."
-            && before.checked_sub(1).is_some_and(|form| LEGAL_FORMS.contains(&spelt(form)))
-            && spelt(word).starts_with(char::is_uppercase)
-            && !LEGAL_FORMS.contains(&spelt(word));
+        let word_text = |word: usize| self.spans[word].of(text);
+        let follows_company = word_text(before) == "."
+            && before.checked_sub(1).is_some_and(|form| LEGAL_FORMS.contains(&word_text(form)))
+            && word_text(word).starts_with(char::is_uppercase)
+            && !LEGAL_FORMS.contains(&word_text(word));
         !follows_company && !text[self.spans[before].end..self.spans[word].start].contains('\n')
     }
 
@@ -149,8 +150,8 @@ impl TaggerInput {
     }
 }
 
-/// As opposed to the dot of "Inc." or "U.S.". After a name that stands alone, as a title does, the
-/// tagger tends to take the full stop with it.
+/// Whether `name` ends in a sentence's full stop rather than the dot of "Inc." or "U.S.". The
+/// tagger tends to include it after a name that stands alone, as a title does.
 fn ends_in_full_stop(name: &str) -> bool {
     let word = name.strip_suffix('.').and_then(|rest| rest.split_whitespace().next_back());
     word.is_some_and(|word| {
@@ -162,7 +163,7 @@ fn continues(tag: usize) -> bool {
     tag != OUTSIDE && tag.is_multiple_of(2)
 }
 
-/// Lower case, capitalised, all capitals, with a digit, or anything else.
+/// The word's casing class: 0 lower case, 1 mixed case, 2 all capitals, 3 with a digit, 4 other.
 fn casing(word: &str) -> usize {
     match (word.contains(char::is_lowercase), word.contains(char::is_uppercase)) {
         _ if word.contains(char::is_numeric) => 3,

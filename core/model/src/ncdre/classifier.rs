@@ -1,7 +1,7 @@
 //! Eq. 5, and the adaptive threshold that eq. 6 trains.
 //!
-//! A full `W_r` for each relation would be 57M weights at BERT-base width. As in ATLOP, `z_s` and
-//! `z_o` are cut into blocks, and only matching blocks meet.
+//! A full `W_r` for each relation would be 57M weights at BERT-base width. So this is ATLOP's
+//! grouped bilinear: `z_s` and `z_o` are cut into blocks, and only matching blocks interact.
 
 use burn::prelude::*;
 use ncdre_kernels::{Kernels, SparseRows};
@@ -10,7 +10,7 @@ use crate::config::ModelConfig;
 use crate::nn::{Projection, visit_projections};
 use crate::relabel::{LabelMap, Reindexing};
 
-/// The class `TH`. Relation `r` is class `r + 1`.
+/// The adaptive threshold's class, `TH`. Relation `r` is class `r + 1`.
 pub const THRESHOLD_CLASS: usize = 0;
 
 /// The name of the parameter that holds each class's bias.
@@ -21,15 +21,15 @@ pub fn margins(logits: &[f32]) -> impl Iterator<Item = f32> {
     logits[1..].iter().map(|logit| logit - logits[THRESHOLD_CLASS])
 }
 
-/// How the bilinear layer, which has a row for each class, follows a change of labels.
+/// How to reindex the bilinear layer, which has a row for each class, for new labels.
 pub(super) fn reindexing(labels: &LabelMap) -> Reindexing {
-    // The old threshold knows only which pairs had none of the old relations.
+    // The threshold was trained against the old relations, so it is kept only if one of them is.
     let threshold = labels.relations.iter().any(Option::is_some).then_some(THRESHOLD_CLASS);
     let relations = labels.relations.iter().map(|relation| relation.map(|index| index + 1));
     Reindexing::rows(std::iter::once(threshold).chain(relations))
 }
 
-/// The parts of `[h_e; c_{s,o}; h_doc]`.
+/// The indices of the three parts of the classifier's input, `[h_e; c_{s,o}; h_doc]`.
 const ENTITY: usize = 0;
 const CLUE: usize = 1;
 const DOCUMENT: usize = 2;
@@ -55,22 +55,23 @@ impl<B: Kernels> Classifier<B> {
         }
     }
 
-    /// What each entity brings to `z_s` as a head and to `z_o` as a tail, whatever the pair:
-    /// `[entities, d]` each. `documents` has a row for each passage, which `owners` gives its entities.
+    /// The terms of `z_s` and `z_o` that do not depend on the pair, `[entities, d]` each.
+    /// `documents` has a row for each passage, and `entity_passages` selects each entity's row of
+    /// it.
     pub fn entity_terms(
         &self,
         entities: Tensor<B, 2>,
         documents: Tensor<B, 2>,
-        owners: &SparseRows,
+        entity_passages: &SparseRows,
     ) -> [Tensor<B, 2>; 2] {
         [&self.head, &self.tail].map(|side| {
             side.forward_part(entities.clone(), ENTITY)
-                + owners.apply(side.forward_part(documents.clone(), DOCUMENT))
+                + entity_passages.apply(side.forward_part(documents.clone(), DOCUMENT))
         })
     }
 
-    /// From each pair's two entity terms and its clue vector, all `[pairs, d]`, the logits
-    /// `[pairs, 1 + relations]`.
+    /// The logits `[pairs, 1 + relations]`, from each pair's two entity terms and its clue vector
+    /// `c_{s,o}`, all `[pairs, d]`.
     pub fn forward(&self, [heads, tails]: [Tensor<B, 2>; 2], clues: Tensor<B, 2>) -> Tensor<B, 2> {
         let z_s = B::tanh(self.head.forward_part(clues.clone(), CLUE) + heads);
         let z_o = B::tanh(self.tail.forward_part(clues, CLUE) + tails);

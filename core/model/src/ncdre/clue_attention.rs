@@ -14,7 +14,7 @@ use crate::nn::Projection;
 
 #[derive(Module, Debug)]
 pub(super) struct ClueAttention<B: Backend> {
-    /// `None` in the printed form.
+    /// Projects an entity's vector to its query. It is `None` for `ClueForm::Printed`.
     query: Option<Projection<B>>,
 }
 
@@ -25,31 +25,33 @@ impl<B: Kernels> ClueAttention<B> {
         Self { query: normalised.then(|| Projection::without_bias(width, width, device)) }
     }
 
-    /// The part that needs only one entity: `[entities, tokens]`, with as many entities for each passage.
+    /// Each entity's attention to its passage's tokens, `[entities, tokens]`: logits in the
+    /// normalised form, and probabilities in the printed one. Every passage has equally many rows
+    /// of `entities`.
     pub fn affinities(&self, entities: Tensor<B, 2>, encoded: &BertOutput<B>) -> Tensor<B, 2> {
         let ([rows, width], passages) = (entities.dims(), encoded.layout.lengths.len());
-        let against_tokens = |x| B::batched_matmul([x, encoded.tokens.clone()], passages, true);
+        let dot_tokens = |x| B::batched_matmul([x, encoded.tokens.clone()], passages, true);
         match &self.query {
-            Some(query) => against_tokens(query.forward(entities) * (width as f32).sqrt().recip()),
+            Some(query) => dot_tokens(query.forward(entities) * (width as f32).sqrt().recip()),
             None => {
-                let owners = (0..rows).map(|row| row / (rows / passages));
-                B::softmax_rows(without_padding(against_tokens(entities), owners, encoded))
+                let row_passages = (0..rows).map(|row| row / (rows / passages));
+                B::softmax_rows(mask_padding(dot_tokens(entities), row_passages, encoded))
             }
         }
     }
 
-    /// From the heads' and the tails' affinities, the scores whose softmax is `a_{s,o}`.
+    /// The scores whose softmax is `a_{s,o}`, from the heads' and the tails' affinities.
     pub fn scores(
         &self,
         sides: [Tensor<B, 2>; 2],
-        owners: impl Iterator<Item = usize>,
+        row_passages: impl Iterator<Item = usize>,
         encoded: &BertOutput<B>,
     ) -> Tensor<B, 2> {
-        without_padding(combined(sides, self.query.is_some()), owners, encoded)
+        mask_padding(combined(sides, self.query.is_some()), row_passages, encoded)
     }
 }
 
-/// `a_{s,o}`, from the head's affinities and the tail's.
+/// Computes `a_{s,o}` on the host, from the head's affinities and the tail's.
 pub fn attention_on_host(sides: [&[f32]; 2], form: ClueForm) -> Vec<f32> {
     let sides = sides.map(|row| floats(row.to_vec(), [1, row.len()], &Default::default()));
     let attention = Cpu::softmax_rows(combined(sides, form == ClueForm::Normalised));
@@ -60,14 +62,14 @@ fn combined<B: Backend>([heads, tails]: [Tensor<B, 2>; 2], normalised: bool) -> 
     if normalised { heads + tails } else { heads * tails }
 }
 
-/// `owners` has the passage of each row of `scores`.
-fn without_padding<B: Kernels>(
+/// Masks the scores of padding tokens. `row_passages` has the passage of each row of `scores`.
+fn mask_padding<B: Kernels>(
     scores: Tensor<B, 2>,
-    owners: impl Iterator<Item = usize>,
+    row_passages: impl Iterator<Item = usize>,
     encoded: &BertOutput<B>,
 ) -> Tensor<B, 2> {
     match encoded.layout.mask(&scores.device()) {
-        Some(mask) => scores + SparseRows::gather(owners).apply(mask.flatten(0, 2)),
+        Some(mask) => scores + SparseRows::gather(row_passages).apply(mask.flatten(0, 2)),
         None => scores,
     }
 }

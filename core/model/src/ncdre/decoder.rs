@@ -11,7 +11,7 @@ use crate::nn::{Attention, Dropout, FeedForward, Init, Layout, visit_projections
 
 #[derive(Module, Debug)]
 pub(super) struct Decoder<B: Backend> {
-    /// Added to each node, so that the fully connected head can tell the kinds apart.
+    /// An embedding for each kind of node, so that the fully connected head can tell them apart.
     node_kinds: Param<Tensor<B, 2>>,
     layers: Vec<DecoderLayer<B>>,
     structured_masks: bool,
@@ -29,7 +29,7 @@ struct DecoderLayer<B: Backend> {
 visit_projections!(Decoder: layers);
 visit_projections!(DecoderLayer: sm_msa, c_msa, feed_forward);
 
-/// The attention of one passage's nodes, a tensor for each layer.
+/// The attention weights of one passage's nodes, with a tensor for each layer.
 #[derive(Default)]
 pub struct Trace<B: Backend> {
     /// `[heads × nodes, nodes]`.
@@ -54,7 +54,7 @@ impl<B: Kernels> Decoder<B> {
         }
     }
 
-    /// The nodes of each passage's graph. Give a `trace` only with a single one.
+    /// Returns `X'`, `[graphs × padded nodes, d]`, and its layout. A `trace` needs a single graph.
     pub fn forward(
         &self,
         graphs: &[Graph],

@@ -45,8 +45,8 @@ impl Graph {
     }
 
     /// `E` for each of `graphs`, padded to `size` nodes: `[graphs, 6, size, size]`, 0 on an edge
-    /// and [`MASKED`] elsewhere. Every node has a loop in every mask, since most have no edge of a
-    /// given kind and a softmax needs something to weigh.
+    /// and [`MASKED`] elsewhere. Every mask has self-loops, since most nodes have no edge of a
+    /// given kind, and a softmax needs at least one unmasked score.
     pub fn masks<'a, B: Backend>(
         graphs: impl ExactSizeIterator<Item = &'a Self>,
         size: usize,
@@ -66,7 +66,7 @@ impl Graph {
         floats(masks, shape, device)
     }
 
-    /// One for each head of SM-MSA.
+    /// The edges of each kind. Each kind is the mask of one head of SM-MSA.
     pub fn sub_graphs(&self) -> Vec<SubGraph> {
         let mut graphs = EDGE_NAMES.map(|name| SubGraph { name, edges: Vec::new() });
         for (a, first) in self.nodes.iter().enumerate() {
@@ -113,7 +113,10 @@ impl Graph {
 fn edges(a: &Node, b: &Node) -> [bool; EDGE_KINDS] {
     use Node::{Document, Mention, Sentence};
     let intra_entity = matches!((a, b), (Mention(a), Mention(b)) if a.entity == b.entity);
-    let inter_entity = matches!((a, b), (Mention(a), Mention(b)) if a.entity != b.entity && a.sentence == b.sentence);
+    let inter_entity = matches!(
+        (a, b),
+        (Mention(a), Mention(b)) if a.entity != b.entity && a.sentence == b.sentence
+    );
     let sentence_mention = matches!(
         (a, b),
         (Mention(mention), Sentence { index, .. }) | (Sentence { index, .. }, Mention(mention))

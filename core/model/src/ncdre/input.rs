@@ -4,9 +4,9 @@ use std::ops::Range;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Input {
     pub tokens: Vec<Token>,
-    /// Ranges of `tokens`: in order, with no gap.
+    /// Each sentence's range of `tokens`, in order and with no gap.
     pub sentences: Vec<Range<usize>>,
-    /// In text order. Entities are numbered from 0 with no gap.
+    /// The mentions in text order. Their entities are numbered from 0 with no gap.
     pub mentions: Vec<Mention>,
 }
 
@@ -14,9 +14,9 @@ pub struct Input {
 pub enum Token {
     /// A word piece, by its id in the vocabulary.
     Piece(usize),
-    /// `⟨e_t⟩` before a mention of entity type `t`.
+    /// The marker `⟨e_t⟩` before a mention of entity type `t`.
     Open(usize),
-    /// `⟨\e_t⟩` after it.
+    /// The marker `⟨\e_t⟩` after a mention of entity type `t`.
     Close(usize),
 }
 

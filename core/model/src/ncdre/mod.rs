@@ -36,11 +36,11 @@ pub struct NcDre<B: Backend> {
     classifier: Classifier<B>,
 }
 
-// The clue attention's projection is small, and the heatmap is sensitive to it.
+// The clue attention's projection stays f32: it is small, and the heatmap is sensitive to it.
 visit_projections!(NcDre: encoder, decoder, classifier);
 
-/// One reading of some passages, from which any pair of a passage's entities can be scored. Each
-/// tensor has the same number of rows for each passage.
+/// A batch of encoded passages, from which any pair of a passage's entities can be scored. Within
+/// each tensor, every passage is padded to the same number of rows.
 #[derive(Clone, Debug)]
 pub struct Encoding<B: Backend> {
     /// `H`, and `[CLS]`.
@@ -51,20 +51,20 @@ pub struct Encoding<B: Backend> {
     pub entities: Tensor<B, 2>,
     /// How much each entity attends to each token: `[entities, tokens]`.
     pub affinities: Tensor<B, 2>,
-    /// What each entity brings to the classifier as a head, and as a tail.
+    /// Each entity's term of `z_s` as a head, and of `z_o` as a tail: `[entities, d]` each.
     terms: [Tensor<B, 2>; 2],
 }
 
 pub struct PairOutput<B: Backend> {
     /// `[pairs, 1 + relations]`; column [`THRESHOLD_CLASS`] is the pair's own threshold.
     pub logits: Tensor<B, 2>,
-    /// `[pairs, padded tokens]`. Their softmax is `attention`.
+    /// The scores whose softmax is `attention`: `[pairs, padded tokens]`.
     pub attention_scores: Tensor<B, 2>,
     /// `a_{s,o}`: `[pairs, padded tokens]`. This is the heatmap.
     pub attention: Tensor<B, 2>,
 }
 
-/// How a parameter of NC-DRE follows a change of labels, if it has rows for them.
+/// How to reindex an NC-DRE parameter for new labels, or `None` if it does not depend on them.
 pub(crate) fn reindexing(parameter: &str, labels: &LabelMap) -> Option<Reindexing> {
     match parameter {
         "encoder.markers" => Some(Reindexing::rows(labels.two_per_entity_type(0))),
@@ -82,7 +82,7 @@ impl<B: Kernels> NcDre<B> {
         }
     }
 
-    /// Eqs. 1 to 3. Each input has a mention. For inference, the CPU takes only one at a time.
+    /// Eqs. 1 to 3. Each input must have a mention. CPU inference takes one input at a time.
     pub fn encode(
         &self,
         inputs: &[&Input],
@@ -91,27 +91,28 @@ impl<B: Kernels> NcDre<B> {
     ) -> Encoding<B> {
         let encoded = self.encoder.forward(inputs, embeddings, &mut dropout.for_encoder());
         let graphs: Vec<_> = inputs.iter().map(|input| Graph::new(input)).collect();
-        let (nodes, by_node) = self.decoder.forward(&graphs, &encoded, dropout, None);
+        let (nodes, node_layout) = self.decoder.forward(&graphs, &encoded, dropout, None);
 
         let mentions: Vec<_> = inputs.iter().map(|input| input.mentions_by_entity()).collect();
-        let by_entity = Layout::tight(mentions.iter().map(Vec::len));
-        let members = by_entity.slots().map(|slot| match slot {
+        let entity_layout = Layout::tight(mentions.iter().map(Vec::len));
+        let members = entity_layout.slots().map(|slot| match slot {
             Some((at, entity)) => {
-                mentions[at][entity].iter().map(|&it| by_node.row(at, it)).collect()
+                mentions[at][entity].iter().map(|&it| node_layout.row(at, it)).collect()
             }
+            // A padding row pools an arbitrary node, since no list may be empty.
             None => vec![0],
         });
         let entities = pooling::log_sum_exp(nodes.clone(), &Vec::from_iter(members));
         let affinities = self.clue_attention.affinities(entities.clone(), &encoded);
         let documents =
-            graphs.iter().enumerate().map(|(at, it)| by_node.row(at, it.node_count() - 1));
+            graphs.iter().enumerate().map(|(at, it)| node_layout.row(at, it.node_count() - 1));
         let documents = SparseRows::gather(documents).apply(nodes.clone());
-        let owners = by_entity.gather(|passage, _| [passage]);
-        let terms = self.classifier.entity_terms(entities.clone(), documents, &owners);
+        let entity_passages = entity_layout.gather(|passage, _| [passage]);
+        let terms = self.classifier.entity_terms(entities.clone(), documents, &entity_passages);
         Encoding { encoded, nodes, entities, affinities, terms }
     }
 
-    /// Runs the I-Decoder again on a lone passage, which is quick, to see its attention.
+    /// Reruns the I-Decoder on a single encoded passage, to record its attention weights.
     pub fn trace(&self, graph: &Graph, encoding: &Encoding<B>) -> Trace<B> {
         let (mut trace, graphs) = (Trace::default(), std::slice::from_ref(graph));
         self.decoder.forward(graphs, &encoding.encoded, &mut Dropout::off(), Some(&mut trace));
@@ -120,10 +121,10 @@ impl<B: Kernels> NcDre<B> {
 
     /// Eqs. 4 and 5, for some `[head, tail]` pairs of each passage. The output has a row for each.
     pub fn classify(&self, encoding: &Encoding<B>, pairs: &[&[[usize; 2]]]) -> PairOutput<B> {
-        let (encoded, by_pair) =
+        let (encoded, pair_layout) =
             (&encoding.encoded, Layout::tight(pairs.iter().map(|it| it.len())));
         let entities = encoding.entities.dims()[0] / pairs.len();
-        let each_pair = || by_pair.slots().flatten();
+        let each_pair = || pair_layout.slots().flatten();
         let sides = [0, 1].map(|side| {
             SparseRows::gather(
                 each_pair().map(|(passage, at)| passage * entities + pairs[passage][at][side]),
@@ -131,12 +132,12 @@ impl<B: Kernels> NcDre<B> {
         });
         let by_side = |rows: [&Tensor<B, 2>; 2]| [0, 1].map(|at| sides[at].apply(rows[at].clone()));
 
-        let owners = each_pair().map(|(passage, _)| passage);
+        let row_passages = each_pair().map(|(passage, _)| passage);
         let attention_scores =
-            self.clue_attention.scores(by_side([&encoding.affinities; 2]), owners, encoded);
+            self.clue_attention.scores(by_side([&encoding.affinities; 2]), row_passages, encoded);
         let attention = B::softmax_rows(attention_scores.clone());
-        let sides = [by_pair.pad(attention.clone()), encoded.tokens.clone()];
-        let clues = by_pair.unpad(B::batched_matmul(sides, pairs.len(), false));
+        let sides = [pair_layout.pad(attention.clone()), encoded.tokens.clone()];
+        let clues = pair_layout.unpad(B::batched_matmul(sides, pairs.len(), false));
         let logits = self.classifier.forward(by_side(encoding.terms.each_ref()), clues);
         PairOutput { logits, attention_scores, attention }
     }

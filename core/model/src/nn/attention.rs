@@ -23,11 +23,11 @@ impl<B: Kernels> Attention<B> {
     pub fn new(width: usize, heads: usize, epsilon: f64, device: &B::Device) -> Self {
         // The six heads of the I-Decoder do not divide every encoder's width.
         let inner = width / heads * heads;
-        let inward = || Projection::new(width, inner, device);
+        let input_projection = || Projection::new(width, inner, device);
         Self {
-            query: inward(),
-            key: inward(),
-            value: inward(),
+            query: input_projection(),
+            key: input_projection(),
+            value: input_projection(),
             output: Projection::new(inner, width, device),
             norm: Norm::new(width, epsilon, device),
             heads,
@@ -43,12 +43,12 @@ impl<B: Kernels> Attention<B> {
         dropout: &mut Dropout,
     ) -> Tensor<B, 2> {
         let (query, key) = (self.query.forward(x.clone()), self.key.forward(memory.clone()));
-        let mixed = B::attend([query, key, self.value.forward(memory)], mask, self.heads);
-        self.norm.forward_sum(dropout.forward(self.output.forward(mixed)), x)
+        let context = B::attend([query, key, self.value.forward(memory)], mask, self.heads);
+        self.norm.forward_sum(dropout.forward(self.output.forward(context)), x)
     }
 
-    /// The weights that [`Self::forward`] uses on one sequence, for its first `n` rows and the
-    /// first `m` of the memory: `[heads × n, m]`.
+    /// The attention weights of [`Self::forward`] for one sequence, cut to the first `n` rows of
+    /// `x` and the first `m` of `memory`: `[heads × n, m]`.
     pub fn weights(
         &self,
         [x, memory]: [&Tensor<B, 2>; 2],
@@ -56,16 +56,16 @@ impl<B: Kernels> Attention<B> {
         [n, m]: [usize; 2],
     ) -> Tensor<B, 2> {
         let (query, key) = (self.query.forward(x.clone()), self.key.forward(memory.clone()));
-        let narrow = query.dims()[1] / self.heads;
+        let head_width = query.dims()[1] / self.heads;
         let of_head = |head: usize| {
             let [query, key] = [(&query, n), (&key, m)].map(|(all, rows)| {
-                all.clone().slice(s![..rows, head * narrow..(head + 1) * narrow])
+                all.clone().slice(s![..rows, head * head_width..(head + 1) * head_width])
             });
-            let scores = B::batched_matmul([query / (narrow as f32).sqrt(), key], 1, true);
+            let scores = B::batched_matmul([query / (head_width as f32).sqrt(), key], 1, true);
             B::softmax_rows(mask.iter().fold(scores, |scores, mask| {
                 let [_, heads, rows, _] = mask.dims();
-                let own = mask.clone().slice(s![.., head % heads, ..n.min(rows), ..m]);
-                scores + own.reshape([n.min(rows), m])
+                let head_mask = mask.clone().slice(s![.., head % heads, ..n.min(rows), ..m]);
+                scores + head_mask.reshape([n.min(rows), m])
             }))
         };
         concatenate((0..self.heads).map(of_head).collect())

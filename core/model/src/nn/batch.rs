@@ -1,14 +1,15 @@
-//! Sequences of different lengths in one matrix, which is how a GPU likes them.
+//! Padded batches: sequences of different lengths, stored as the rows of one matrix.
 
 use burn::prelude::*;
 use ncdre_kernels::{Kernels, MASKED, SparseRows, floats};
 
-/// Lengths are rounded up to a multiple of this, so that Burn's own shaders meet few alignments.
+/// Lengths are padded to a multiple of this, so that Burn compiles fewer variants of its shaders.
 const BUCKET: usize = 8;
-/// With padding. This bounds what a batch needs of a GPU's memory, whatever the corpus.
+/// The most tokens in a batch of several sequences, padding included. It bounds a GPU's memory use.
 pub const TOKENS_PER_BATCH: usize = 4096;
 
-/// Where some sequences lie among the rows of a matrix. All but attention works a row at a time.
+/// The rows that each sequence has in a padded matrix. Only attention needs to know them, since
+/// every other layer works on each row alone.
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub lengths: Vec<usize>,
@@ -16,18 +17,19 @@ pub struct Layout {
     pub padded: usize,
 }
 
-/// `items` in batches of like length if the back end takes batches, and else one by one, in order.
+/// Groups `items` into batches of similar length. For a back end that does not prefer batches, each
+/// item is a batch of its own, in the original order.
 pub fn batch_by_length<B: Kernels, T>(
     mut items: Vec<T>,
     length: impl Fn(&T) -> usize,
 ) -> Vec<Vec<T>> {
-    let room = if B::PREFERS_BATCHES { TOKENS_PER_BATCH } else { 0 };
-    items.sort_by_key(|item| length(item).min(room));
+    let token_budget = if B::PREFERS_BATCHES { TOKENS_PER_BATCH } else { 0 };
+    items.sort_by_key(|item| length(item).min(token_budget));
     let mut batches: Vec<Vec<T>> = Vec::new();
     for item in items {
         let padded = length(&item).max(1).next_multiple_of(BUCKET);
         match batches.last_mut() {
-            Some(batch) if (batch.len() + 1) * padded <= room => batch.push(item),
+            Some(batch) if (batch.len() + 1) * padded <= token_budget => batch.push(item),
             _ => batches.push(vec![item]),
         }
     }
@@ -43,7 +45,7 @@ impl Layout {
         layout
     }
 
-    /// Padded only to the longest.
+    /// Pads to the longest sequence, without rounding up to `BUCKET`.
     pub(crate) fn tight(lengths: impl IntoIterator<Item = usize>) -> Self {
         let lengths = Vec::from_iter(lengths);
         Self { padded: lengths.iter().copied().max().unwrap_or(0), lengths }
@@ -53,14 +55,15 @@ impl Layout {
         sequence * self.padded + at
     }
 
-    /// For each row its sequence and its place there, or `None` if it is padding.
+    /// Each row's `(sequence, position)`, or `None` if it is padding.
     pub(crate) fn slots(&self) -> impl Iterator<Item = Option<(usize, usize)>> {
         self.lengths.iter().enumerate().flat_map(|(sequence, &length)| {
             (0..self.padded).map(move |at| (at < length).then_some((sequence, at)))
         })
     }
 
-    /// Makes each row that is not padding the mean of the rows that `sources` gives for its slot.
+    /// A sparse matrix that makes each row the mean of the rows `sources(sequence, position)`, and
+    /// each padding row zero.
     pub(crate) fn gather<I: IntoIterator<Item = usize>>(
         &self,
         sources: impl Fn(usize, usize) -> I,
@@ -69,7 +72,7 @@ impl Layout {
         SparseRows::means(self.slots().map(|slot| rows(slot).into_iter().flatten()))
     }
 
-    /// From rows that follow each other with no padding.
+    /// Inserts the padding, as rows of zeros, into sequences that are concatenated without it.
     pub(crate) fn pad<B: Kernels>(&self, rows: Tensor<B, 2>) -> Tensor<B, 2> {
         let mut numbers = 0..;
         let sources = self.slots().map(|slot| slot.and_then(|_| numbers.next()));
@@ -81,7 +84,8 @@ impl Layout {
         if self.is_padded() { SparseRows::gather(sources).apply(rows) } else { rows }
     }
 
-    /// Hides the padding from attention: `[sequences, 1, 1, padded]`.
+    /// The additive attention mask for the padding: `[sequences, 1, 1, padded]`. It is `None` only
+    /// for one unpadded sequence, since [`Kernels::attend`] takes the number of sequences from it.
     pub(crate) fn mask<B: Backend>(&self, device: &B::Device) -> Option<Tensor<B, 4>> {
         let values = self.slots().map(|slot| if slot.is_some() { 0.0 } else { MASKED });
         let shape = [self.lengths.len(), 1, 1, self.padded];
@@ -93,7 +97,7 @@ impl Layout {
     }
 }
 
-/// The rows of all `parts`. Burn would copy a lone one.
+/// Concatenates the rows of `parts`. Unlike `Tensor::cat`, it does not copy a single part.
 pub fn concatenate<B: Backend>(mut parts: Vec<Tensor<B, 2>>) -> Tensor<B, 2> {
     if parts.len() == 1 { parts.remove(0) } else { Tensor::cat(parts, 0) }
 }

@@ -2,8 +2,8 @@ use burn::prelude::*;
 use burn::tensor::Distribution;
 use ncdre_kernels::{Kernels, floats};
 
-/// Dropout with a generator of its own. Burn's draws from one that all threads share, which would
-/// make a run on the CPU depend on their timing.
+/// Dropout with its own random generator on the CPU. Burn's generator is shared by all threads,
+/// which would make a run depend on their timing.
 pub struct Dropout {
     rate: f32,
     encoder_rate: f32,
@@ -11,7 +11,7 @@ pub struct Dropout {
 }
 
 impl Dropout {
-    /// With the rates for the encoder and for the I-Decoder.
+    /// Takes the dropout rates of the encoder and of the I-Decoder.
     pub fn new([encoder_rate, rate]: [f32; 2], seed: u64) -> Self {
         Self { rate, encoder_rate, random: fastrand::Rng::with_seed(seed) }
     }
@@ -29,14 +29,14 @@ impl Dropout {
             return x;
         }
         let [rows, width] = x.dims();
-        let kept = 1.0 / (1.0 - self.rate);
+        let scale = 1.0 / (1.0 - self.rate);
         if !B::SHARES_HOST_MEMORY {
-            // Masks from the host would take longer to arrive than the layer takes.
-            let chance = Distribution::Bernoulli(f64::from(1.0 - self.rate));
-            return Tensor::random([rows, width], chance, &x.device()) * kept * x;
+            // The device draws its own mask, since uploading one would take longer than the layer.
+            let keep = Distribution::Bernoulli(f64::from(1.0 - self.rate));
+            return Tensor::random([rows, width], keep, &x.device()) * scale * x;
         }
         let mask =
-            (0..rows * width).map(|_| if self.random.f32() < self.rate { 0.0 } else { kept });
+            (0..rows * width).map(|_| if self.random.f32() < self.rate { 0.0 } else { scale });
         let mask = floats(mask.collect(), [rows, width], &x.device());
         x * mask
     }

@@ -1,6 +1,7 @@
-//! How new parameters start.
+//! Parameter initialisation.
 //!
-//! Burn's `Initializer` would link a GPU's matrix product and generator into the page, unused.
+//! Burn's `Initializer` would link unused GPU code, a matrix product and a random generator, into
+//! the wasm build.
 
 use burn::module::{Param, ParamId};
 use burn::prelude::*;
@@ -11,18 +12,18 @@ use ncdre_kernels::backend::Cpu;
 pub(crate) enum Init {
     Zeros,
     Ones,
-    /// As in BERT. Drawn on the CPU, so that a seed gives every back end the same.
+    /// BERT's `N(0, 0.02²)`. It is drawn on the CPU, so a seed gives the same weights anywhere.
     SmallNormal,
 }
 
 impl Init {
-    /// The values are made only when first used, which those of a loaded model never are.
+    /// Makes a lazy parameter, so that loading a model never draws values only to replace them.
     pub fn init<B: Backend, const D: usize>(
         self,
         shape: [usize; D],
         device: &B::Device,
     ) -> Param<Tensor<B, D>> {
-        let make = move |device: &B::Device, is_trained| {
+        let make = move |device: &B::Device, requires_grad| {
             let data = match self {
                 Self::Zeros => TensorData::zeros::<f32, _>(shape),
                 Self::Ones => TensorData::ones::<f32, _>(shape),
@@ -33,7 +34,7 @@ impl Init {
                 )
                 .into_data(),
             };
-            Tensor::from_data(data, device).set_require_grad(is_trained)
+            Tensor::from_data(data, device).set_require_grad(requires_grad)
         };
         Param::uninitialized(ParamId::new(), make, device.clone(), true, shape.into())
     }

@@ -25,7 +25,7 @@ impl<B: Kernels> Norm<B> {
         B::add_layer_norm(x, None, [self.weight.val(), self.bias.val()], self.epsilon)
     }
 
-    /// Of `x + residual`.
+    /// Normalises `x + residual`.
     pub fn forward_sum(&self, x: Tensor<B, 2>, residual: Tensor<B, 2>) -> Tensor<B, 2> {
         B::add_layer_norm(x, Some(residual), [self.weight.val(), self.bias.val()], self.epsilon)
     }

@@ -6,18 +6,19 @@ use ncdre_kernels::{Kernels, PackedInt8, QuantisedMatrix};
 
 use super::init::Init;
 
-/// `x Wᵀ + b`. Every large matrix product with a weight goes through here.
+/// A linear layer, `x Wᵀ + b`, whose weight is either f32 or packed int8.
 #[derive(Module, Debug)]
 pub(crate) struct Projection<B: Backend> {
-    /// `[outputs, inputs]`, so that a stored row's scale belongs to one output. `None` once packed.
+    /// The f32 weight, or `None` once it is packed. It is `[outputs, inputs]`, so that each output
+    /// has its own quantisation scale.
     weight: Option<Param<Tensor<B, 2>>>,
     bias: Option<Param<Tensor<B, 1>>>,
-    /// The weight in int8, a part each.
+    /// The int8 weight, with one matrix for each part of the input.
     #[module(skip)]
     packed: Arc<[PackedInt8]>,
-    /// How many equal vectors, side by side, the input consists of.
+    /// The input is a concatenation of this many vectors of equal width.
     parts: usize,
-    /// Whether training may round the factors to 16 bits.
+    /// Whether training may use mixed precision, with operands rounded to 16 bits.
     is_narrow: bool,
 }
 
@@ -32,12 +33,12 @@ impl<B: Kernels> Projection<B> {
         Self { weight, bias: None, packed: Arc::default(), parts: 1, is_narrow: false }
     }
 
-    /// For [`Self::forward_part`].
+    /// Treats the input as `parts` concatenated vectors, for [`Self::forward_part`].
     pub fn in_parts(self, parts: usize) -> Self {
         Self { parts, ..self }
     }
 
-    /// Uses int8 from now on, if `stored` has the weight with that id and shape.
+    /// Switches to int8, if `stored` has a matrix for the weight's id and shape.
     pub fn pack(&mut self, stored: &mut impl FnMut(ParamId, Shape) -> Option<QuantisedMatrix>) {
         let Some(matrix) = self.weight.as_ref().and_then(|it| stored(it.id, it.lazy_shape()))
         else {
@@ -54,12 +55,12 @@ impl<B: Kernels> Projection<B> {
         self.is_narrow = true;
     }
 
-    /// `[rows, inputs]` to `[rows, outputs]`.
+    /// Maps `[rows, inputs]` to `[rows, outputs]`.
     pub fn forward(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
         self.forward_part(x, 0)
     }
 
-    /// Then GELU.
+    /// [`Self::forward`] and then GELU, fused where the back end can.
     pub fn forward_gelu(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
         match &self.weight {
             Some(_) if self.is_narrow => B::exact_gelu(self.forward(x)),
@@ -68,7 +69,7 @@ impl<B: Kernels> Projection<B> {
         }
     }
 
-    /// What one part of the input adds to the output. The bias goes with the first.
+    /// The term that one part of the input adds to the output. Part 0 includes the bias.
     pub fn forward_part(&self, x: Tensor<B, 2>, part: usize) -> Tensor<B, 2> {
         let ([_, width], bias) = (x.dims(), self.bias().filter(|_| part == 0));
         let project = if self.is_narrow { B::project_narrow } else { B::project };
@@ -79,8 +80,7 @@ impl<B: Kernels> Projection<B> {
         }
     }
 
-    /// The projection of the outer products of each `block` of a row of `a` with the same block of
-    /// `b`. Their values are in -1..1.
+    /// The grouped bilinear of [`Kernels::project_outer`]. The values of `a` and `b` are in -1..1.
     pub fn forward_outer(&self, [a, b]: [Tensor<B, 2>; 2], block: usize) -> Tensor<B, 2> {
         match (&self.weight, self.bias()) {
             (Some(weight), Some(bias)) => B::project_outer([a, b], block, weight.val(), bias),
@@ -93,7 +93,7 @@ impl<B: Kernels> Projection<B> {
     }
 }
 
-/// A module whose large projections may run in int8 or bfloat16. Burn's own visitor reaches only
+/// A module whose large projections may run in int8 or in 16 bits. Burn's own visitor reaches only
 /// parameters, and not the modules that hold them.
 pub(crate) trait VisitProjections<B: Backend> {
     fn visit_projections(&mut self, visit: &mut dyn FnMut(&mut Projection<B>));

@@ -1,5 +1,5 @@
-//! Products for training on AVX-512 BF16, which does twice as many a cycle as f32. Both sides are
-//! rounded to bfloat16's eight binary digits, and the sums are f32.
+//! Matrix products for training on AVX-512 BF16, which has twice the throughput of f32. Both
+//! operands are rounded to bfloat16's eight significant bits, and the sums are f32.
 
 use std::arch::x86_64::*;
 
@@ -39,7 +39,7 @@ pub fn dot_products(a: Lines, b: Lines) -> Vec<f32> {
     product
 }
 
-/// A bfloat16 is the upper half of an f32.
+/// Rounds two values to bfloat16, which is the upper half of an f32, and packs them in a `u32`.
 #[inline(always)]
 fn pair(_line: usize, low: f32, high: f32) -> u32 {
     let rounded = |value: f32| value.to_bits().wrapping_add(0x8000);

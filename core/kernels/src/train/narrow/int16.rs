@@ -1,8 +1,8 @@
-//! Products for training on AVX2, which multiplies twice as many 16-bit integers a cycle as f32.
+//! Matrix products for training on AVX2, where 16-bit integers have twice the throughput of f32.
 //!
-//! Each line is scaled to one Euclidean length before it is rounded. No value is then too large for
-//! an `i16`, and by the Cauchy-Schwarz inequality no sum is too large for an `i32`. On lines of a few
-//! thousand values the error is below that of bfloat16.
+//! Each line (a row of `a` or a column of `b`) is scaled to the same L2 norm before it is rounded.
+//! No value is then too large for an `i16`, and by the Cauchy-Schwarz inequality no sum is too
+//! large for an `i32`. On lines of a few thousand values the error is below that of bfloat16.
 
 use std::arch::x86_64::*;
 
@@ -12,19 +12,20 @@ use crate::tile;
 /// Six rows by two vectors of 8 columns take 12 of the 16 registers.
 const ROWS: usize = 6;
 const COLUMNS: usize = 16;
-/// A block of `a` this large stays in the second-level cache while all of `b` passes.
+/// A block of `a` this large stays in the L2 cache while it is multiplied with all of `b`.
 const BLOCK_BYTES: usize = 192 * 1024;
-const LENGTH: f32 = 32_000.0;
-/// A line with a smaller squared length counts as zero, since its squares may have underflowed.
-const TINY: f32 = 1e-30;
+/// The L2 norm that each line is scaled to.
+const TARGET_NORM: f32 = 32_000.0;
+/// A line with a smaller squared norm counts as zero, since its squares may have underflowed.
+const MIN_SQUARED_NORM: f32 = 1e-30;
 /// Adding 1.5 × 2²³ to a small f32 leaves the nearest integer in its low bits.
 const ROUNDER: f32 = 12_582_912.0;
 
-/// A factor in groups of `N` lines.
+/// A quantised operand, packed in groups of `N` lines.
 struct Packed<const N: usize> {
     slices: Vec<Slice<N>>,
     /// For each line, the value that the integer 1 stands for.
-    steps: Vec<[f32; N]>,
+    scales: Vec<[f32; N]>,
 }
 
 /// The dot product of each line of `a` with each line of `b`, row-major.
@@ -36,18 +37,18 @@ pub fn dot_products(a: Lines, b: Lines) -> Vec<f32> {
     let bands_per_block = (BLOCK_BYTES / (depth * size_of::<Slice<ROWS>>())).max(1);
     let mut product = vec![0.0; rows * columns];
     for (block, product) in product.chunks_mut(bands_per_block * ROWS * columns).enumerate() {
-        for (index, (panel, steps)) in b.slices.chunks(depth).zip(&b.steps).enumerate() {
-            let steps: [__m256; 2] = bytemuck::cast(*steps);
+        for (index, (panel, scales)) in b.slices.chunks(depth).zip(&b.scales).enumerate() {
+            let scales: [__m256; 2] = bytemuck::cast(*scales);
             for (band, product) in
                 (block * bands_per_block..).zip(product.chunks_mut(ROWS * columns))
             {
                 let sums = integer_sums(&a.slices[band * depth..][..depth], panel);
-                let mut scaled = [steps; ROWS];
+                let mut scaled = [scales; ROWS];
                 for row in 0..ROWS {
-                    let step = _mm256_set1_ps(a.steps[band][row]);
+                    let scale = _mm256_set1_ps(a.scales[band][row]);
                     for (scaled, sum) in scaled[row].iter_mut().zip(sums[row]) {
                         *scaled =
-                            _mm256_mul_ps(_mm256_mul_ps(_mm256_cvtepi32_ps(sum), step), *scaled);
+                            _mm256_mul_ps(_mm256_mul_ps(_mm256_cvtepi32_ps(sum), scale), *scaled);
                     }
                 }
                 tile::store(scaled, product, columns, index * COLUMNS);
@@ -78,19 +79,21 @@ impl<const N: usize> Packed<N> {
         let [count, length] = lines.shape();
         let (groups, depth) = (count.div_ceil(N), length.div_ceil(2));
         let mut packed =
-            Self { slices: vec![[0; N]; groups * depth], steps: vec![[0.0; N]; groups] };
+            Self { slices: vec![[0; N]; groups * depth], scales: vec![[0.0; N]; groups] };
         for (group, squares) in lines.squared_norms().chunks(N).enumerate() {
-            let mut scales = [0.0; N];
+            let mut inverse_scales = [0.0; N];
             for (line, &square) in squares.iter().enumerate() {
-                packed.steps[group][line] = square.sqrt() / LENGTH;
-                scales[line] = if square > TINY { LENGTH / square.sqrt() } else { 0.0 };
+                packed.scales[group][line] = square.sqrt() / TARGET_NORM;
+                inverse_scales[line] =
+                    if square > MIN_SQUARED_NORM { TARGET_NORM / square.sqrt() } else { 0.0 };
             }
             lines.pack(
                 group * N,
                 &mut packed.slices[group * depth..][..depth],
                 #[inline(always)]
                 |line, low, high| {
-                    let rounded = |value: f32| value.mul_add(scales[line], ROUNDER).to_bits();
+                    let rounded =
+                        |value: f32| value.mul_add(inverse_scales[line], ROUNDER).to_bits();
                     rounded(low) & 0xffff | rounded(high) << 16
                 },
             );

@@ -1,15 +1,16 @@
-//! Rounds a factor of a product to 16 bits, in the order that a kernel reads it.
+//! Packs an operand of a matrix product as 16-bit values, in the order that a kernel reads them.
 
 use crate::vector::dot;
 
-/// A row-major matrix and its width, read as the lines along which a product sums.
+/// A row-major matrix and its width. Its lines are the vectors whose dot products are taken: either
+/// its rows or its columns.
 #[derive(Clone, Copy)]
 pub enum Lines<'a> {
     Rows(&'a [f32], usize),
     Columns(&'a [f32], usize),
 }
 
-/// Two neighbouring values from each of `N` lines.
+/// Two consecutive 16-bit values from each of `N` lines.
 pub type Slice<const N: usize> = [u32; N];
 
 impl Lines<'_> {
@@ -43,7 +44,7 @@ impl Lines<'_> {
     }
 
     /// Packs `N` lines from `first` on. Where there are fewer, the rest of `slices` stays as it is.
-    /// `pair` rounds two neighbours, and is told which of the `N` lines they lie on.
+    /// `pair` rounds and packs two consecutive values, given their line's index among the `N`.
     #[inline(always)]
     pub fn pack<const N: usize>(
         self,

@@ -1,4 +1,4 @@
-//! Training's products with both factors rounded to 16 bits, which is faster than f32 on x86.
+//! Mixed-precision matrix products for training. On x86, 16-bit operands are faster than f32.
 
 mod bf16;
 mod int16;
@@ -8,7 +8,7 @@ use crate::cpu::values::Factor::{self, Plain, Transposed};
 use crate::cpu::values::{Matrix, Values, matrix};
 use lines::Lines;
 
-/// A way to multiply 16-bit numbers.
+/// A kernel for matrix products with 16-bit operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NarrowKernel {
     /// bfloat16, on AVX-512 BF16.
