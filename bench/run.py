@@ -137,7 +137,7 @@ class Bench:
 
     def training(self) -> None:
         case = self.cases[1]
-        recipe = (ROOT / "trainer/recipes/bundled.toml").read_text().split("[[stage]]")[0]
+        recipe = (ROOT / "trainer/recipes/wikipedia.toml").read_text().split("[[stage]]")[0]
         recipe = recipe.replace("docred/rel_info.json", "relations.json")
         recipe += """[[stage]]
             name = "steps"

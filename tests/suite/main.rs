@@ -14,9 +14,9 @@ mod int8;
 mod long_text;
 mod losses;
 mod measuring;
-mod model_file;
 #[cfg(target_arch = "x86_64")]
-mod narrow;
+mod mixed_precision;
+mod model_file;
 mod parity;
 mod readers;
 mod real_text;

@@ -138,7 +138,7 @@ impl<'a, B: Trainable> Learner<'a, B> {
                 .ok_or_else(|| Error::DamagedModel(format!("the tensor {name} is missing")))
         })?;
         if self.bf16 {
-            model.narrow();
+            model.use_mixed_precision();
         }
         let loss = self.objective.loss(batch, &model, self.device);
         let mut gradients = loss.backward();

@@ -25,7 +25,7 @@ pub use ops::{Kernels, MASKED};
 pub use quantised::QuantisedMatrix;
 pub use sparse::SparseRows;
 #[cfg(all(feature = "autodiff", target_arch = "x86_64"))]
-pub use train::NarrowKernel;
+pub use train::MixedKernel;
 #[cfg(feature = "autodiff")]
 pub use train::{AdamKernels, AdamStep};
 pub use transfer::{DeviceError, all_to_host, floats, to_host};

@@ -61,7 +61,7 @@ pub trait Kernels: Backend {
     }
 
     /// [`Self::project`] in mixed precision: both passes may round their operands to 16 bits.
-    fn project_narrow(
+    fn project_mixed(
         x: Tensor<Self, 2>,
         weight: Tensor<Self, 2>,
         bias: Option<Tensor<Self, 1>>,

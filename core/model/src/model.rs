@@ -93,7 +93,7 @@ impl<B: Kernels> Model<B> {
     }
 
     /// Turns on mixed precision for training: the large projections may use 16-bit operands.
-    pub fn narrow(&mut self) {
-        self.visit_projections(&mut Projection::narrow);
+    pub fn use_mixed_precision(&mut self) {
+        self.visit_projections(&mut Projection::use_mixed_precision);
     }
 }

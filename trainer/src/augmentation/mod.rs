@@ -63,6 +63,9 @@ impl Augmentation {
         lexicon: &Lexicon,
         random: &mut Rng,
     ) -> Option<Document> {
+        if document.sentences.is_empty() {
+            return None;
+        }
         let mut augmented = document.clone();
         let negated =
             (random.f32() < self.negated).then(|| negation::negate(document, lexicon, random));
@@ -86,7 +89,10 @@ impl Augmentation {
             };
         }
         if random.f32() < self.joined {
-            let other = cropped(random.choice(others)?, 0..random.usize(1..=MAX_CROP_SENTENCES));
+            let other = cropped(
+                random.choice(others).filter(|it| !it.sentences.is_empty())?,
+                0..random.usize(1..=MAX_CROP_SENTENCES),
+            );
             let [first, second] =
                 if random.bool() { [&other, &augmented] } else { [&augmented, &other] };
             augmented = edit::joined(first, second);

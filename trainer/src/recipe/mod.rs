@@ -235,6 +235,11 @@ impl StageRecipe {
             !has_completion || matches!(self.objective, Objective::Relations(_)),
             "only a stage for relations has a completion"
         );
+        ensure!(
+            matches!(self.objective, Objective::Relations(_))
+                || self.data.iter().all(|it| it.weight.is_none()),
+            "only a stage for relations weighs its sources: list one twice instead"
+        );
         let augments = self.vary != Augmentation::default()
             || self.data.iter().any(|source| source.vary.is_some());
         ensure!(

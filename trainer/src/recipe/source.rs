@@ -29,7 +29,7 @@ pub struct Source {
     /// A JSON object whose keys are the only relations that the file was labelled for.
     judged: Option<PathBuf>,
     /// Multiplies the loss of each pair.
-    weight: Option<f32>,
+    pub weight: Option<f32>,
     /// Replaces the stage's `vary`.
     pub vary: Option<Augmentation>,
 }

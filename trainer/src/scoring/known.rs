@@ -41,7 +41,7 @@ impl KnownFacts {
     pub fn read(training: &Path, gold: &Path) -> Result<Self> {
         let read = |path: &Path| -> Result<Vec<Record>> {
             serde_json::from_str(&files::read_text(path)?).with_context(|| {
-                format!("{}: --train needs it to be labelled DocRED JSON", path.display())
+                format!("{}: Ign F1 needs it to be labelled DocRED JSON", path.display())
             })
         };
         let mut in_training = HashSet::new();

@@ -6,7 +6,7 @@ use burn::prelude::*;
 use super::autodiff::{self, differentiable};
 use super::cpu_attention::Attention;
 #[cfg(target_arch = "x86_64")]
-use super::narrow::NarrowKernel;
+use super::mixed::MixedKernel;
 use crate::backend::Cpu;
 use crate::cpu::values::Factor::{self, Plain, Transposed};
 use crate::cpu::values::{Matrix, Values, edit, matrix};
@@ -36,8 +36,8 @@ impl Kernels for Autodiff<Cpu> {
     }
 
     #[cfg(target_arch = "x86_64")]
-    fn project_narrow(x: Tracked<2>, weight: Tracked<2>, bias: Option<Tracked<1>>) -> Tracked<2> {
-        match NarrowKernel::ALL.into_iter().find(|kernel| kernel.is_available()) {
+    fn project_mixed(x: Tracked<2>, weight: Tracked<2>, bias: Option<Tracked<1>>) -> Tracked<2> {
+        match MixedKernel::ALL.into_iter().find(|kernel| kernel.is_available()) {
             Some(kernel) => kernel.project(x, weight, bias),
             None => Self::project(x, weight, bias),
         }
@@ -104,7 +104,7 @@ impl Kernels for Autodiff<Cpu> {
 }
 
 #[cfg(target_arch = "x86_64")]
-impl NarrowKernel {
+impl MixedKernel {
     /// As [`Kernels::project`], with this kernel for the product and for its gradients.
     pub fn project(
         self,

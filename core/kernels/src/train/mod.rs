@@ -11,10 +11,10 @@ mod gpu_adamw;
 #[cfg(any(feature = "cuda", feature = "wgpu"))]
 mod gpu_shaders;
 #[cfg(target_arch = "x86_64")]
-mod narrow;
+mod mixed;
 
 pub use adamw::{AdamKernels, AdamStep};
 #[cfg(target_arch = "x86_64")]
-pub use narrow::NarrowKernel;
+pub use mixed::MixedKernel;
 
 impl crate::ops::Kernels for crate::backend::PlainCpu {}

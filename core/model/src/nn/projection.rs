@@ -19,7 +19,7 @@ pub(crate) struct Projection<B: Backend> {
     /// The input is a concatenation of this many vectors of equal width.
     parts: usize,
     /// Whether training may use mixed precision, with operands rounded to 16 bits.
-    is_narrow: bool,
+    mixed_precision: bool,
 }
 
 impl<B: Kernels> Projection<B> {
@@ -30,7 +30,7 @@ impl<B: Kernels> Projection<B> {
 
     pub fn without_bias(inputs: usize, outputs: usize, device: &B::Device) -> Self {
         let weight = Some(Init::SmallNormal.init([outputs, inputs], device));
-        Self { weight, bias: None, packed: Arc::default(), parts: 1, is_narrow: false }
+        Self { weight, bias: None, packed: Arc::default(), parts: 1, mixed_precision: false }
     }
 
     /// Treats the input as `parts` concatenated vectors, for [`Self::forward_part`].
@@ -51,8 +51,8 @@ impl<B: Kernels> Projection<B> {
         self.weight = None;
     }
 
-    pub fn narrow(&mut self) {
-        self.is_narrow = true;
+    pub fn use_mixed_precision(&mut self) {
+        self.mixed_precision = true;
     }
 
     /// Maps `[rows, inputs]` to `[rows, outputs]`.
@@ -63,7 +63,7 @@ impl<B: Kernels> Projection<B> {
     /// [`Self::forward`] and then GELU, fused where the back end can.
     pub fn forward_gelu(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
         match &self.weight {
-            Some(_) if self.is_narrow => B::exact_gelu(self.forward(x)),
+            Some(_) if self.mixed_precision => B::exact_gelu(self.forward(x)),
             Some(weight) => B::project_gelu(x, weight.val(), self.bias()),
             None => B::project_int8(x, &self.packed[0], self.bias(), true),
         }
@@ -72,7 +72,7 @@ impl<B: Kernels> Projection<B> {
     /// The term that one part of the input adds to the output. Part 0 includes the bias.
     pub fn forward_part(&self, x: Tensor<B, 2>, part: usize) -> Tensor<B, 2> {
         let ([_, width], bias) = (x.dims(), self.bias().filter(|_| part == 0));
-        let project = if self.is_narrow { B::project_narrow } else { B::project };
+        let project = if self.mixed_precision { B::project_mixed } else { B::project };
         match &self.weight {
             Some(weight) if self.parts == 1 => project(x, weight.val(), bias),
             Some(weight) => project(x, weight.val().narrow(1, part * width, width), bias),

@@ -3,7 +3,7 @@
 use burn::backend::Autodiff;
 use burn::prelude::*;
 use ncdre_kernels::backend::Cpu;
-use ncdre_kernels::{Kernels, NarrowKernel, floats};
+use ncdre_kernels::{Kernels, MixedKernel, floats};
 
 use crate::support::*;
 
@@ -11,7 +11,7 @@ type Tracked = Autodiff<Cpu>;
 
 /// The product, and then the gradients of `x`, the weight and the bias.
 fn product_and_gradients(
-    kernel: Option<NarrowKernel>,
+    kernel: Option<MixedKernel>,
     [rows, inputs, outputs]: [usize; 3],
     draw: impl Fn(&mut fastrand::Rng) -> f32,
 ) -> [Vec<f32>; 4] {
@@ -32,8 +32,8 @@ fn product_and_gradients(
         .map(|it: Tensor<Cpu, 2>| it.into_data().to_vec().unwrap())
 }
 
-fn kernels() -> impl Iterator<Item = NarrowKernel> {
-    NarrowKernel::ALL.into_iter().filter(|it| can_test(it.is_available(), it))
+fn kernels() -> impl Iterator<Item = MixedKernel> {
+    MixedKernel::ALL.into_iter().filter(|it| can_test(it.is_available(), it))
 }
 
 #[test]

@@ -10,14 +10,14 @@ use lines::Lines;
 
 /// A kernel for matrix products with 16-bit operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NarrowKernel {
+pub enum MixedKernel {
     /// bfloat16, on AVX-512 BF16.
     Bf16,
     /// Scaled integers, on AVX2.
     Int16,
 }
 
-impl NarrowKernel {
+impl MixedKernel {
     /// Every kernel, the fastest first.
     pub const ALL: [Self; 2] = [Self::Bf16, Self::Int16];
 
