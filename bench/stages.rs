@@ -24,8 +24,8 @@ fn main() {
         [1, 2].map(|at| std::env::args().nth(at).expect("give MODEL DOCUMENTS"));
     let model = ModelFile::from_bytes(&fs::read(model).unwrap()).unwrap();
     let extractor = Pipeline::<Cpu>::new(model, Precision::Int8, &Default::default()).unwrap();
-    for record in formats::read(&documents, File::open(&documents).unwrap(), None) {
-        let (_, document) = record.unwrap();
+    for record in formats::read(&documents, File::open(&documents).unwrap(), &Default::default()) {
+        let document = record.unwrap().document;
         let round = |_| {
             let (_, raw) = timed(extractor.read(document.raw(), Default::default(), |_| ()));
             let (_, words) = timed(extractor.read(document.clone(), Default::default(), |_| ()));

@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["dist", "generated", "test-results"]),
+  globalIgnores(["dist", "generated", "src/json.generated.ts", "test-results"]),
   js.configs.recommended,
   {
     files: ["**/*.{ts,tsx}"],

@@ -1,9 +1,13 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 use ncdre_engine::Clues;
-use ncdre_formats::{Encoding, Format};
+use ncdre_formats::{self as formats, Encoding, FORMATS, Format, FormatInfo, ReadOptions};
+
+/// The output format that is for a terminal, and so is not among the formats of files.
+const TABLE: &str = "table";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,6 +21,7 @@ Examples:
   ncdre extract --text 'Ada Berg was born in Oslo.'
   ncdre extract article.txt -o report.html
   ncdre extract corpus.jsonl.gz -o facts.jsonl    (run it again to resume)
+  ncdre extract news.csv --text-field body --id-field url -o facts.csv
   ncdre extract articles/ --format brat -o to-correct/
   cat old.txt | ncdre extract --encoding windows-1252";
 
@@ -28,7 +33,7 @@ Examples:
 const CONVERT_EXAMPLES: &str = "\
 Examples:
   ncdre convert facts.jsonl -o facts.csv
-  ncdre convert corrected/ -o gold.jsonl
+  ncdre convert corrected/ --mark-done -o gold.jsonl
   ncdre convert Dev.PubTator --format label-studio -o tasks.json";
 
 const COMPLETIONS_EXAMPLES: &str = "\
@@ -66,16 +71,25 @@ pub struct ConvertArgs {
     pub input: InputArgs,
     #[command(flatten)]
     pub output: OutputArgs,
+    /// Record that a person has checked every document, which confirms the predictions left in it
+    #[arg(long)]
+    pub mark_done: bool,
 }
 
 #[derive(Args)]
 pub struct OutputArgs {
     /// [default: as the output's name ends, else table]
-    #[arg(long, value_enum)]
-    format: Option<OutputFormat>,
+    #[arg(long, value_parser = output_formats())]
+    format: Option<String>,
     /// Write to this file, or for brat this new folder, instead of standard output
     #[arg(short = 'o', long = "output", value_name = "PATH")]
     pub path: Option<PathBuf>,
+    /// Replace the output even if it is read-only, holds decisions or is a source text
+    #[arg(long)]
+    pub force: bool,
+    /// In the table and the HTML report, also show the facts that only restate another
+    #[arg(long)]
+    pub all_facts: bool,
 }
 
 #[derive(Args)]
@@ -90,6 +104,9 @@ pub struct ExtractArgs {
     /// How many clue words each fact carries; `all` gives every word of its passage
     #[arg(long, value_name = "N|all", default_value = "5", value_parser = clues)]
     pub clues: Clues,
+    /// Give only the model's facts, and leave out the input's decisions and `done`
+    #[arg(long)]
+    pub ignore_decisions: bool,
     #[command(flatten)]
     pub engine: EngineArgs,
 }
@@ -109,26 +126,38 @@ pub struct ExplainArgs {
     pub id: Option<String>,
     /// [default: as the output's name ends, else terminal]
     #[arg(long, value_enum)]
-    pub format: Option<ExplainFormat>,
+    format: Option<ExplainFormat>,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    /// Replace the output even if it is read-only, holds decisions or is a source text
+    #[arg(long)]
+    pub force: bool,
     #[command(flatten)]
     pub engine: EngineArgs,
 }
 
 #[derive(Args, Clone)]
 pub struct InputArgs {
-    /// Plain text, JSON Lines, DocRED, PubTator, BioC, brat or Label Studio, gzipped or not
+    /// Text, JSON Lines, CSV or any other format of --input-format, gzipped or not
     /// [default: standard input]
     #[arg(value_name = "FILE|DIR|-")]
     pub paths: Vec<PathBuf>,
     /// Read this text instead of a file
     #[arg(long, conflicts_with = "paths", allow_hyphen_values = true)]
     pub text: Option<String>,
-    /// The encoding of files that have no byte-order mark, such as windows-1252 [default: utf-8]
+    /// The encoding of files that are not UTF-8 and have no byte-order mark, such as windows-1252
     #[arg(long, value_name = "NAME", value_parser = encoding)]
-    pub encoding: Option<&'static Encoding>,
+    encoding: Option<&'static Encoding>,
+    /// [default: told from each file's start and name]
+    #[arg(long, value_name = "FORMAT", value_parser = input_formats(), conflicts_with = "text")]
+    input_format: Option<&'static FormatInfo>,
+    /// The key or column that holds the text [default: `text`, or the only one that can be meant]
+    #[arg(long, value_name = "KEY", conflicts_with = "text")]
+    text_field: Option<String>,
+    /// The key or column that holds the id [default: `id`]
+    #[arg(long, value_name = "KEY", conflicts_with = "text")]
+    id_field: Option<String>,
 }
 
 #[derive(Args)]
@@ -156,30 +185,6 @@ pub enum BackendChoice {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum OutputFormat {
-    /// For reading in a terminal
-    Table,
-    /// JSON Lines, the only format that keeps everything
-    #[value(aliases = ["json", "ndjson"])]
-    Jsonl,
-    /// A report with heatmaps that opens offline
-    Html,
-    /// A row for each fact
-    Csv,
-    /// A graph for Gephi, yEd or NetworkX
-    Graphml,
-    Docred,
-    Pubtator,
-    #[value(alias = "xml")]
-    BiocXml,
-    BiocJson,
-    /// A folder of texts and annotations, with its annotation.conf
-    Brat,
-    /// Tasks, with their labelling config beside them
-    LabelStudio,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
 pub enum ExplainFormat {
     Terminal,
     #[value(alias = "jsonl")]
@@ -188,39 +193,65 @@ pub enum ExplainFormat {
     Svg,
 }
 
+impl InputArgs {
+    pub fn read_options(&self) -> ReadOptions {
+        ReadOptions {
+            encoding: self.encoding,
+            format: self.input_format,
+            text_field: self.text_field.clone(),
+            id_field: self.id_field.clone(),
+            ..ReadOptions::default()
+        }
+    }
+}
+
 impl OutputArgs {
     /// `None` is the table.
     pub fn format(&self) -> Result<Option<Format>> {
-        Ok(Some(match format(self.format, self.path.as_deref())?.unwrap_or(OutputFormat::Table) {
-            OutputFormat::Table => return Ok(None),
-            OutputFormat::Jsonl => Format::JsonLines,
-            OutputFormat::Html => Format::Html,
-            OutputFormat::Csv => Format::Csv,
-            OutputFormat::Graphml => Format::Graphml,
-            OutputFormat::Docred => Format::Docred,
-            OutputFormat::Pubtator => Format::Pubtator,
-            OutputFormat::BiocXml => Format::BiocXml,
-            OutputFormat::BiocJson => Format::BiocJson,
-            OutputFormat::Brat => Format::Brat,
-            OutputFormat::LabelStudio => Format::LabelStudio,
-        }))
+        let name = self.format.clone().or_else(|| telling_extension(self.path.as_deref()));
+        let Some(name) = name.filter(|name| name != TABLE) else { return Ok(None) };
+        let format = FormatInfo::named(&name).and_then(|format| format.output);
+        format.map(Some).with_context(|| unknown_extension(&name))
     }
 }
 
-/// The format asked for, else the one that the output's extension names. `None` is plain text.
-pub fn format<F: ValueEnum>(asked: Option<F>, output: Option<&Path>) -> Result<Option<F>> {
-    match output.and_then(extension).filter(|extension| asked.is_none() && extension != "txt") {
-        None => Ok(asked),
-        Some(extension) => F::from_str(&extension, true)
-            .map(Some)
-            .map_err(|_| anyhow!("no format is called .{extension}: give --format")),
+impl ExplainArgs {
+    pub fn format(&self) -> Result<ExplainFormat> {
+        match (self.format, telling_extension(self.output.as_deref())) {
+            (Some(asked), _) => Ok(asked),
+            (None, Some(name)) => {
+                ExplainFormat::from_str(&name, true).map_err(|_| anyhow!(unknown_extension(&name)))
+            }
+            (None, None) => Ok(ExplainFormat::Terminal),
+        }
     }
 }
 
-/// In lower case, and before any `.gz`.
-pub fn extension(path: &Path) -> Option<String> {
-    let name = path.file_name()?.to_string_lossy().to_lowercase();
-    Some(name.trim_end_matches(".gz").rsplit_once('.')?.1.to_owned())
+/// The output's extension, unless it is that of plain text.
+fn telling_extension(output: Option<&Path>) -> Option<String> {
+    formats::extension(&output?.to_string_lossy()).filter(|extension| extension != "txt")
+}
+
+fn unknown_extension(extension: &str) -> String {
+    format!("no format that is written is called .{extension}: give --format")
+}
+
+/// A format as an option's value. Its extensions are other names for it.
+fn choice(format: &FormatInfo) -> PossibleValue {
+    PossibleValue::new(format.name).aliases(format.extensions.iter().copied())
+}
+
+fn output_formats() -> PossibleValuesParser {
+    let written = FORMATS.iter().filter(|format| format.writable);
+    let choices = written.map(|format| choice(format).help(format.keeps));
+    let table = PossibleValue::new(TABLE).help("For reading in a terminal.");
+    PossibleValuesParser::new([table].into_iter().chain(choices))
+}
+
+fn input_formats() -> impl TypedValueParser<Value = &'static FormatInfo> {
+    let choices = FORMATS.iter().filter(|format| format.readable).map(choice);
+    PossibleValuesParser::new(choices)
+        .try_map(|name| FormatInfo::named(&name).ok_or("there is no such format"))
 }
 
 fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {

@@ -5,15 +5,21 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use ncdre_document::Document;
+use ncdre_formats::Notices;
 
 use crate::input::Inputs;
 use crate::sink::Sink;
-use crate::terminal::{self, plain};
+use crate::table::Entities;
+use crate::terminal;
 
 pub struct Corpus {
     sink: Sink,
     /// It counts input bytes, and is drawn only on a terminal.
     pub progress: ProgressBar,
+    /// They are printed at the end, one line for each kind.
+    pub notices: Notices,
+    /// Whether a program may be waiting for an answer to each document.
+    is_live: bool,
     written: usize,
     failed: usize,
     /// Held back while it is all that has come, so that it can be the only message.
@@ -34,25 +40,29 @@ impl Corpus {
         if !progress.is_hidden() {
             progress.enable_steady_tick(Duration::from_millis(200));
         }
-        Ok(Self { sink, progress, written: 0, failed: 0, lone_failure: None })
+        let (notices, is_live) = (Notices::default(), inputs.is_live());
+        Ok(Self { sink, progress, notices, is_live, written: 0, failed: 0, lone_failure: None })
     }
 
     pub fn notice(&self, message: &str) {
-        self.progress.suspend(|| eprintln!("ncdre: {}", plain(message)));
+        self.progress.suspend(|| terminal::notice(message));
     }
 
     /// Fails only if the output does.
-    pub fn add(&mut self, result: Result<Document>) -> Result<()> {
+    pub fn add(&mut self, result: Result<Document>, origin: Entities) -> Result<()> {
         let report = |error| self.progress.suspend(|| terminal::report(&error));
         self.lone_failure.take().map(report);
         match result {
             Ok(document) => {
                 let is_terminal = self.sink.is_terminal();
-                let write = || self.sink.write(document);
+                let write = || self.sink.write(document, origin);
                 let written = if is_terminal { self.progress.suspend(write) } else { write() };
                 written.inspect_err(|_| self.progress.finish_and_clear())?;
             }
             Err(error) => {
+                if self.is_live {
+                    self.sink.write_error(&error)?;
+                }
                 if self.written + self.failed == 0 {
                     self.lone_failure = Some(error);
                 } else {
@@ -69,8 +79,10 @@ impl Corpus {
 
     /// An existing output stays as it is unless there is a document to replace it with.
     pub fn finish(self) -> Result<()> {
-        let Self { sink, progress, written, failed, lone_failure } = self;
+        let Self { sink, progress, mut notices, written, failed, lone_failure, .. } = self;
         progress.finish_and_clear();
+        notices.merge(sink.notices(), "");
+        terminal::list(&notices);
         let would_replace = sink.staging().is_some_and(|staging| staging.target.exists());
         if written > 0 || (failed == 0 && !would_replace) {
             sink.finish()?;

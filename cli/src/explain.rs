@@ -9,17 +9,17 @@ use ncdre_engine::{Model, Options};
 use ncdre_formats::heatmap::Heatmap;
 use ncdre_formats::json;
 
-use crate::args::{self, ExplainArgs, ExplainFormat};
+use crate::args::{ExplainArgs, ExplainFormat};
 use crate::input::Inputs;
 use crate::model;
 use crate::output::Output;
-use crate::terminal::{language_notice, plain, table};
+use crate::terminal::{self, language_notice, plain, table};
 
 const LISTED_CLUES: usize = 8;
 const LISTED_ENTITIES: usize = 40;
 
 pub fn run(args: &ExplainArgs) -> Result<()> {
-    let format = args::format(args.format, args.output.as_deref())?;
+    let format = args.format()?;
     let inputs = Inputs::find(&args.input)?;
     let mut items = inputs.clone().items();
     let mut failure = None;
@@ -27,7 +27,10 @@ pub fn run(args: &ExplainArgs) -> Result<()> {
     let wanted = items.find_map(|item| match (item.document, &args.id) {
         (Err(error), Some(_)) => failure.replace(error).and(None),
         (Ok(document), Some(id)) if document.id != *id => None,
-        (document, _) => Some(document),
+        (document, _) => {
+            terminal::list(&item.notices);
+            Some(document)
+        }
     });
     let document = wanted.or(failure.map(Err)).context("the input holds no such document")??;
     ensure!(
@@ -37,23 +40,27 @@ pub fn run(args: &ExplainArgs) -> Result<()> {
     );
     let document = if args.engine.find_entities { document.raw() } else { document };
     if let Some(notice) = language_notice(&document) {
-        eprintln!("ncdre: {notice}");
+        terminal::notice(&notice);
     }
-    let mut output = Output::open(args.output.as_deref(), &inputs)?;
+    let mut output = Output::open(args.output.as_deref(), &inputs, args.force)?;
+    ensure!(
+        document.entities.as_ref().is_none_or(|entities| !entities.is_empty()),
+        "the input gave no entities: --find-entities finds them"
+    );
     let extractor =
         model::start(Model::open_or_bundled(args.engine.model.as_deref())?, &args.engine)?;
     let mut reading = extractor.read(document, Options::default())?;
     let pair = [entity(reading.document(), &args.head)?, entity(reading.document(), &args.tail)?];
     let explanation = extractor.explain(&mut reading, pair, None)?;
     let document = reading.document();
-    let heatmap = || Heatmap::new(document, &explanation);
+    let heatmap = || Heatmap::new(document, &explanation, None);
     match format {
-        Some(ExplainFormat::Json) => output.write(
+        ExplainFormat::Json => output.write(
             &(json::write_explanation(&explanation, &document.text, OffsetUnit::CodePoints) + "\n"),
         ),
-        Some(ExplainFormat::Html) => output.write(&heatmap().to_html()),
-        Some(ExplainFormat::Svg) => output.write(&heatmap().to_svg()),
-        Some(ExplainFormat::Terminal) | None => {
+        ExplainFormat::Html => output.write(&heatmap().to_html()),
+        ExplainFormat::Svg => output.write(&heatmap().to_svg()),
+        ExplainFormat::Terminal => {
             output.write_styled(&for_terminal(document, &explanation, output.has_colour())?)
         }
     }?;
@@ -88,7 +95,7 @@ fn entity(document: &Document, name: &str) -> Result<usize> {
 }
 
 fn for_terminal(document: &Document, explanation: &Explanation, colour: bool) -> Result<String> {
-    let heatmap = Heatmap::new(document, explanation);
+    let heatmap = Heatmap::new(document, explanation, None);
     let mut text = format!("{}\n{}\n", plain(&heatmap.pair), plain(&heatmap.verdict));
     for sentence in &heatmap.sentences {
         text += if sentence.is_evidence { "\n> " } else { "\n  " };

@@ -1,7 +1,7 @@
 //! Turns the command line's inputs into documents.
 
 use std::cell::Cell;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read};
 use std::iter;
@@ -10,23 +10,22 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use ncdre_document::{Document, MAX_TEXT_BYTES};
-use ncdre_formats::{self as formats, Encoding, Place, Record, brat};
+use ncdre_formats::{
+    self as formats, FORMATS, Format, FormatInfo, Notices, Parsed, ReadOptions, Unreadable, brat,
+};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::args::{InputArgs, extension};
+use crate::args::InputArgs;
 use crate::staging;
-use crate::terminal::plain;
+use crate::terminal;
 
-/// What is read from a folder.
-const EXTENSIONS: [&str; 9] =
-    ["txt", "md", "json", "jsonl", "ndjson", "xml", "pubtator", "data", "ann"];
 /// The files that configure an annotation tool.
 const CONFIGURATIONS: [&str; 2] = [".conf", ".config.xml"];
 
 #[derive(Clone)]
 pub struct Inputs {
     text: Option<String>,
-    encoding: Option<&'static Encoding>,
+    options: ReadOptions,
     /// Folders are expanded, a brat pair is its `.txt`, and `-` is standard input.
     files: Vec<PathBuf>,
 }
@@ -36,8 +35,18 @@ pub struct Item {
     pub place: String,
     /// An error already has the place.
     pub document: Result<Document>,
+    /// What reading it left out or assumed.
+    pub notices: Notices,
     /// How much more of the input had been read by its end.
     pub bytes: u64,
+}
+
+/// What is known about all the brat documents of a run.
+#[derive(Clone, Copy)]
+struct BratCorpus {
+    /// A document is named after its file, and its folder too if another has that name.
+    names_differ: bool,
+    has_relations: bool,
 }
 
 impl Inputs {
@@ -59,6 +68,7 @@ impl Inputs {
                 files.push(path.clone());
             }
         }
+        let options = ReadOptions { qualify_ids: files.len() > 1, ..args.read_options() };
         let mut pairs = HashSet::new();
         files.retain_mut(|path| {
             if path.extension().is_some_and(|extension| extension == "ann") {
@@ -66,7 +76,12 @@ impl Inputs {
             }
             annotations_of(path).is_none() || pairs.insert(path.clone())
         });
-        Ok(Self { text: args.text.clone(), encoding: args.encoding, files })
+        Ok(Self { text: args.text.clone(), options, files })
+    }
+
+    /// Whether a program may be writing the input, and waiting for each answer.
+    pub fn is_live(&self) -> bool {
+        self.files.iter().any(|path| path == "-")
     }
 
     /// Whether the file at the canonical path `target` is read.
@@ -89,17 +104,39 @@ impl Inputs {
 
     /// In order, each read only when asked for. A bad file or document does not stop the rest.
     pub fn items(self) -> impl Iterator<Item = Item> {
-        let typed = self.text.map(|text| Item {
+        let Self { text, options, files } = self;
+        let typed = text.map(|text| Item {
             place: String::new(),
             bytes: text.len() as u64,
+            notices: Notices::default(),
             document: Document::new("text", text).map_err(Into::into),
         });
-        // A brat document is named after its file, and its folder too if another has that name.
+        let pairs = || files.iter().filter_map(|path| annotations_of(path));
         let mut names = HashSet::new();
-        let pairs = self.files.iter().filter(|path| annotations_of(path).is_some());
-        let names_differ = pairs.map(|path| path.file_name()).all(|name| names.insert(name));
-        let items = move |path: PathBuf| items(&path, self.encoding, names_differ);
-        typed.into_iter().chain(self.files.into_iter().flat_map(items))
+        let marks_relations = |path: PathBuf| {
+            let annotations = read_text(&path, &options, brat::MAX_ANNOTATION_BYTES);
+            annotations.is_ok_and(|annotations| brat::has_relations(&annotations))
+        };
+        let corpus = BratCorpus {
+            names_differ: pairs().all(|path| names.insert(path.file_name().map(ToOwned::to_owned))),
+            has_relations: pairs().any(marks_relations),
+        };
+        let items = move |path: PathBuf| items(&path, &options, corpus);
+        typed.into_iter().chain(files.into_iter().flat_map(items))
+    }
+}
+
+impl Item {
+    fn new(name: &str, parsed: Result<Parsed>, bytes: u64) -> Self {
+        match parsed {
+            Ok(Parsed { place, document, notices, .. }) => {
+                Self { place: format!("{name}: {place}"), document: Ok(document), notices, bytes }
+            }
+            Err(error) => {
+                let (place, notices) = Default::default();
+                Self { place, document: Err(error), notices, bytes }
+            }
+        }
     }
 }
 
@@ -119,30 +156,42 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     {
         match entry {
             Ok(entry) if !entry.file_type().is_file() => {}
-            Ok(entry)
-                if extension(entry.path()).is_some_and(|own| EXTENSIONS.contains(&&own[..])) =>
-            {
-                files.push(entry.into_path());
-            }
+            Ok(entry) if is_readable(entry.path()) => files.push(entry.into_path()),
             Ok(entry) => skipped.push(entry.into_path()),
             // A broken link or a closed folder is reported in its turn, when it cannot be read.
             Err(error) => files.extend(error.path().map(Path::to_owned)),
         }
     }
-    let kinds = format!(".{}", EXTENSIONS.join(", ."));
-    ensure!(!files.is_empty(), "{} holds no file that ends in {kinds}", folder.display());
-    if let Some(first) = skipped.first() {
-        let more = if skipped.len() > 1 {
-            format!(" and {} more", skipped.len() - 1)
-        } else {
-            String::new()
-        };
-        eprintln!(
-            "ncdre: skipping {}{more}: a folder gives only {kinds}",
-            plain(&first.display().to_string())
-        );
-    }
+    report_skipped(&skipped);
+    ensure!(!files.is_empty(), "{} holds no file that ends in {}", folder.display(), extensions());
     Ok(files)
+}
+
+fn is_readable(path: &Path) -> bool {
+    FormatInfo::of_file(&path.to_string_lossy()).is_some_and(|format| format.readable)
+}
+
+/// Those of the files that a folder gives, as a list for a message.
+fn extensions() -> String {
+    let all = FORMATS.iter().filter(|format| format.readable).flat_map(|format| format.extensions);
+    Vec::from_iter(all.filter(|it| !it.contains('.')).map(|it| format!(".{it}"))).join(", ")
+}
+
+/// Prints one line for each kind of file.
+fn report_skipped(paths: &[PathBuf]) {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    for path in paths {
+        let reason = match Unreadable::of_file(&path.to_string_lossy()) {
+            Some(Unreadable { kind, advice, .. }) => format!("{kind} cannot be read, so {advice}"),
+            None => format!("a folder gives only {}", extensions()),
+        };
+        by_reason.entry(reason).or_default().push(path.display());
+    }
+    for (reason, paths) in by_reason {
+        let more =
+            if paths.len() > 1 { format!(" and {} more", paths.len() - 1) } else { "".into() };
+        terminal::notice(&format!("skipping {}{more}: {reason}", paths[0]));
+    }
 }
 
 fn annotations_of(path: &Path) -> Option<PathBuf> {
@@ -150,25 +199,17 @@ fn annotations_of(path: &Path) -> Option<PathBuf> {
     Some(path.with_extension("ann")).filter(|annotations| is_text && annotations.is_file())
 }
 
-fn items(
-    path: &Path,
-    encoding: Option<&'static Encoding>,
-    names_differ: bool,
-) -> Box<dyn Iterator<Item = Item>> {
+fn items(path: &Path, options: &ReadOptions, corpus: BratCorpus) -> Box<dyn Iterator<Item = Item>> {
     let name = if path == "-" { "stdin".into() } else { path.display().to_string() };
-    let whole = |document| {
+    let whole = |parsed| {
         let bytes = fs::metadata(path).map_or(0, |file| file.len());
-        Box::new(iter::once(Item { place: format!("{name}: "), document, bytes }))
+        Box::new(iter::once(Item::new(&name, parsed, bytes)))
     };
-    if let Some(annotations) = annotations_of(path) {
-        let id = if names_differ {
-            path.file_stem().unwrap_or_default().into()
-        } else {
-            path.with_extension("")
-        };
-        return whole(read_brat(&id.to_string_lossy(), [path, &annotations], encoding));
+    let may_be_brat = options.format.is_none_or(|format| format.output == Some(Format::Brat));
+    if let Some(annotations) = annotations_of(path).filter(|_| may_be_brat) {
+        return whole(read_brat([path, &annotations], options, corpus));
     }
-    if extension(path).is_some_and(|extension| extension == "ann") {
+    if formats::extension(&name).is_some_and(|extension| extension == "ann") {
         return whole(Err(anyhow!("{name}: brat files are not read gzipped: unpack them")));
     }
     let source: Box<dyn Read> = match File::open(path) {
@@ -177,25 +218,29 @@ fn items(
         Err(error) => return whole(Err(anyhow!("cannot read {name}: {error}"))),
     };
     let count = Rc::new(Cell::new(0));
-    let records = formats::read(&name, Counted(source, count.clone()), encoding);
-    Box::new(records.map(move |record: Record| {
-        let place = record.as_ref().map_or(Place::default(), |(place, _)| *place);
-        let document = record.map(|(_, document)| document).context(name.clone());
-        Item { place: format!("{name}: {place}"), document, bytes: count.take() }
-    }))
+    let options = ReadOptions { is_live: path == "-", ..options.clone() };
+    let records = formats::read(&name, Counted(source, count.clone()), &options);
+    Box::new(
+        records.map(move |record| Item::new(&name, record.context(name.clone()), count.take())),
+    )
 }
 
 fn read_brat(
-    id: &str,
-    [text, annotations]: [&Path; 2],
-    encoding: Option<&'static Encoding>,
-) -> Result<Document> {
-    let read = |path: &Path, limit| -> Result<String> {
-        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        formats::read_text(file, encoding, limit).with_context(|| path.display().to_string())
-    };
-    brat::read(id, &read(text, MAX_TEXT_BYTES)?, &read(annotations, brat::MAX_ANNOTATION_BYTES)?)
+    [path, annotations]: [&Path; 2],
+    options: &ReadOptions,
+    corpus: BratCorpus,
+) -> Result<Parsed> {
+    let stem = path.file_stem().unwrap_or_default();
+    let id = if corpus.names_differ { stem.into() } else { path.with_extension("") };
+    let text = read_text(path, options, MAX_TEXT_BYTES)?;
+    let lines = read_text(annotations, options, brat::MAX_ANNOTATION_BYTES)?;
+    brat::read(&id.to_string_lossy(), &text, &lines, corpus.has_relations)
         .with_context(|| annotations.display().to_string())
+}
+
+fn read_text(path: &Path, options: &ReadOptions, limit: usize) -> Result<String> {
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    formats::read_text(file, options.encoding, limit).with_context(|| path.display().to_string())
 }
 
 struct Counted(Box<dyn Read>, Rc<Cell<u64>>);

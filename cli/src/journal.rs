@@ -1,13 +1,15 @@
 //! The results of a run so far, so that it can go on after it was stopped.
 //!
-//! Each line is a checksum of one input document and the run's settings, a space, and the result
-//! as JSON, or nothing if the model refused the document. A new run takes lines for as long as
-//! they match its own input, and replaces the rest.
+//! Each line starts with a checksum of the run's settings, one input document and the rest of the
+//! line. After a space comes the result, or nothing if the model refused the document. A new run
+//! takes lines for as long as they match its own input, and replaces the rest.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 
+use crc32fast::Hasher;
 use ncdre_document::{Document, OffsetUnit};
+use ncdre_engine::Outcome;
 use ncdre_formats::json;
 
 /// The reading end.
@@ -15,22 +17,22 @@ pub struct Replay {
     /// `None` once a line has not matched.
     lines: Option<BufReader<File>>,
     matched_bytes: u64,
-    settings: crc32fast::Hasher,
+    settings: Hasher,
 }
 
 pub enum Entry {
-    Done(Document),
+    Done(Outcome),
     /// It failed before. It runs again for the message, and has its line already.
     Refused,
-    /// Its line is still to be written, with this checksum.
+    /// Its line is still to be written, with this checksum of its input.
     Missing(u32),
 }
 
 impl Replay {
     /// `settings` are all that results depend on besides the documents.
-    pub fn new(file: File, settings: &[&[u8]]) -> Self {
-        let mut hasher = crc32fast::Hasher::new();
-        settings.iter().for_each(|setting| hasher.update(setting));
+    pub fn new(file: File, settings: &str) -> Self {
+        let mut hasher = Hasher::new();
+        hasher.update(settings.as_bytes());
         Self { lines: Some(BufReader::new(file)), matched_bytes: 0, settings: hasher }
     }
 
@@ -44,12 +46,11 @@ impl Replay {
         lines.read_until(b'\n', &mut line)?;
         let result = str::from_utf8(&line)
             .ok()
-            .and_then(|line| line.strip_prefix(&format!("{checksum} "))?.strip_suffix('\n'));
+            .and_then(|line| line.strip_suffix('\n')?.split_once(' '))
+            .filter(|(stored, result)| *stored == line_checksum(checksum, result).to_string());
         let entry = match result {
-            Some("") => Some(Entry::Refused),
-            result => result
-                .and_then(|json| json::read_document(json, OffsetUnit::CodePoints).ok())
-                .map(Entry::Done),
+            Some((_, "")) => Some(Entry::Refused),
+            result => result.and_then(|(_, result)| read_outcome(result)).map(Entry::Done),
         };
         if entry.is_some() {
             self.matched_bytes += line.len() as u64;
@@ -76,13 +77,26 @@ impl Recorder {
     }
 
     /// `result` is `None` if the model refused the document.
-    pub fn record(&mut self, checksum: u32, result: Option<&Document>) -> io::Result<()> {
-        let Some(document) = result else {
-            self.refusals += &format!("{checksum} \n");
+    pub fn record(&mut self, checksum: u32, result: Option<&Outcome>) -> io::Result<()> {
+        let line = |result: &str| format!("{} {result}\n", line_checksum(checksum, result));
+        let Some(Outcome { document, distant_pairs }) = result else {
+            self.refusals += &line("");
             return Ok(());
         };
         let json = json::write_document(document, OffsetUnit::CodePoints);
-        let lines = format!("{}{checksum} {json}\n", std::mem::take(&mut self.refusals));
+        let lines = std::mem::take(&mut self.refusals) + &line(&format!("{distant_pairs} {json}"));
         self.file.write_all(lines.as_bytes())
     }
+}
+
+fn line_checksum(input_checksum: u32, result: &str) -> u32 {
+    let mut hasher = Hasher::new_with_initial(input_checksum);
+    hasher.update(result.as_bytes());
+    hasher.finalize()
+}
+
+fn read_outcome(result: &str) -> Option<Outcome> {
+    let (distant_pairs, json) = result.split_once(' ')?;
+    let document = json::read_document(json, OffsetUnit::CodePoints).ok()?;
+    Some(Outcome { document, distant_pairs: distant_pairs.parse().ok()? })
 }

@@ -1,5 +1,9 @@
 //! `ncdre`: finds the facts in English text, on the desktop.
 
+// Unlike the standard macro, this one does not panic when its pipe has been closed.
+#[macro_use(eprintln)]
+extern crate anstream;
+
 mod args;
 mod convert;
 mod corpus;
@@ -10,6 +14,7 @@ mod input;
 mod journal;
 mod model;
 mod output;
+mod overwrite;
 mod sink;
 mod staging;
 mod table;

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use flate2::write::GzEncoder;
 
 use crate::input::Inputs;
+use crate::overwrite;
 use crate::staging::Staging;
 use crate::terminal;
 
@@ -34,7 +35,8 @@ impl Output {
         Self { stream, staging: None }
     }
 
-    pub fn open(path: Option<&Path>, inputs: &Inputs) -> Result<Self> {
+    /// With `force`, any file that is not an input is replaced.
+    pub fn open(path: Option<&Path>, inputs: &Inputs, force: bool) -> Result<Self> {
         let Some(path) = path.filter(|&path| path != "-") else { return Ok(Self::stdout()) };
         let open = || {
             ensure!(
@@ -50,6 +52,9 @@ impl Output {
             }
             let target = resolve(path)?;
             ensure!(!inputs.include(&target), "it is also an input, which would be lost");
+            if !force {
+                overwrite::check(&target)?;
+            }
             let staging = Staging::new(target)?;
             let file = File::create(staging.draft())?;
             if let Ok(old) = fs::metadata(&staging.target) {

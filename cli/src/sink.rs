@@ -6,20 +6,22 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use ncdre_document::Document;
-use ncdre_formats::{Format, Labels, Writer, brat};
+use ncdre_formats::{Format, Labels, Notices, Writer, brat, json};
 
 use crate::args::OutputArgs;
 use crate::input::Inputs;
 use crate::output::{Output, resolve};
 use crate::staging::Staging;
-use crate::table;
+use crate::table::{self, Entities};
 use crate::terminal::plain;
 
 pub enum Sink {
     /// A lone document needs no heading, so the first is held back until a second comes.
     Table {
         output: Output,
-        first: Option<Document>,
+        /// Its heading and its table.
+        first: Option<[String; 2]>,
+        shows_all_facts: bool,
         count: usize,
     },
     File {
@@ -36,9 +38,14 @@ pub enum Sink {
 
 impl Sink {
     pub fn open(args: &OutputArgs, inputs: &Inputs) -> Result<Self> {
-        let output = || Output::open(args.path.as_deref(), inputs);
+        let output = || Output::open(args.path.as_deref(), inputs, args.force);
         Ok(match args.format()? {
-            None => Self::Table { output: output()?, first: None, count: 0 },
+            None => Self::Table {
+                output: output()?,
+                first: None,
+                shows_all_facts: args.all_facts,
+                count: 0,
+            },
             Some(Format::Brat) => {
                 let path = args.path.as_deref().filter(|&path| path != "-");
                 let path = path.context("brat is a folder of files: name a new one with -o")?;
@@ -51,7 +58,9 @@ impl Sink {
                 if output.staging.is_some() {
                     output.write(format.file_mark())?;
                 }
-                Self::File { output, writer: Writer::new(format), count: 0 }
+                let mut writer = Writer::new(format);
+                writer.shows_all_facts = args.all_facts;
+                Self::File { output, writer, count: 0 }
             }
         })
     }
@@ -74,19 +83,19 @@ impl Sink {
         matches!(self, Self::Table { output, .. } | Self::File { output, .. } if output.is_terminal())
     }
 
-    pub fn write(&mut self, document: Document) -> Result<()> {
+    pub fn write(&mut self, document: Document, origin: Entities) -> Result<()> {
         let (Self::Table { count, .. } | Self::File { count, .. } | Self::Brat { count, .. }) =
             self;
         *count += 1;
         match self {
-            Self::Table { first, count: 1, .. } => *first = Some(document),
-            Self::Table { output, first, .. } => {
-                for document in first.take().into_iter().chain([document]) {
-                    output.write(&format!(
-                        "# {}\n{}\n",
-                        plain(&document.id),
-                        table::facts(&document)
-                    ))?;
+            Self::Table { output, first, shows_all_facts, count } => {
+                let part = [plain(&document.id), table::facts(&document, origin, *shows_all_facts)];
+                if *count == 1 {
+                    *first = Some(part);
+                } else {
+                    for [heading, table] in first.take().into_iter().chain([part]) {
+                        output.write(&format!("# {heading}\n{table}\n"))?;
+                    }
                 }
             }
             Self::File { output, writer, count } => {
@@ -100,15 +109,35 @@ impl Sink {
         Ok(())
     }
 
+    /// Puts a line in the place of a document that failed, if this is a stream of JSON Lines.
+    pub fn write_error(&mut self, error: &anyhow::Error) -> Result<()> {
+        if let Self::File { output, writer, .. } = self
+            && writer.format() == Format::JsonLines
+            && output.staging.is_none()
+        {
+            let kind = error.downcast_ref().map_or("input", ncdre_engine::Error::kind);
+            output.write(&(json::write_error(&format!("{error:#}"), kind) + "\n"))?;
+        }
+        Ok(())
+    }
+
+    /// What the format had no place for.
+    pub fn notices(&self) -> Notices {
+        match self {
+            Self::Table { .. } => Notices::default(),
+            Self::File { writer, .. } | Self::Brat { writer, .. } => writer.notices.clone(),
+        }
+    }
+
     pub fn finish(self) -> Result<()> {
         match self {
             Self::Table { mut output, first, .. } => {
-                output.write(&first.as_ref().map_or_else(String::new, table::facts))?;
+                output.write(&first.map(|[_, table]| table).unwrap_or_default())?;
                 output.finish()
             }
             Self::File { mut output, writer, count } => {
                 let opening = if count == 0 { writer.opening() } else { String::new() };
-                output.write(&(opening + writer.closing()))?;
+                output.write(&(opening + &writer.closing()))?;
                 for (name, contents) in writer.configuration() {
                     match &output.staging {
                         Some(staging) => {

@@ -21,12 +21,12 @@ impl Staging {
         if !folder.is_dir() {
             fs::create_dir(&folder)?;
         }
-        let journal = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(folder.join("journal"))?;
+        let mut options = File::options();
+        options.read(true).write(true).create(true).truncate(false);
+        // It holds the texts, which must be no more open to others than the output is.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let journal = options.open(folder.join("journal"))?;
         // Some network drives have no locks.
         if let Err(TryLockError::WouldBlock) = journal.try_lock() {
             bail!("another run is writing it");

@@ -1,6 +1,7 @@
 //! Text for a terminal.
 
 use ncdre_document::{Document, foreign_language};
+use ncdre_formats::Notices;
 use unicode_width::UnicodeWidthStr;
 
 /// `text` on one line, and [`inert`].
@@ -28,8 +29,16 @@ pub fn language_notice(document: &Document) -> Option<String> {
     Some(format!("this looks like {language}, and the model reads only English"))
 }
 
+pub fn notice(message: &str) {
+    eprintln!("ncdre: {}", plain(message));
+}
+
+pub fn list(notices: &Notices) {
+    notices.list().iter().for_each(|it| notice(&it.message));
+}
+
 pub fn report(error: &anyhow::Error) {
-    eprintln!("ncdre: {}", plain(&format!("{error:#}")));
+    notice(&format!("{error:#}"));
 }
 
 /// Lines with their cells in left-aligned columns.

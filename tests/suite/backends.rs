@@ -36,7 +36,16 @@ fn wgpu_matches_pytorch_and_the_cpu_on_the_tiny_model() {
     folder
         .write("tiny.ncdre", tiny_model_bytes())
         .write("in.jsonl", fixture_text("parity/documents.jsonl"));
-    let arguments = ["in.jsonl", "--model", "tiny.ncdre", "--threshold", "0", "--clues", "all"];
+    let arguments = [
+        "in.jsonl",
+        "--model",
+        "tiny.ncdre",
+        "--threshold",
+        "0",
+        "--clues",
+        "all",
+        "--ignore-decisions",
+    ];
     let (gpu, cpu) = (on_wgpu(&folder, &arguments), folder.extract(&arguments));
     for (position, name) in ["short", "long"].into_iter().enumerate() {
         let logits = fixture_tensors(&format!("parity/{name}.safetensors"))["logits"]

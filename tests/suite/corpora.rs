@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Child;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -64,14 +64,20 @@ fn a_killed_run_leaves_the_old_output_and_then_goes_on() {
         .failed_with("not UTF-8");
     fs::remove_file(folder.path("bad.txt")).unwrap();
 
-    // Marks the stored results, and tears the last as a crash would.
+    // Changes the second of the stored results, and tears the last as a crash would.
     let journal = String::from_utf8(folder.read("out.jsonl.partial/journal")).unwrap();
-    let journal = journal.replace("\"name\":\"Ada Berg\"", "\"name\":\"stored\"");
+    let journal = journal.replace("\"name\":\"1901\"", "\"name\":\"changed\"");
+    assert!(journal.contains("changed"));
     folder.write("out.jsonl.partial/journal", &journal[..journal.len() - 9]);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let journal = fs::metadata(folder.path("out.jsonl.partial/journal")).unwrap();
+        assert_eq!(journal.permissions().mode() & 0o077, 0);
+    }
     let resumed = run(&mut folder.command("ncdre", &EXTRACT), &all);
     assert!(resumed.succeeded().is_empty() && resumed.stderr.contains("going on from"));
-    let expected = whole.replacen("\"name\":\"Ada Berg\"", "\"name\":\"stored\"", 2);
-    assert_eq!(String::from_utf8(folder.read("out.jsonl")).unwrap(), expected);
+    assert_eq!(String::from_utf8(folder.read("out.jsonl")).unwrap(), whole);
     assert_eq!(names(&folder, ""), ["out.jsonl"]);
 }
 
@@ -153,10 +159,65 @@ fn a_brat_folder_reads_back_and_is_never_overwritten() {
     let ran = folder.ncdre(&["convert", "brat", "--format", "jsonl"]);
     assert_eq!((ran.json().len(), &ran.stderr[..]), (3, ""));
     assert_eq!(facts(&ran.json()[0]), ["Ada Berg | place of birth | Oslo"]);
-    assert_eq!(
-        (&ran.json()[0]["done"], &ran.json()[0]["relations"][0]["status"]),
-        (&json!(true), &json!("confirmed"))
-    );
+    let state = |it: &Value| json!([it["done"], it["relations"][0]["status"]]);
+    assert_eq!(state(&ran.json()[0]), json!([null, "predicted"]));
+    let checked = folder.ncdre(&["convert", "brat", "--mark-done", "--format", "jsonl"]);
+    assert_eq!(state(&checked.json()[0]), json!([true, "confirmed"]));
+}
+
+#[test]
+fn a_bad_line_on_standard_input_is_answered_too() {
+    let folder = Folder::new();
+    let arguments = ["extract", "--backend", "cpu", "--format", "jsonl"];
+    let mut child = folder.command("ncdre", &arguments).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    let gene =
+        r#"{"text": "a", "entities": [{"type": "Gene", "mentions": [{"start": 0, "end": 1}]}]}"#;
+    for (line, key) in [(r#"{"text": "a"#, "error"), (gene, "error"), (r#"{"text": "a"}"#, "text")]
+    {
+        writeln!(input, "{line}").unwrap();
+        let answer: Value = serde_json::from_str(&answers.next().unwrap().unwrap()).unwrap();
+        assert!(answer[key].is_string(), "{answer}");
+    }
+    drop(input);
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn only_a_result_is_replaced_without_force() {
+    let folder = Folder::new();
+    folder.write("in.txt", BORN);
+    let done = json!({"text": "a", "entities": [], "done": true}).to_string();
+    for (name, contents, cause) in [
+        ("done.jsonl", done.as_bytes(), "decisions"),
+        ("raw.jsonl", br#"{"text": "Rain."}"#, "source text"),
+        ("notes.txt", b"Rain.", "source text"),
+        ("old.txt", b"Troms\xf8", "source text"),
+        ("texts.csv", b"id,text\n1,Rain.", "source text"),
+    ] {
+        folder.write(name, contents).ncdre(&["convert", "in.txt", "-o", name]).failed_with(cause);
+        assert_eq!(folder.read(name), contents);
+        folder.ncdre(&["convert", "in.txt", "-o", name, "--force"]).succeeded();
+    }
+    folder.ncdre(&["extract", "in.txt", "-o", "facts.jsonl"]).succeeded();
+    for name in ["a.txt", "a.jsonl", "a.csv", "a.html", "a.graphml", "a.pubtator", "a.xml"] {
+        for _first_and_again in 0..2 {
+            folder.ncdre(&["convert", "facts.jsonl", "-o", name]).succeeded();
+        }
+    }
+    let mut permissions = fs::metadata(folder.path("a.csv")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(folder.path("a.csv"), permissions).unwrap();
+    folder.ncdre(&["convert", "facts.jsonl", "-o", "a.csv"]).failed_with("read-only");
+}
+
+#[test]
+fn documents_with_no_id_are_named_after_their_files_if_there_are_several() {
+    let folder = Folder::new();
+    folder.write("a.jsonl", r#"{"text": "A."}"#).write("b.csv", "text\nB.");
+    let documents = folder.ncdre(&["convert", "a.jsonl", "b.csv", "--format", "jsonl"]).json();
+    assert_eq!([&documents[0]["id"], &documents[1]["id"]], ["a.jsonl:1", "b.csv:1"]);
 }
 
 #[test]

@@ -84,9 +84,10 @@ fn text_without_a_pair_gets_a_plain_answer() {
 }
 
 #[test]
-fn given_entities_keep_their_order_and_given_facts_are_not_echoed() {
+fn given_entities_keep_their_order_and_given_facts_can_be_ignored() {
     let folder = Folder::new();
-    let given = &folder.write("docred.json", DOCRED).extract(&["docred.json"])[0];
+    let given =
+        &folder.write("docred.json", DOCRED).extract(&["docred.json", "--ignore-decisions"])[0];
     assert_eq!(
         (&given["id"], mentions(given)),
         (&json!("Ada"), vec![vec!["Oslo"], vec!["Ada Berg"]])
@@ -99,7 +100,86 @@ fn given_entities_keep_their_order_and_given_facts_are_not_echoed() {
     assert_eq!(&folder.write("again.jsonl", given.to_string()).extract(&["again.jsonl"])[0], given);
 
     folder.write("other.json", DOCRED.replace("LOC", "Gene"));
-    folder.ncdre(&["extract", "other.json"]).failed_with("does not know the entity type \"Gene\"");
+    folder
+        .ncdre(&["extract", "other.json", "--ignore-decisions"])
+        .failed_with("does not know the entity type \"Gene\"");
+}
+
+#[test]
+fn decisions_done_and_other_fields_outlast_the_model() {
+    let entity =
+        |kind, start, end| json!({"type": kind, "mentions": [{"start": start, "end": end}]});
+    let mut given = json!({"text": BORN, "source": {"page": 4}, "entities": [entity("PERSON", 0, 8), entity("GPE", 21, 25)]});
+    let folder = Folder::new();
+    let extract =
+        |given: &Value| folder.write("a.jsonl", given.to_string()).extract(&["a.jsonl"]).remove(0);
+    let statuses = |document: &Value| {
+        Value::from_iter(
+            items(&document["relations"]).iter().map(|it| json!([it["relation"], it["status"]])),
+        )
+    };
+    given["relations"] = json!([{"head": 1, "tail": 0, "relation": "home of"}]);
+    let found = extract(&given);
+    assert_eq!(statuses(&found), json!([["home of", "confirmed"], ["P19", "predicted"]]));
+    assert_eq!(
+        (&found["source"], &found["entities"][1]["type"]),
+        (&given["source"], &json!("GPE"))
+    );
+
+    given["relations"] = json!([{"head": 0, "tail": 1, "relation": "P19", "status": "rejected"}]);
+    assert_eq!(statuses(&extract(&given)), json!([["P19", "rejected"]]));
+    let anew = folder.ncdre(&["extract", "a.jsonl", "--find-entities"]);
+    assert!(anew.stderr.contains("left out 1 decision about"), "{}", anew.stderr);
+
+    (given["relations"], given["done"]) = (json!([]), json!(true));
+    let done = extract(&given);
+    assert_eq!((statuses(&done), &done["done"]), (json!([]), &json!(true)));
+}
+
+#[test]
+fn a_table_of_texts_is_read_by_its_columns() {
+    let folder = Folder::new();
+    folder.write("a.csv", format!("ref,lead,rest\nr1,It rained all day.,{BORN}\n"));
+    folder.ncdre(&["extract", "a.csv"]).failed_with("give --text-field");
+    let found = folder.extract(&["a.csv", "--text-field", "rest", "--id-field", "ref"]).remove(0);
+    assert_eq!([&found["id"], &found["lead"]], ["r1", "It rained all day."]);
+    assert_eq!(facts(&found), ["Ada Berg | place of birth | Oslo"]);
+    assert_eq!(folder.extract(&["a.csv", "--input-format", "text"])[0]["id"], "a.csv");
+}
+
+#[test]
+fn an_empty_list_of_entities_is_not_blamed_on_the_text() {
+    let line = json!({"text": BORN, "entities": []}).to_string();
+    let ran = Folder::new().write("a.jsonl", line).ncdre(&["extract", "a.jsonl"]);
+    assert!(ran.succeeded().contains("the input gave no entities"), "{}", ran.stdout);
+}
+
+#[test]
+fn the_table_shows_each_fact_once() {
+    let entity = |start| json!({"type": "PER", "mentions": [{"start": start, "end": start + 1}]});
+    let spouse = |head, tail| json!({"head": head, "tail": tail, "relation": "P26"});
+    let line = json!({"text": "A B", "entities": [entity(0), entity(2)], "relations": [spouse(0, 1), spouse(1, 0)]});
+    let folder = Folder::new();
+    folder.write("a.jsonl", line.to_string());
+    for (more, count) in [(&[][..], 1), (&["--all-facts"], 2), (&["--format", "csv"], 2)] {
+        let ran = folder.ncdre(&[&["convert", "a.jsonl"], more].concat());
+        assert_eq!(ran.succeeded().matches("spouse").count(), count);
+    }
+}
+
+#[test]
+fn pairs_that_were_too_far_apart_are_counted_once_for_a_run() {
+    let text = format!("Ann met Bob. {}Cy left.", "Little else happened that day. ".repeat(250));
+    let entity = |start: usize, length| json!({"type": "PER", "mentions": [{"start": start, "end": start + length}]});
+    let line =
+        json!({"text": text, "entities": [entity(0, 3), entity(8, 3), entity(text.len() - 8, 2)]});
+    let ran =
+        Folder::new().write("a.jsonl", format!("{line}\n{line}")).ncdre(&["extract", "a.jsonl"]);
+    assert!(
+        ran.stderr.contains("2 long texts were read in passages, so 4 of 6 pairs"),
+        "{}",
+        ran.stderr
+    );
 }
 
 #[test]
@@ -128,7 +208,10 @@ fn a_folder_gives_the_same_facts_however_its_files_were_saved() {
 fn standard_input_may_be_text_or_json() {
     let folder = Folder::new();
     for input in [BORN, &json!({"text": BORN}).to_string(), DOCRED] {
-        let ran = run(&mut folder.command("ncdre", &["extract", "--format", "jsonl"]), input);
+        let ran = run(
+            &mut folder.command("ncdre", &["extract", "--format", "jsonl", "--ignore-decisions"]),
+            input,
+        );
         assert_eq!(facts(&ran.json()[0]), ["Ada Berg | place of birth | Oslo"]);
     }
 }

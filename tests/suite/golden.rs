@@ -2,6 +2,8 @@
 //!
 //! `cargo xtask golden` renews those files.
 
+use ncdre_engine::ModelInfo;
+use ncdre_formats::json;
 use regex::Regex;
 
 use crate::support::*;
@@ -58,4 +60,12 @@ fn explain_writes_the_golden_files() {
         let arguments = ["explain", "--head", "Berg", "--tail", "Oslo", "--format", format];
         assert_golden(&format!("explain.{format}"), &output(&Folder::new(), &arguments));
     }
+}
+
+#[test]
+fn the_page_has_the_types_of_our_json() {
+    let heading =
+        "// `cargo xtask golden` generates this file from the Rust types. Do not edit it.\n";
+    let types = [heading, &json::declarations(), &json::declaration::<ModelInfo>()].concat();
+    assert_golden("../../www/src/json.generated.ts", &types);
 }

@@ -18,10 +18,8 @@ mod model_file;
 #[cfg(target_arch = "x86_64")]
 mod narrow;
 mod parity;
-mod readers;
 mod real_text;
 mod released;
-mod round_trips;
 mod scoring;
 mod support;
 mod text;

@@ -61,3 +61,17 @@ fn released_json_lines_keep_every_field() {
     let stored = stored.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     assert_holds(&ran.json().into(), &stored.collect());
 }
+
+#[test]
+fn a_checkpoint_is_checked_against_its_checksum_if_it_has_one() {
+    let bytes = std::fs::read(released("all.checkpoint")).unwrap();
+    let (_, header) = safetensors::SafeTensors::read_metadata(&bytes).unwrap();
+    let mut metadata = header.metadata().clone().unwrap();
+    metadata.get_mut("ncdre-checkpoint").unwrap().insert_str(1, r#""crc32":1,"#);
+    let tensors = safetensors::SafeTensors::deserialize(&bytes).unwrap().tensors();
+    let folder = Folder::new();
+    folder.write("run/all.checkpoint", safetensors::serialize(tensors, Some(metadata)).unwrap());
+    let data = fixture("").display().to_string();
+    let ran = folder.trainer(&["train", &released("recipe.toml"), "--data", &data, "--run", "run"]);
+    ran.failed_with("it is damaged");
+}

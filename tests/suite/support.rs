@@ -2,13 +2,16 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use ncdre_document::{Document, Relation, Span};
-use ncdre_formats as formats;
+use ncdre_document::{Document, Relation};
 use ncdre_kernels::backend::Cpu;
 use ncdre_model::weights::{self, Weights, f32_values};
 use ncdre_model::{ClueForm, ModelConfig, ModelFile};
 use ncdre_train::encoder::Encoder;
 use serde_json::Value;
+
+#[path = "../../core/formats/tests/formats/support.rs"]
+mod documents;
+pub use documents::*;
 
 pub const BORN: &str = "Ada Berg was born in Oslo.";
 
@@ -38,23 +41,6 @@ pub fn fixture_tensors(name: &str) -> Weights {
 
 pub fn parity_documents() -> Vec<Document> {
     read_documents(fixture_text("parity/documents.jsonl"))
-}
-
-/// Each document of a file with no telling name, or its error.
-pub fn read_records(contents: impl AsRef<[u8]>) -> Vec<Result<Document, String>> {
-    let records = formats::read("file", contents.as_ref(), None);
-    records
-        .map(|record| record.map(|(_, document)| document).map_err(|error| error.to_string()))
-        .collect()
-}
-
-#[track_caller]
-pub fn read_documents(contents: impl AsRef<[u8]>) -> Vec<Document> {
-    read_records(contents).into_iter().collect::<Result<_, _>>().unwrap()
-}
-
-pub fn texts(spans: &[Span], document: &Document) -> Vec<String> {
-    spans.iter().map(|span| span.of(&document.text).to_owned()).collect()
 }
 
 pub fn bundled_model() -> ModelFile {
@@ -109,51 +95,6 @@ pub fn assert_close(what: &str, ours: &[f32], theirs: &[f32], tolerance: f32) {
     for (index, (ours, theirs)) in ours.iter().zip(theirs).enumerate() {
         assert!((ours - theirs).abs() <= tolerance, "{what}[{index}]: {ours}, not {theirs}");
     }
-}
-
-/// Text with all that upsets offsets: astral characters, combining marks, odd spaces and breaks.
-pub fn awkward_text(random: &mut fastrand::Rng, parts: usize) -> String {
-    const PARTS: [&str; 38] = [
-        " ",
-        " ",
-        " ",
-        ". ",
-        "\n",
-        "\r\n\r\n",
-        "\u{a0}",
-        "\u{ad}",
-        "\u{200b}",
-        "Oslo",
-        "Berg's",
-        "it’s",
-        "U.S.",
-        "e\u{301}",
-        "👩‍👩‍👧",
-        "𝒜",
-        "東京",
-        "3.5",
-        "-",
-        "\"",
-        "(",
-        "?",
-        "[SEP]",
-        "\u{1b}",
-        "[1]",
-        "**",
-        "\n> ",
-        "\n- ",
-        "• ",
-        "\t",
-        "\r",
-        "<b>",
-        "&amp;",
-        "|t|",
-        "=A1",
-        "ﬁ",
-        "Oslo",
-        " ",
-    ];
-    (0..parts).map(|_| random.choice(PARTS).unwrap()).collect()
 }
 
 /// A folder that is removed afterwards, in which the real commands run.

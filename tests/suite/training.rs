@@ -192,7 +192,16 @@ fn labels_and_type_pairs_come_from_the_data_and_the_run_is_logged() {
         String::from_utf8(folder.read("runs/toy/relations.svg")).unwrap().contains("held-out F1")
     );
 
-    let mut all = facts(&folder.extract(&["train.json", "--model", MODEL, "--threshold", "0"])[0]);
+    let mut all = facts(
+        &folder.extract(&[
+            "train.json",
+            "--model",
+            MODEL,
+            "--threshold",
+            "0",
+            "--ignore-decisions",
+        ])[0],
+    );
     all.sort();
     let relations: Vec<_> = all.iter().map(|fact| fact.split(" | ").nth(1).unwrap()).collect();
     assert_eq!(relations, ["born", "died"], "only from PER to LOC");

@@ -40,6 +40,8 @@ struct Stamp {
     format: u32,
     step: usize,
     origin: Origin,
+    /// Of the tensors. The first release wrote none.
+    crc32: Option<u32>,
 }
 
 impl Checkpoint {
@@ -57,7 +59,8 @@ impl Checkpoint {
                 views.push((format!("{group}{name}"), view));
             }
         }
-        let stamp = Stamp { format: FORMAT_VERSION, step: self.step, origin: self.origin.clone() };
+        let (origin, crc32) = (self.origin.clone(), Some(checksum(views.clone())));
+        let stamp = Stamp { format: FORMAT_VERSION, step: self.step, origin, crc32 };
         let metadata = HashMap::from([(STAMP_KEY.to_owned(), serde_json::to_string(&stamp)?)]);
         files::write_atomically(path, &safetensors::serialize(views, Some(metadata))?)
     }
@@ -68,6 +71,10 @@ impl Checkpoint {
         let stamp: Stamp = serde_json::from_str(stamp.context("it is not a checkpoint")?)?;
         ensure!(stamp.format <= FORMAT_VERSION, "a later version of ncdre-train wrote it");
         let tensors = SafeTensors::deserialize(bytes)?;
+        ensure!(
+            stamp.crc32.is_none_or(|crc32| crc32 == checksum(tensors.tensors())),
+            "it is damaged: delete it to start the stage again"
+        );
         let [weights, mean, square] = GROUPS.map(|group| {
             let members = tensors.iter().filter_map(|(name, view)| {
                 let name = name.strip_prefix(group)?.to_owned();
@@ -77,4 +84,15 @@ impl Checkpoint {
         });
         Ok(Self { step: stamp.step, origin: stamp.origin, weights, moments: [mean, square] })
     }
+}
+
+/// Over each tensor's name and data, in name order.
+fn checksum(mut tensors: Vec<(String, TensorView)>) -> u32 {
+    tensors.sort_by(|a, b| a.0.cmp(&b.0));
+    let mut hasher = crc32fast::Hasher::new();
+    for (name, view) in &tensors {
+        hasher.update(name.as_bytes());
+        hasher.update(view.data());
+    }
+    hasher.finalize()
 }

@@ -35,8 +35,12 @@ impl Corpus {
     pub fn read(path: &Path) -> Result<Self> {
         let (name, mut documents) = (path.display().to_string(), read(path, false)?);
         let count = documents.len();
-        documents
-            .retain(|it| it.done || it.facts.iter().any(|fact| fact.status != Status::Predicted));
+        documents.retain(Document::holds_decisions);
+        // Entities are learnt from documents that are done. These judge no relation, so teach none.
+        for document in documents.iter_mut().filter(|it| it.has_only_entity_labels()) {
+            document.done = document.entities.is_some();
+            document.facts.clear();
+        }
         ensure!(
             !documents.is_empty(),
             "{name} has no labels: no document is marked done, and no fact is confirmed or rejected"
@@ -72,8 +76,12 @@ fn read(path: &Path, must_be_done: bool) -> Result<Vec<Document>> {
         "{name} is a folder: `ncdre convert {name} -o FILE.jsonl` makes one file of it"
     );
     let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+    let mut all_notices = formats::Notices::default();
     let checked = |record: formats::Record| {
-        let (place, document) = record?;
+        let formats::Parsed { place, mut document, notices, .. } = record?;
+        all_notices.merge(notices, &place.to_string());
+        // Training uses no other field, so none may change a checkpoint's checksum of the data.
+        document.fields.clear();
         let id = &document.id;
         ensure!(
             document.done || !must_be_done,
@@ -85,8 +93,9 @@ fn read(path: &Path, must_be_done: bool) -> Result<Vec<Document>> {
         );
         Ok(document)
     };
-    let documents = formats::read(&name, file, None).map(checked);
+    let documents = formats::read(&name, file, &Default::default()).map(checked);
     let documents: Vec<_> = documents.collect::<Result<_>>().context(name.clone())?;
+    all_notices.list().iter().for_each(|notice| eprintln!("{name}: {}", notice.message));
     ensure!(!documents.is_empty(), "{name} holds no document");
     Ok(documents)
 }

@@ -2,6 +2,10 @@
 //!
 //! A [`Recipe`] or a [`Finetuning`] makes a [`Run`], which takes its model through [`Stage`]s.
 
+// Unlike the standard macro, this one does not panic when its pipe has been closed.
+#[macro_use(eprintln)]
+extern crate anstream;
+
 pub mod augmentation;
 mod batching;
 mod calibrate;

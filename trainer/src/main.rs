@@ -1,5 +1,9 @@
 //! `ncdre-train`: trains a model from a recipe or on annotations, and scores one.
 
+// Unlike the standard macro, this one does not panic when its pipe has been closed.
+#[macro_use(eprintln)]
+extern crate anstream;
+
 mod backend;
 mod commands;
 

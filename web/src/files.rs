@@ -4,66 +4,128 @@ use std::collections::HashSet;
 use std::io::Cursor;
 
 use ncdre_document::{MAX_TEXT_BYTES, OffsetUnit, Relation};
-use ncdre_formats::{self as formats, Encoding, Format, Labels, Record, Writer, brat, json};
+use ncdre_formats::{
+    self as formats, Encoding, FORMATS, Format, FormatInfo, Labels, Notices, Parsed, ReadOptions,
+    Record, Writer, brat, json,
+};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
-/// Each format's name, and how its file's name ends.
-const FORMATS: [(&str, Format, &str); 10] = [
-    ("jsonl", Format::JsonLines, "jsonl"),
-    ("docred", Format::Docred, "docred.json"),
-    ("pubtator", Format::Pubtator, "pubtator"),
-    ("bioc-xml", Format::BiocXml, "bioc.xml"),
-    ("bioc-json", Format::BiocJson, "bioc.json"),
-    ("brat", Format::Brat, "ann"),
-    ("label-studio", Format::LabelStudio, "tasks.json"),
-    ("csv", Format::Csv, "csv"),
-    ("graphml", Format::Graphml, "graphml"),
-    ("html", Format::Html, "html"),
-];
+use crate::error::Failure;
 
-/// The documents of a file in any format but brat, gzipped or not.
+/// A JSON list of `FormatInfo`: every format that is read or written.
 #[wasm_bindgen]
-pub struct DocumentReader(Box<dyn Iterator<Item = Record>>);
+pub fn formats() -> Result<String, Failure> {
+    Ok(serde_json::to_string(&FORMATS)?)
+}
+
+/// The documents of a file, gzipped or not.
+#[wasm_bindgen]
+pub struct DocumentReader {
+    records: Box<dyn Iterator<Item = Record>>,
+    notices: Notices,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+struct GivenOptions {
+    format: Option<String>,
+    text_field: Option<String>,
+    id_field: Option<String>,
+    qualify_ids: bool,
+}
 
 #[wasm_bindgen]
 impl DocumentReader {
-    /// `encoding` is for a file with no byte-order mark. The default is UTF-8.
+    /// Reads any format but brat. `encoding` is for a file that is not UTF-8 and has no byte-order
+    /// mark. `options` is JSON: `{format, textField, idField, qualifyIds}`.
     #[wasm_bindgen(constructor)]
-    pub fn new(name: &str, bytes: Vec<u8>, encoding: Option<String>) -> Result<Self, JsError> {
-        Ok(Self(formats::read(name, Cursor::new(bytes), named_encoding(encoding)?)))
+    pub fn new(
+        name: &str,
+        bytes: Vec<u8>,
+        encoding: Option<String>,
+        options: Option<String>,
+    ) -> Result<Self, Failure> {
+        let GivenOptions { format, text_field, id_field, qualify_ids } =
+            options.as_deref().map(serde_json::from_str).transpose()?.unwrap_or_default();
+        let (format, encoding) =
+            (format.as_deref().map(named_format).transpose()?, named_encoding(encoding)?);
+        let options =
+            ReadOptions { encoding, format, text_field, id_field, qualify_ids, is_live: false };
+        let records = formats::read(name, Cursor::new(bytes), &options);
+        Ok(Self { records, notices: Notices::default() })
     }
 
-    /// `{document}`, `{error}`, or at the end nothing.
+    /// Reads the one document of a `.txt` and an `.ann` file. If it has no relation, it is done only
+    /// if `othersHaveRelations`, which `bratHasRelations` tells.
+    pub fn brat(
+        id: &str,
+        text: &[u8],
+        annotations: &[u8],
+        encoding: Option<String>,
+        #[wasm_bindgen(js_name = othersHaveRelations)] others_have_relations: bool,
+    ) -> Result<Self, Failure> {
+        let record =
+            brat_record(id, [text, annotations], named_encoding(encoding)?, others_have_relations);
+        Ok(Self { records: Box::new(std::iter::once(record)), notices: Notices::default() })
+    }
+
+    /// `{document}`, an `ErrorRecord`, or at the end nothing.
     #[wasm_bindgen(js_name = next)]
     pub fn next_record(&mut self) -> Option<String> {
-        Some(match self.0.next()? {
-            Ok((_, document)) => {
+        Some(match self.records.next()? {
+            Ok(Parsed { place, document, notices, .. }) => {
+                self.notices.merge(notices, &place.to_string());
                 format!(r#"{{"document":{}}}"#, json::write_document(&document, OffsetUnit::Utf16))
             }
-            Err(error) => serde_json::json!({"error": error.to_string()}).to_string(),
+            Err(error) => json::write_error(&error.to_string(), "input"),
         })
+    }
+
+    /// A JSON list of `Notice`: what was left out of the documents so far, or assumed about them.
+    pub fn notices(&self) -> Result<String, Failure> {
+        Ok(serde_json::to_string(&self.notices.list())?)
     }
 }
 
-/// One document, from its `.txt` and `.ann` files.
+/// One document, from its `.txt` and `.ann` files. `DocumentReader.brat` also gives its notices.
 #[wasm_bindgen(js_name = readBrat)]
 pub fn read_brat(
     id: &str,
     text: &[u8],
     annotations: &[u8],
     encoding: Option<String>,
-) -> Result<String, JsError> {
-    let encoding = named_encoding(encoding)?;
-    let text = formats::read_text(text, encoding, MAX_TEXT_BYTES)?;
-    let annotations = formats::read_text(annotations, encoding, brat::MAX_ANNOTATION_BYTES)?;
-    Ok(json::write_document(&brat::read(id, &text, &annotations)?, OffsetUnit::Utf16))
+) -> Result<String, Failure> {
+    let parsed = brat_record(id, [text, annotations], named_encoding(encoding)?, false)?;
+    Ok(json::write_document(&parsed.document, OffsetUnit::Utf16))
 }
 
-fn named_encoding(label: Option<String>) -> Result<Option<&'static Encoding>, JsError> {
+/// Whether an `.ann` file marks any relation.
+#[wasm_bindgen(js_name = bratHasRelations)]
+pub fn brat_has_relations(annotations: &str) -> bool {
+    brat::has_relations(annotations)
+}
+
+fn brat_record(
+    id: &str,
+    [text, annotations]: [&[u8]; 2],
+    encoding: Option<&'static Encoding>,
+    others_have_relations: bool,
+) -> Record {
+    let text = formats::read_text(text, encoding, MAX_TEXT_BYTES)?;
+    let annotations = formats::read_text(annotations, encoding, brat::MAX_ANNOTATION_BYTES)?;
+    brat::read(id, &text, &annotations, others_have_relations)
+}
+
+fn named_format(name: &str) -> Result<&'static FormatInfo, Failure> {
+    FormatInfo::named(name)
+        .ok_or_else(|| Failure::input(format!("there is no format called {name:?}")))
+}
+
+fn named_encoding(label: Option<String>) -> Result<Option<&'static Encoding>, Failure> {
     let find = |label: String| {
         Encoding::for_label(label.as_bytes())
-            .ok_or_else(|| JsError::new(&format!("there is no encoding called {label:?}")))
+            .ok_or_else(|| Failure::input(format!("there is no encoding called {label:?}")))
     };
     label.map(find).transpose()
 }
@@ -95,9 +157,9 @@ struct OfferedLabels {
 impl DocumentWriter {
     /// `labels` is `{entity_types, relations: [{id, label}]}`: what an annotation tool should offer.
     #[wasm_bindgen(constructor)]
-    pub fn new(format: &str, stem: String, labels: &str) -> Result<Self, JsError> {
-        let &(_, format, ending) = (FORMATS.iter().find(|known| known.0 == format))
-            .ok_or_else(|| JsError::new(&format!("there is no format called {format:?}")))?;
+    pub fn new(format: &str, stem: String, labels: &str) -> Result<Self, Failure> {
+        let FormatInfo { title, extensions, output, .. } = named_format(format)?;
+        let format = output.ok_or_else(|| Failure::input(format!("{title} cannot be written")))?;
         let offered: OfferedLabels = serde_json::from_str(labels)?;
         let mut writer = Writer::new(format);
         writer.labels = Labels {
@@ -105,16 +167,27 @@ impl DocumentWriter {
             relations: offered.relations.into_iter().map(|it| (it.id, it.label)).collect(),
         };
         let file = File {
-            name: format!("{stem}.{ending}"),
+            name: format!("{stem}.{}", extensions[0]),
             contents: format!("{}{}", format.file_mark(), writer.opening()),
         };
         let files = if format == Format::Brat { Vec::new() } else { vec![file] };
         Ok(Self { format, writer, stem, files, taken: HashSet::new() })
     }
 
-    pub fn add(&mut self, document: &str) -> Result<(), JsError> {
+    /// Makes the HTML report also show the facts that only restate another.
+    #[wasm_bindgen(js_name = showAllFacts)]
+    pub fn show_all_facts(&mut self) {
+        self.writer.shows_all_facts = true;
+    }
+
+    /// A JSON list of `Notice`: what the format had no place for, of the documents so far.
+    pub fn notices(&self) -> Result<String, Failure> {
+        Ok(serde_json::to_string(&self.writer.notices.list())?)
+    }
+
+    pub fn add(&mut self, document: &str) -> Result<(), Failure> {
         let document = json::read_document(document, OffsetUnit::Utf16);
-        let document = document.map_err(|cause| JsError::new(&cause))?;
+        let document = document.map_err(Failure::input)?;
         let contents = self.writer.document(&document);
         if self.format != Format::Brat {
             self.files[0].contents += &contents;
@@ -131,10 +204,10 @@ impl DocumentWriter {
     }
 
     /// `[{name, contents}]`. The writer is of no use afterwards.
-    pub fn finish(mut self) -> Result<String, JsError> {
+    pub fn finish(mut self) -> Result<String, Failure> {
         let mut prefix = String::new();
         if self.format != Format::Brat {
-            self.files[0].contents += self.writer.closing();
+            self.files[0].contents += &self.writer.closing();
             prefix = self.stem + ".";
         }
         let configuration = self.writer.configuration().into_iter();

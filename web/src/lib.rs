@@ -1,5 +1,7 @@
-//! The JavaScript API. Results are JSON, with offsets in UTF-16 units.
+//! The JavaScript API. Results are JSON, with offsets in UTF-16 units. Their types are in
+//! `www/src/json.generated.ts`, and every error has a `kind`.
 
+mod error;
 mod files;
 mod session;
 
@@ -14,6 +16,7 @@ use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
+use error::Failure;
 use session::{Question, Session};
 
 #[wasm_bindgen(typescript_custom_section)]
@@ -46,12 +49,12 @@ pub struct Engine(Rc<Session>);
 #[wasm_bindgen]
 impl Engine {
     /// Runs on wasm SIMD. Throws for a truncated or wrong model file.
-    pub fn cpu(model: Vec<u8>) -> Result<Engine, JsError> {
+    pub fn cpu(model: Vec<u8>) -> Result<Engine, Failure> {
         Ok(Self(Session::new(AsyncExtractor::on_cpu(Model::from_bytes(model), false)?)))
     }
 
     /// Runs on WebGPU, and rejects if that fails the known-answer check. Works once in a worker.
-    pub async fn webgpu(model: Vec<u8>) -> Result<Engine, JsError> {
+    pub async fn webgpu(model: Vec<u8>) -> Result<Engine, Failure> {
         Ok(Self(Session::new(AsyncExtractor::on_gpu(Model::from_bytes(model)).await?)))
     }
 
@@ -60,7 +63,7 @@ impl Engine {
         self.0.info()
     }
 
-    /// The document with its entities and facts, and its `language` if that is not English.
+    /// An `Extraction`: the document with its entities, facts and restatements.
     /// `onProgress` is called after each bounded step.
     #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
     pub fn extract(
@@ -76,8 +79,8 @@ impl Engine {
         self.run(document.map(|document| (document, Options::default())), on_progress)
     }
 
-    /// As `extract`, for a document as JSON. Entities that it gives are kept. `options` is JSON too:
-    /// `{threshold, skipUnknownTypes}`.
+    /// As `extract`, for a document as JSON. Entities that it gives are kept, but not its facts:
+    /// the result has only predictions. `options` is JSON too: `{threshold, skipUnknownTypes}`.
     #[wasm_bindgen(js_name = extractDocument, unchecked_return_type = "Promise<string>")]
     pub fn extract_document(
         &self,
@@ -94,7 +97,7 @@ impl Engine {
     fn run(&self, request: Result<(Document, Options), String>, on_progress: Function) -> Promise {
         let (document, options) = match request {
             Ok(request) => request,
-            Err(cause) => return Promise::reject(&JsError::new(&cause).into()),
+            Err(cause) => return Promise::reject(&Failure::input(cause).into()),
         };
         let report = move |Progress { stage, done, total }| {
             let stage = match stage {
@@ -126,6 +129,19 @@ impl Engine {
         self.ask(Question::WhatIf(spans), [head, tail], relation)
     }
 
+    /// What `explain` gives, as an SVG figure that starts with the score of `relation`. With `spans`,
+    /// it is what `whatIf` gives.
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn figure(
+        &self,
+        head: usize,
+        tail: usize,
+        relation: Option<String>,
+        spans: Option<String>,
+    ) -> Promise {
+        self.ask(Question::Figure(spans), [head, tail], relation)
+    }
+
     /// The I-Decoder's graph as JSON, and its attention as `[layers][heads][nodes][nodes or words]`,
     /// for the passage that `explain` picks.
     #[wasm_bindgen(
@@ -155,6 +171,6 @@ fn read_options(json: &str) -> Result<Options, String> {
     Ok(Options { threshold, skip_unknown_types: given.skip_unknown_types, ..usual })
 }
 
-fn promise(work: impl Future<Output = Result<JsValue, JsError>> + 'static) -> Promise {
+fn promise(work: impl Future<Output = Result<JsValue, Failure>> + 'static) -> Promise {
     future_to_promise(async { Ok(work.await?) })
 }

@@ -2,10 +2,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use js_sys::{Float32Array, Object, Reflect};
-use ncdre_document::{Document, OffsetUnit, foreign_language};
+use ncdre_document::{Document, OffsetUnit, Span};
 use ncdre_engine::{AsyncExtractor, Options, Progress, Reading};
+use ncdre_formats::heatmap::Heatmap;
 use ncdre_formats::json;
-use wasm_bindgen::{JsError, JsValue};
+use wasm_bindgen::JsValue;
+
+use crate::error::Failure;
 
 /// A loaded model, and the text that it read last.
 pub struct Session {
@@ -19,6 +22,8 @@ pub enum Question {
     Explain,
     /// With the JSON of the spans to mask.
     WhatIf(String),
+    /// With the JSON of any spans to mask.
+    Figure(Option<String>),
     LookInside,
 }
 
@@ -36,15 +41,12 @@ impl Session {
         document: Document,
         options: Options,
         mut report: impl FnMut(Progress),
-    ) -> Result<JsValue, JsError> {
+    ) -> Result<JsValue, Failure> {
         let earlier = self.reading.take();
         let mut reading = self.extractor.read(document, options, &mut report).await?;
         earlier.into_iter().for_each(|earlier| reading.reuse(earlier));
         self.extractor.find_facts(&mut reading, options, &mut report).await?;
-        let mut json = json::write_document(reading.document(), OffsetUnit::Utf16);
-        if let Some(language) = foreign_language(&reading.document().text) {
-            json.insert_str(1, &format!(r#""language":{},"#, serde_json::json!(language)));
-        }
+        let json = json::write_extraction(reading.document(), OffsetUnit::Utf16);
         self.reading.set(Some(reading));
         Ok(json.into())
     }
@@ -54,9 +56,9 @@ impl Session {
         question: Question,
         pair: [usize; 2],
         relation: Option<String>,
-    ) -> Result<JsValue, JsError> {
+    ) -> Result<JsValue, Failure> {
         let mut reading = (self.reading.take()).ok_or_else(|| {
-            JsError::new("no text has been extracted, or another call is running")
+            Failure::input("no text has been extracted, or another call is running")
         })?;
         let answer = self.answer(question, &mut reading, pair, relation.as_deref()).await;
         // A text extracted meanwhile is the later one.
@@ -70,13 +72,22 @@ impl Session {
         reading: &mut Reading,
         pair: [usize; 2],
         relation: Option<&str>,
-    ) -> Result<JsValue, JsError> {
+    ) -> Result<JsValue, Failure> {
         let explanation = match question {
             Question::Explain => self.extractor.explain(reading, pair, relation).await?,
             Question::WhatIf(spans) => {
-                let hidden = json::read_spans(&spans, &reading.document().text, OffsetUnit::Utf16);
-                let hidden = hidden.map_err(|cause| JsError::new(&cause))?;
+                let hidden = read_spans(&spans, reading)?;
                 self.extractor.what_if(reading, pair, relation, &hidden).await?
+            }
+            Question::Figure(spans) => {
+                let hidden = spans.map_or(Ok(Vec::new()), |spans| read_spans(&spans, reading))?;
+                let explanation = match hidden[..] {
+                    [] => self.extractor.explain(reading, pair, relation).await?,
+                    _ => self.extractor.what_if(reading, pair, relation, &hidden).await?,
+                };
+                let mut heatmap = Heatmap::new(reading.document(), &explanation, relation);
+                heatmap.masked = hidden;
+                return Ok(heatmap.to_svg().into());
             }
             Question::LookInside => {
                 let Some(inside) = self.extractor.look_inside(reading, pair, relation).await?
@@ -95,6 +106,10 @@ impl Session {
         Ok(json::write_explanation(&explanation, &reading.document().text, OffsetUnit::Utf16)
             .into())
     }
+}
+
+fn read_spans(spans: &str, reading: &Reading) -> Result<Vec<Span>, Failure> {
+    json::read_spans(spans, &reading.document().text, OffsetUnit::Utf16).map_err(Failure::input)
 }
 
 fn object<const N: usize>(entries: [(&str, JsValue); N]) -> JsValue {

@@ -40,7 +40,7 @@ enum Task {
     Test,
     /// Check formatting, lints and types in all three languages
     Lint,
-    /// Renew the expected output in tests/golden, after a change that is meant to alter it
+    /// Renew the expected output in tests/golden and the page's JSON types, after a change to them
     Golden,
 }
 

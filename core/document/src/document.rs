@@ -1,8 +1,9 @@
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-use crate::{Span, segment};
+use crate::{Field, Span, segment};
 
 /// The longest text that one document may hold.
 pub const MAX_TEXT_BYTES: usize = 2_000_000;
@@ -35,6 +36,8 @@ pub struct Document {
     pub judged: Option<Vec<String>>,
     /// `[head, tail]` of the pairs that a data set leaves out of training and of its scores.
     pub ignored_pairs: Vec<[usize; 2]>,
+    /// What else the input said about it, in the input's order.
+    pub fields: Vec<Field>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,7 +52,7 @@ pub struct Entity {
 }
 
 /// A kind of fact, such as `P19`, "place of birth".
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Relation {
     pub id: String,
     pub label: String,
@@ -72,7 +75,8 @@ pub struct Fact {
     pub clues: Vec<Clue>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Whether a fact is a model's prediction, or what a person decided about it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Predicted,
@@ -132,6 +136,7 @@ impl Document {
             done: false,
             judged: None,
             ignored_pairs,
+            fields: Vec::new(),
         })
     }
 
@@ -209,9 +214,10 @@ impl Document {
         }
     }
 
-    /// The same text and nothing else, as if it had been pasted.
+    /// The same text and fields, with no annotations and with its sentences found anew.
     pub fn raw(&self) -> Self {
-        Self::new(&self.id, &self.text).expect("the text was within the limit before")
+        let raw = Self::new(&self.id, &self.text).expect("the text was within the limit before");
+        Self { fields: self.fields.clone(), ..raw }
     }
 
     /// The same text, sentences and entities, with no facts and no decisions.

@@ -1,3 +1,6 @@
+use serde::Serialize;
+use ts_rs::TS;
+
 use crate::{Relation, Span};
 
 /// All that a model has to say about one ordered pair of entities.
@@ -9,10 +12,22 @@ pub struct Explanation {
     pub passage: Option<Span>,
     /// Every relation that the model knows, the likeliest first.
     pub scores: Vec<RelationScore>,
+    /// Why `scores` is empty, if it is.
+    pub unscored: Option<Unscored>,
     /// Sentence indices, ascending.
     pub evidence: Vec<usize>,
     /// The heatmap: every word of the passage, in order. The weights sum to 1.
     pub words: Vec<WeightedWord>,
+}
+
+/// Why a model gives a pair no scores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum Unscored {
+    #[error("Too far apart to score: no passage holds both.")]
+    TooFarApart,
+    #[error("Not scored: the model does not relate entities of these two types.")]
+    TypesNotRelated,
 }
 
 #[derive(Clone, Debug, PartialEq)]

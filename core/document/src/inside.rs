@@ -1,4 +1,5 @@
 use serde::Serialize;
+use ts_rs::TS;
 
 use crate::{Span, WeightedWord};
 
@@ -27,7 +28,7 @@ pub enum Node {
 }
 
 /// The edges of one kind.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct SubGraph {
     pub name: &'static str,
     /// Undirected, by node index, the lower first.

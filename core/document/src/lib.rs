@@ -2,9 +2,11 @@
 //!
 //! The text of a [`Document`] is never edited: everything else points into it with a [`Span`].
 
+mod decisions;
 mod document;
 mod excerpt;
 mod explanation;
+mod field;
 mod inside;
 mod language;
 mod prose;
@@ -15,9 +17,10 @@ mod span;
 pub use document::{
     Clue, Document, Entity, Fact, InvalidDocument, MAX_TEXT_BYTES, Relation, Status, TextTooLong,
 };
-pub use explanation::{Explanation, RelationScore, WeightedWord};
+pub use explanation::{Explanation, RelationScore, Unscored, WeightedWord};
+pub use field::Field;
 pub use inside::{Inside, Node, SubGraph};
 pub use language::foreign_language;
 pub use prose::Prose;
-pub use schema::{RelationType, Schema};
+pub use schema::{RelationType, Schema, built_in_entity_type};
 pub use span::{OffsetUnit, Offsets, Span};

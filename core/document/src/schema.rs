@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::document::{Document, Fact, Relation, Status};
 
@@ -15,7 +16,7 @@ static POSITIONS: LazyLock<HashMap<&str, usize>> =
     LazyLock::new(|| BUILT_IN.iter().map(|relation| relation.id.as_str()).zip(0..).collect());
 
 /// What a model can find.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Schema {
     /// The types of entity, such as `PER`.
     pub entity_types: Vec<String>,
@@ -26,7 +27,7 @@ pub struct Schema {
 }
 
 /// A relation, with its other names and the relations that follow from it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct RelationType {
     /// The Wikidata property, such as `P19`, or a name where Wikidata has none.
     pub id: String,
@@ -47,6 +48,20 @@ pub struct RelationType {
     /// Whether it is one of the built-in relations that DocRED lacks.
     #[serde(default)]
     pub everyday: bool,
+}
+
+/// The bundled model's type for one of spaCy's, which are those of OntoNotes.
+pub fn built_in_entity_type(kind: &str) -> Option<&'static str> {
+    Some(match kind.to_ascii_uppercase().as_str() {
+        "PER" | "PERSON" => "PER",
+        "ORG" | "ORGANIZATION" | "ORGANISATION" => "ORG",
+        // DocRED counts a nationality as a mention of its country.
+        "LOC" | "LOCATION" | "GPE" | "FAC" | "NORP" => "LOC",
+        "TIME" | "DATE" => "TIME",
+        "NUM" | "CARDINAL" | "ORDINAL" | "QUANTITY" | "MONEY" | "PERCENT" => "NUM",
+        "MISC" | "EVENT" | "LANGUAGE" | "LAW" | "PRODUCT" | "WORK_OF_ART" => "MISC",
+        _ => return None,
+    })
 }
 
 impl RelationType {
@@ -94,6 +109,11 @@ impl Document {
             fact.status != Status::Rejected && restated.is_empty()
         };
         facts.filter(move |(fact, restated)| is_shown(fact, restated)).map(|(fact, _)| fact)
+    }
+
+    /// The facts to show a person: the distinct ones, or with `all` every one that is not rejected.
+    pub fn shown_facts(&self, all: bool) -> Vec<&Fact> {
+        if all { self.standing_facts().collect() } else { self.distinct_facts().collect() }
     }
 }
 

@@ -151,7 +151,7 @@ impl AsyncExtractor {
         documents: Vec<Document>,
         options: Options,
         report: &mut dyn FnMut(Progress),
-    ) -> Result<Vec<Document>> {
-        on_device!(self, |pipeline| pipeline.extract_all(documents, options, report).await)
+    ) -> Result<Vec<Reading>> {
+        on_device!(self, |pipeline| pipeline.extract_readings(documents, options, report).await)
     }
 }

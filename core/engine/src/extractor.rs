@@ -107,12 +107,17 @@ impl Extractor {
     }
 
     /// Finds the facts of `document`, and first its entities unless it has them.
+    ///
+    /// A person's work is kept. A confirmed or rejected fact stays as it is, in the place of any
+    /// prediction of it, and a document that is `done` comes back unchanged. Earlier predictions
+    /// are replaced. For the model's view alone, pass [`Document::unlabelled`].
     pub fn extract_document(&self, document: Document, options: Options) -> Result<Document> {
         self.submit(document, options, |_| ()).wait()
     }
 
     /// Streams documents through all threads, and gives a result for each in their order. It reads
     /// [`queue_length`](Self::queue_length) documents ahead, so memory does not grow with their number.
+    /// Decisions and `done` are kept, as by [`extract_document`](Self::extract_document).
     ///
     /// ```
     /// use ncdre_engine::{Document, Extractor, Options, Span};
@@ -138,6 +143,7 @@ impl Extractor {
     }
 
     /// Queues `document` and returns at once. `report` is called after each bounded step of its work.
+    /// The result is that of [`extract_document`](Self::extract_document).
     pub fn submit(
         &self,
         document: Document,
@@ -159,6 +165,8 @@ impl Extractor {
     }
 
     /// Runs the second stage: scores every pair, and gives the reading's document its facts.
+    /// These are only predictions: any facts that it had are replaced, and it is no longer `done`.
+    /// [`Document::keep_decisions_of`] puts a person's decisions back.
     pub fn find_facts(&self, reading: &mut Reading, options: Options) -> Result<()> {
         self.pool.install(|| block_on(self.inner.find_facts(reading, options, &mut |_| ())))
     }

@@ -32,11 +32,11 @@ pub use device::{Device, DeviceInfo, GpuSearch};
 pub use extractor::{Extractor, Settings};
 pub use model::{Model, ModelInfo};
 pub use ncdre_document::{
-    Clue, Document, Entity, Explanation, Fact, Inside, Node, OffsetUnit, Offsets, Relation,
-    RelationScore, RelationType, Schema, Span, Status, SubGraph, WeightedWord,
+    Clue, Document, Entity, Explanation, Fact, Field, Inside, Node, OffsetUnit, Offsets, Relation,
+    RelationScore, RelationType, Schema, Span, Status, SubGraph, Unscored, WeightedWord,
 };
 #[doc(inline)]
 pub use ncdre_formats as formats;
 pub use ncdre_model::{Error, FORMAT_VERSION, Result};
 pub use ncdre_pipeline::{Clues, Options, Progress, Reading, Stage};
-pub use queue::Pending;
+pub use queue::{Outcome, Pending};

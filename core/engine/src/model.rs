@@ -6,13 +6,14 @@ use std::path::Path;
 use ncdre_document::Schema;
 use ncdre_model::{Error, ModelFile, Result};
 use serde::Serialize;
+use ts_rs::TS;
 
 /// The contents of a model file. They are checked when an extractor is made from them.
 #[derive(Clone)]
 pub struct Model(Cow<'static, [u8]>);
 
 /// A loaded model's name, size and labels.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 #[non_exhaustive]
 pub struct ModelInfo {
     /// The name that its recipe gave it.

@@ -7,17 +7,27 @@ use std::thread;
 
 use ncdre_document::Document;
 use ncdre_model::{Error, Result};
-use ncdre_pipeline::{Options, Progress};
+use ncdre_pipeline::{Options, Progress, Reading};
 
 use crate::asynchronous::AsyncExtractor;
 use crate::cores::Cores;
 
 /// A document that was [submitted](crate::Extractor::submit), and is waiting or being read.
 #[must_use]
-pub struct Pending(Receiver<Result<Document>>);
+pub struct Pending(Receiver<Result<Outcome>>);
+
+/// A document with its facts, and how much of it the model could not score.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The document, as [`extract_document`](crate::Extractor::extract_document) gives it.
+    pub document: Document,
+    /// How many unordered pairs of its entities were too far apart to score. That happens only in
+    /// a text that is too long to read whole, and is cut into passages.
+    pub distant_pairs: usize,
+}
 
 /// The sending end of the queue. Dropping it ends the threads, once their work is done.
-pub struct Queue(Sender<(Task, Sender<Result<Document>>)>);
+pub struct Queue(Sender<(Task, Sender<Result<Outcome>>)>);
 
 pub struct Task {
     pub document: Document,
@@ -28,6 +38,11 @@ pub struct Task {
 impl Pending {
     /// Waits for the document with its facts.
     pub fn wait(self) -> Result<Document> {
+        self.wait_for_outcome().map(|outcome| outcome.document)
+    }
+
+    /// As [`wait`](Self::wait), and also says what could not be scored.
+    pub fn wait_for_outcome(self) -> Result<Outcome> {
         self.0.recv().unwrap_or_else(|_| Err(crashed()))
     }
 }
@@ -57,13 +72,19 @@ impl Queue {
 
     pub fn push(&self, task: Task) -> Pending {
         let (sender, receiver) = mpsc::channel();
-        // If the queue's thread has died, the sender is dropped, and waiting reports that.
-        self.0.send((task, sender)).ok();
+        if task.document.done {
+            let Task { document, .. } = task;
+            let checked = document.check().map(|()| Outcome { document, distant_pairs: 0 });
+            sender.send(checked.map_err(Error::from)).ok();
+        } else {
+            // If the queue's thread has died, the sender is dropped, and waiting reports that.
+            self.0.send((task, sender)).ok();
+        }
         Pending(receiver)
     }
 }
 
-fn process(extractor: &AsyncExtractor, mut tasks: Vec<Task>) -> Vec<Result<Document>> {
+fn process(extractor: &AsyncExtractor, mut tasks: Vec<Task>) -> Vec<Result<Outcome>> {
     let batches = tasks.chunk_by_mut(|a, b| a.options == b.options);
     let results = batches.flat_map(|batch| match extract(extractor, batch) {
         Ok(documents) => documents.into_iter().map(Ok).collect(),
@@ -74,12 +95,19 @@ fn process(extractor: &AsyncExtractor, mut tasks: Vec<Task>) -> Vec<Result<Docum
     results.collect()
 }
 
-fn extract(extractor: &AsyncExtractor, batch: &mut [Task]) -> Result<Vec<Document>> {
+fn extract(extractor: &AsyncExtractor, batch: &mut [Task]) -> Result<Vec<Outcome>> {
     let documents = batch.iter().map(|task| task.document.clone()).collect();
     let options = batch[0].options;
     let report = &mut |progress| batch.iter_mut().for_each(|task| (task.report)(progress));
     let work = || pollster::block_on(extractor.extract_all(documents, options, report));
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(crashed()))
+    let readings = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(crashed()))?;
+    let outcome = |(reading, task): (Reading, &Task)| {
+        let distant_pairs = reading.distant_pairs();
+        let mut document = reading.into_document();
+        document.keep_decisions_of(&task.document);
+        Outcome { document, distant_pairs }
+    };
+    Ok(readings.into_iter().zip(&*batch).map(outcome).collect())
 }
 
 fn crashed() -> Error {

@@ -1,90 +1,142 @@
 //! brat standoff: an `.ann` file beside each text, and two files that configure brat.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use ncdre_document::{Document, OffsetUnit, Offsets, Relation, Span, Status};
+
+use crate::escape::{self, escape, unescape};
 use crate::labels::Labels;
-use crate::record::{Place, ReadError};
-use crate::standoff::{self, COREFERENCE, End, Link, Mention, Standoff};
-use ncdre_document::{Document, OffsetUnit, Offsets, Relation, Span};
+use crate::record::{Place, Record};
+use crate::standoff::{self, COREFERENCE, End, Link, Mention, Standoff, notes};
 
 /// brat wants `DATABASE:ID`, so an id with no colon gets this before it.
 const NO_DATABASE: &str = "id:";
 
 /// Of one `.ann` file.
 pub const MAX_ANNOTATION_BYTES: usize = 100_000_000;
+/// A set of mentions gives a fact for each of its pairs, so a short line can stand for very many.
+const MAX_LINKS: usize = 1_000_000;
 
-/// Events, attributes and notes are passed over. An error's line is that of `annotations`.
-pub fn read(id: &str, text: &str, annotations: &str) -> Result<Document, ReadError> {
-    let mut standoff =
-        Standoff { id: id.to_owned(), text: text.to_owned(), done: true, ..Standoff::default() };
-    let mut ids = HashMap::new();
-    for (number, line) in (1..).zip(annotations.lines()).filter(|(_, line)| !line.trim().is_empty())
-    {
-        add_line(&mut standoff, &mut ids, line).ok_or_else(|| {
-            Place::line(number).error("this is no brat annotation: its id needs a tab after it, then a type and offsets or arguments")
-        })?;
-    }
-    for mention in &mut standoff.mentions {
-        mention.ids = ids.get(&mention.key[..]).copied().unwrap_or_default().to_owned();
-    }
-    let units = [OffsetUnit::CodePoints, OffsetUnit::CodePointsWithoutCr, OffsetUnit::Utf16];
-    let read =
-        |standoff: &Standoff| standoff::in_any_unit(&units, |unit| standoff.to_document(unit));
-    read(&standoff).or_else(|cause| {
-        // brat counts a byte-order mark, which decoding has taken off.
-        standoff.text.insert(0, '\u{feff}');
-        read(&standoff).map_err(|_| Place::default().error(cause))
-    })
+/// The lines of an `.ann` file so far. A line may refer to one that comes later.
+#[derive(Default)]
+struct Lines<'a> {
+    standoff: Standoff,
+    /// Each mention's first id in a database.
+    ids: HashMap<&'a str, &'a str>,
+    /// The index of each relation's link.
+    links: HashMap<&'a str, usize>,
+    /// Each note, with the key of what it is on.
+    notes: Vec<[&'a str; 2]>,
+    /// The keys of what is negated or speculated.
+    denied: Vec<&'a str>,
 }
 
-fn add_line<'a>(
-    standoff: &mut Standoff,
-    ids: &mut HashMap<&'a str, &'a str>,
-    line: &'a str,
-) -> Option<()> {
-    let mut fields = line.splitn(3, '\t');
-    let (key, (kind, rest)) = (fields.next()?, fields.next()?.split_once(' ')?);
-    let mention = |key: &str| End::Mention(key.to_owned());
-    let arguments: Vec<_> = rest.split_whitespace().collect();
-    match (key.chars().next()?, &arguments[..]) {
-        ('T', _) => {
-            let range = |fragment: &str| {
-                let (start, end) = fragment.trim().split_once(' ')?;
-                Some(start.parse().ok()?..end.parse().ok()?)
-            };
-            standoff.mentions.push(Mention {
-                key: key.to_owned(),
-                ranges: rest.split(';').map(range).collect::<Option<_>>()?,
-                stated: fields.next().map(str::to_owned),
-                kind: kind.to_owned(),
-                ids: String::new(),
-            });
+/// Reads one document. Events are left out, and so are attributes and notes that say nothing about
+/// a relation's status.
+///
+/// Unless `others_have_relations`, a document with no relation is taken to mark only entities. See
+/// [`has_relations`].
+pub fn read(id: &str, text: &str, annotations: &str, others_have_relations: bool) -> Record {
+    let mut lines = Lines::default();
+    for (number, line) in (1..).zip(annotations.lines()).filter(|(_, line)| !line.trim().is_empty())
+    {
+        if lines.add(line).is_none() {
+            lines.standoff.salvage.misplace(&format!(
+                "line {number} is no brat annotation: its id needs a tab after it, then a type and offsets or arguments"
+            ));
         }
-        ('R', &[first, second]) => {
-            let mut ends = [first.split_once(':')?, second.split_once(':')?];
-            if ends[0].0 == "Arg2" {
-                ends.reverse();
-            }
-            // One between events is no fact about entities.
-            if ends.iter().all(|(_, key)| !key.starts_with('E')) {
-                standoff
-                    .links
-                    .push(Link::new(ends.map(|(_, key)| mention(key)), Relation::named(kind)));
-            }
-        }
-        ('*', keys) => {
-            let link = |pair: &[&str]| {
-                Link::new([mention(pair[0]), mention(pair[1])], Relation::named(kind))
-            };
-            standoff.links.extend(keys.windows(2).map(link));
-        }
-        ('N', &[key, id]) => {
-            ids.entry(key).or_insert(id.strip_prefix(NO_DATABASE).unwrap_or(id));
-        }
-        ('E' | 'A' | 'M' | '#', _) => {}
-        _ => return None,
     }
-    Some(())
+    let standoff = Standoff { id: id.to_owned(), text: text.to_owned(), ..lines.finish() };
+    // brat counts a byte-order mark, which decoding has taken off.
+    let marked = LazyCell::new(|| Standoff { text: format!("\u{feff}{text}"), ..standoff.clone() });
+    let units = [OffsetUnit::CodePoints, OffsetUnit::CodePointsWithoutCr, OffsetUnit::Utf16];
+    let ways = units.map(|unit| (&standoff, unit)).into_iter();
+    let ways = ways.chain(units.into_iter().map(|unit| (&*marked, unit)));
+    let mut parsed = Place::default().record(standoff::read_best(ways))?;
+    if parsed.is_in_doubt() && !others_have_relations {
+        parsed.keep_entities_only();
+    }
+    Ok(parsed)
+}
+
+/// Whether an `.ann` file marks any relation, which shows that its corpus has them.
+pub fn has_relations(annotations: &str) -> bool {
+    let kinds = annotations.lines().filter(|line| line.starts_with(['R', '*']));
+    kinds.filter_map(|line| line.split_whitespace().nth(1)).any(|it| !standoff::is_coreference(it))
+}
+
+impl<'a> Lines<'a> {
+    fn add(&mut self, line: &'a str) -> Option<()> {
+        let Standoff { mentions, links, .. } = &mut self.standoff;
+        let mut fields = line.splitn(3, '\t');
+        let (key, (kind, rest)) = (fields.next()?, fields.next()?.split_once(' ')?);
+        let link = |keys: [&str; 2]| Link {
+            relation: Relation::named(unescape(kind)),
+            ..Link::new(keys.map(|key| End::Mention(key.to_owned())), kind)
+        };
+        let arguments: Vec<_> = rest.split_whitespace().collect();
+        match (key.chars().next()?, &arguments[..]) {
+            ('T', _) => {
+                let range = |fragment: &str| {
+                    let (start, end) = fragment.trim().split_once(' ')?;
+                    Some(start.parse().ok()?..end.parse().ok()?)
+                };
+                mentions.push(Mention {
+                    key: key.to_owned(),
+                    ranges: rest.split(';').map(range).collect::<Option<_>>()?,
+                    stated: fields.next().map(str::to_owned),
+                    kind: unescape(kind),
+                    ids: String::new(),
+                });
+            }
+            ('R', &[first, second]) => {
+                let mut ends = [first.split_once(':')?, second.split_once(':')?];
+                if ends[0].0 == "Arg2" {
+                    ends.reverse();
+                }
+                self.links.insert(key, links.len());
+                links.push(link(ends.map(|(_, key)| key)));
+            }
+            ('*', keys) if standoff::is_coreference(kind) => {
+                links.extend(keys.windows(2).map(|pair| link([pair[0], pair[1]])));
+            }
+            ('*', keys) if keys.len().saturating_pow(2).saturating_add(links.len()) > MAX_LINKS => {
+                self.standoff.lose_link("a set of mentions gives too many facts");
+            }
+            // The relation of a set is symmetric and transitive.
+            ('*', keys) => {
+                let pairs =
+                    keys.iter().flat_map(|&head| keys.iter().map(move |&tail| [head, tail]));
+                links.extend(pairs.filter(|[head, tail]| head != tail).map(link));
+            }
+            ('N', &[key, id]) => {
+                self.ids.entry(key).or_insert(id.strip_prefix(NO_DATABASE).unwrap_or(id));
+            }
+            ('A' | 'M', &[key, ref value @ ..]) => {
+                self.denied.extend(notes::denies(kind, &value.concat()).then_some(key));
+            }
+            ('#', &[key, ..]) => self.notes.push([key, fields.next().unwrap_or_default()]),
+            ('E', _) => self.standoff.salvage.leave_out(&format!("{key} is an event")),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn finish(self) -> Standoff {
+        let Self { mut standoff, ids, links, notes, denied } = self;
+        for mention in &mut standoff.mentions {
+            mention.ids = ids.get(&mention.key[..]).copied().unwrap_or_default().to_owned();
+        }
+        for [key, note] in notes {
+            standoff.apply_note(note);
+            links.get(key).inspect(|&&at| standoff.links[at].apply_note(note));
+        }
+        for &at in denied.into_iter().filter_map(|key| links.get(key)) {
+            standoff.links[at].status = Status::Rejected;
+        }
+        standoff
+    }
 }
 
 pub(super) fn write(document: &Document) -> String {
@@ -124,7 +176,14 @@ pub(super) fn write(document: &Document) -> String {
     for (number, fact) in (1..).zip(document.standing_facts()) {
         let [head, tail] = document.closest_mentions(fact);
         let (head, tail) = (key(fact.head, head), key(fact.tail, tail));
-        lines += &format!("R{number}\t{} Arg1:{head} Arg2:{tail}\n", name(&fact.relation.id));
+        lines +=
+            &format!("R{number}\t{} Arg1:{head} Arg2:{tail}\n", relation_name(&fact.relation.id));
+        if let Some(note) = notes::on_fact(fact) {
+            lines += &format!("#{}\tAnnotatorNotes R{number}\t{note}\n", number + 1);
+        }
+    }
+    if let Some(note) = notes::on_document(document).filter(|_| !lines.is_empty()) {
+        lines += &format!("#1\tAnnotatorNotes T1\t{note}\n");
     }
     lines
 }
@@ -141,10 +200,11 @@ fn fragments(span: Span, text: &str) -> impl Iterator<Item = Span> {
 pub(super) fn configuration(labels: &Labels) -> [(&'static str, String); 2] {
     let kinds: BTreeSet<_> = labels.entity_types.iter().map(|kind| name(kind) + "\n").collect();
     let relations: BTreeMap<_, _> =
-        labels.relations.iter().map(|(id, label)| (name(id), label)).collect();
+        labels.relations.iter().map(|(id, label)| (relation_name(id), label)).collect();
     let any = "Arg1:<ENTITY>, Arg2:<ENTITY>";
     let allowed: String = relations.keys().map(|id| format!("{id}\t{any}\n")).collect();
-    let shown: String = (relations.iter())
+    let escaped = labels.entity_types.iter().map(|kind| (name(kind), kind));
+    let shown: String = (relations.into_iter().chain(escaped.filter(|(name, kind)| name != *kind)))
         .map(|(id, label)| {
             format!("{id} | {}\n", label.replace(|c| c == '|' || standoff::breaks_line(c), " "))
         })
@@ -160,8 +220,16 @@ pub(super) fn configuration(labels: &Labels) -> [(&'static str, String); 2] {
 
 /// brat's type names have only ASCII letters, digits, `-` and `_`.
 fn name(label: &str) -> String {
-    let name = label.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    let name = escape(label, |c| c.is_ascii_alphanumeric() || "-_".contains(c));
     if name.is_empty() { "_".to_owned() } else { name }
+}
+
+/// A relation that is called as a coreference link is must not be read back as one.
+fn relation_name(id: &str) -> String {
+    match id.chars().next().filter(|_| standoff::is_coreference(id)) {
+        Some(first) => escape::code(first) + &id[1..],
+        None => name(id),
+    }
 }
 
 /// What to call the two files of a document: its id made safe, or else its `number`.

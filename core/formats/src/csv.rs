@@ -2,7 +2,10 @@
 
 use ncdre_document::{Document, Fact};
 
-const HEADINGS: [&str; 11] = [
+use crate::fields::free_name;
+use crate::notices::Notices;
+
+pub const HEADINGS: [&str; 11] = [
     "document",
     "head",
     "head_type",
@@ -18,15 +21,32 @@ const HEADINGS: [&str; 11] = [
 /// A spreadsheet runs a cell that starts with one of these as a formula.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
-pub fn headings() -> String {
-    rows([HEADINGS.map(String::from)])
+/// The first row, in which the names of the documents' `fields` come last.
+pub fn headings(fields: &[String]) -> String {
+    let mut headings = Vec::from(HEADINGS.map(String::from));
+    for name in fields {
+        headings.push(free_name(name, |name| headings.iter().any(|taken| taken == name)));
+    }
+    rows([headings.iter().map(|heading| inert(heading)).collect()])
 }
 
-pub fn write(document: &Document) -> String {
+/// The rows of a document, with a cell for each of `fields`.
+pub fn write(document: &Document, fields: &[String], notices: &mut Notices) -> String {
+    let cell = |name: &String| match document.fields.iter().find(|field| field.name == *name) {
+        Some(field) if field.json().parse::<f64>().is_ok() => field.text(),
+        Some(field) => inert(&field.text()),
+        None => String::new(),
+    };
+    let cells: Vec<_> = fields.iter().map(cell).collect();
+    for field in document.fields.iter().filter(|field| !fields.contains(&field.name)) {
+        let wording =
+            "left out # field(s) with no column, since the first document sets the columns";
+        notices.add_case(wording, 1, &field.name);
+    }
     let row = |fact: &Fact| {
         let [head, tail] = [fact.head, fact.tail].map(|entity| &document.entities()[entity]);
         let clues: Vec<_> = fact.clues.iter().map(|clue| clue.span.of(&document.text)).collect();
-        [
+        let own = [
             document.id.clone(),
             head.name.clone(),
             head.kind.clone(),
@@ -38,17 +58,18 @@ pub fn write(document: &Document) -> String {
             fact.status.name().to_owned(),
             clues.join(", "),
             document.evidence_text(fact),
-        ]
+        ];
+        own.iter().map(|cell| inert(cell)).chain(cells.iter().cloned()).collect()
     };
     rows(document.standing_facts().map(row))
 }
 
-fn rows(rows: impl IntoIterator<Item = [String; HEADINGS.len()]>) -> String {
+fn rows(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     // With every cell quoted, a spreadsheet that splits at semicolons cannot start one mid-text.
     let mut writer =
         csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
     for row in rows {
-        writer.write_record(row.map(|cell| inert(&cell))).expect("memory can be written to");
+        writer.write_record(row).expect("memory can be written to");
     }
     String::from_utf8(writer.into_inner().expect("memory can be written to"))
         .expect("the cells are text")

@@ -5,8 +5,10 @@ use std::cmp::Reverse;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::record::Parsed;
+use crate::salvage::{Salvage, quote};
 use crate::tokens;
-use ncdre_document::{Clue, Document, Entity, Fact, Relation, Span};
+use ncdre_document::{Clue, Document, Entity, Fact, Relation, Span, Status};
 
 #[derive(Deserialize)]
 pub struct Record {
@@ -15,6 +17,8 @@ pub struct Record {
     #[serde(rename = "vertexSet")]
     vertex_set: Option<Vec<Vec<Mention>>>,
     labels: Option<Vec<Label>>,
+    /// Our own key, which is `false` if the labels may be incomplete.
+    done: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -25,8 +29,8 @@ struct Tokens {
 
 #[derive(Deserialize)]
 struct Mention {
-    #[serde(flatten)]
-    tokens: Tokens,
+    sent_id: usize,
+    pos: [usize; 2],
     #[serde(rename = "type")]
     kind: String,
 }
@@ -41,49 +45,54 @@ struct Label {
     /// DocRED-HWE's clue words.
     #[serde(default)]
     keywords: Vec<Tokens>,
+    /// Our own keys, which a prediction has.
+    status: Option<Status>,
+    score: Option<f32>,
 }
 
 impl Record {
-    /// Its text is its tokens, joined as people type. With no title, its id is `number`.
-    pub fn to_document(&self, number: usize) -> Result<Document, String> {
-        let id = self.title.clone().unwrap_or_else(|| number.to_string());
-        self.convert(id.clone()).map_err(|cause| format!("{id:?}: {cause}"))
+    /// Its text is its tokens, joined as people type. Its id is its title, if it has one.
+    pub fn read(&self, default_id: String) -> Result<Parsed, String> {
+        let id = self.title.clone().unwrap_or(default_id);
+        self.convert(id.clone()).map_err(|cause| format!("{}: {cause}", quote(&id)))
     }
 
-    fn convert(&self, id: String) -> Result<Document, String> {
+    fn convert(&self, id: String) -> Result<Parsed, String> {
         let (mut document, tokens) = tokens::join(id, &self.sents)?;
-        let text = document.text.clone();
-        let locate = |&Tokens { sent_id, pos: [start, end] }: &Tokens| {
-            let spans = tokens.get(sent_id).and_then(|sentence| sentence.get(start..end));
+        let (text, mut salvage) = (document.text.clone(), Salvage::default());
+        let locate = |sentence: usize, [start, end]: [usize; 2]| {
+            let spans = tokens.get(sentence).and_then(|sentence| sentence.get(start..end));
             spans
                 .and_then(|spans| tokens::cover(spans, &text))
-                .ok_or_else(|| format!("sentence {sent_id} has no words at {start}..{end}"))
+                .ok_or_else(|| format!("sentence {sentence} has no words at {start}..{end}"))
         };
         let entity = |mentions: &Vec<Mention>| {
-            let kind = commonest_kind(mentions).ok_or("an entity has no mention")?;
-            let spans = mentions.iter().map(|mention| locate(&mention.tokens));
-            Ok(Entity::new(kind, spans.collect::<Result<_, _>>()?, &text))
+            let kind = commonest_kind(mentions).ok_or("an entity has no mention".to_owned());
+            let kind = salvage.keep(kind)?;
+            let spans = mentions.iter().map(|mention| locate(mention.sent_id, mention.pos));
+            let spans = spans.filter_map(|span| salvage.mention(span, true, &text)).collect();
+            Some(Entity::new(kind, spans, &text)).filter(|entity| !entity.mentions.is_empty())
         };
-        document.entities = (self.vertex_set.as_ref())
-            .map(|entities| entities.iter().map(entity).collect::<Result<_, String>>())
-            .transpose()?;
-
-        document.done = self.labels.is_some();
-        for label in self.labels.iter().flatten() {
+        let entities = self.vertex_set.as_ref().map(|all| all.iter().map(entity).collect());
+        let fact = |label: &Label| {
             // A few of the published keywords mark nothing but a blank token.
-            let clues = label.keywords.iter().filter_map(|tokens| locate(tokens).ok());
+            let clues = label.keywords.iter().filter_map(|it| locate(it.sent_id, it.pos).ok());
             let mut evidence = label.evidence.clone();
             evidence.sort_unstable();
             evidence.dedup();
-            let fact = Fact {
+            Fact {
                 evidence,
                 clues: clues.map(|span| Clue { span, weight: 1.0 }).collect(),
+                status: label.status.unwrap_or_default(),
+                score: label.status.and(label.score),
                 ..Fact::confirmed(label.h, label.t, Relation::named(&label.r))
-            };
-            fact.check(&document)?;
-            document.facts.push(fact);
-        }
-        Ok(document)
+            }
+        };
+        let facts: Vec<_> = self.labels.iter().flatten().map(fact).collect();
+        let is_decided = facts.iter().all(|fact| fact.status != Status::Predicted);
+        document.done = self.done.unwrap_or(self.labels.is_some() && is_decided);
+        salvage.attach(&mut document, entities, facts);
+        Ok(Parsed::new(document, salvage.finish()?))
     }
 }
 
@@ -92,6 +101,13 @@ fn commonest_kind(mentions: &[Mention]) -> Option<&str> {
     let mut kinds: Vec<_> = mentions.iter().map(|mention| mention.kind.as_str()).collect();
     kinds.sort_unstable();
     kinds.chunk_by(|a, b| a == b).min_by_key(|run| Reverse(run.len())).map(|run| run[0])
+}
+
+/// Whether the text would read back as it is, from its tokens.
+pub fn keeps_text(document: &Document) -> bool {
+    let tokens = Vec::from_iter(document.words().into_iter().map(|it| it.of(&document.text)));
+    tokens::join(String::new(), &[tokens]).is_ok_and(|(joined, _)| joined.text == document.text)
+        || document.text.is_empty()
 }
 
 pub fn write(document: &Document) -> Value {
@@ -123,10 +139,20 @@ pub fn write(document: &Document) -> Value {
         let mut evidence: Vec<_> =
             fact.evidence.iter().map(|&index| sentence_of(document.sentences[index])).collect();
         evidence.dedup();
-        json!({"h": fact.head, "t": fact.tail, "r": fact.relation.id, "evidence": evidence})
+        let mut label =
+            json!({"h": fact.head, "t": fact.tail, "r": fact.relation.id, "evidence": evidence});
+        if fact.status == Status::Predicted {
+            label["status"] = json!(fact.status);
+            // By way of text, so that it gains no digits as an f64.
+            label["score"] = json!(fact.score.and_then(|it| it.to_string().parse::<f64>().ok()));
+        }
+        label
     };
     if document.done || !document.facts.is_empty() {
         record["labels"] = document.standing_facts().map(label).collect();
+        if !document.done || document.facts.iter().any(|fact| fact.status == Status::Predicted) {
+            record["done"] = json!(document.done);
+        }
     }
     record
 }

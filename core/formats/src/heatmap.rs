@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use crate::markup::escape;
-use ncdre_document::{Document, Explanation, Span, WeightedWord};
+use ncdre_document::{Document, Explanation, RelationScore, Span, WeightedWord};
 
 const COLD: [u8; 3] = [255, 255, 255];
 const HOT: [u8; 3] = [245, 140, 40];
@@ -20,6 +20,10 @@ pub struct Heatmap<'a> {
     /// The pair's facts with their scores, or why it has none.
     pub verdict: String,
     pub sentences: Vec<HeatSentence<'a>>,
+    /// Says which part of the text is shown, unless all of it is.
+    pub excerpt: Option<String>,
+    /// The spans that the model did not see, which the figure strikes through.
+    pub masked: Vec<Span>,
     /// The weight that gets the full colour.
     scale_end: f32,
 }
@@ -30,8 +34,11 @@ pub struct HeatSentence<'a> {
 }
 
 pub struct HeatCell<'a> {
+    pub span: Span,
     pub text: &'a str,
     pub follows_space: bool,
+    /// Whether the text has a line break before it, within its sentence.
+    pub starts_line: bool,
     pub weight: f32,
     /// A background for black text.
     pub colour: [u8; 3],
@@ -40,7 +47,8 @@ pub struct HeatCell<'a> {
 }
 
 impl<'a> Heatmap<'a> {
-    pub fn new(document: &'a Document, explanation: &Explanation) -> Self {
+    /// The verdict starts with the score of `relation`, if one is named, however low that is.
+    pub fn new(document: &'a Document, explanation: &Explanation, relation: Option<&str>) -> Self {
         let Explanation { head, tail, evidence, words, .. } = explanation;
         let pair = [head, tail].map(|&entity| &document.entities()[entity]);
         let shown =
@@ -54,10 +62,13 @@ impl<'a> Heatmap<'a> {
         let cell = |(index, word): (usize, &WeightedWord)| {
             let heat = (word.weight / scale_end).min(1.0);
             let mix = |at: usize| f32::from(COLD[at]) * (1.0 - heat) + f32::from(HOT[at]) * heat;
+            let before = &document.text[..word.span.start];
+            let gap = if index > 0 { &before[before.trim_end().len()..] } else { "" };
             HeatCell {
+                span: word.span,
                 text: word.span.of(&document.text),
-                follows_space: index > 0
-                    && document.text[..word.span.start].ends_with(char::is_whitespace),
+                follows_space: !gap.is_empty(),
+                starts_line: gap.contains(['\n', '\r']),
                 weight: word.weight,
                 colour: [0, 1, 2].map(|channel| mix(channel).round() as u8),
                 in_pair: (mentions.iter())
@@ -71,8 +82,10 @@ impl<'a> Heatmap<'a> {
         });
         Self {
             pair: format!("{} → {}", pair[0].name, pair[1].name),
-            verdict: verdict(explanation),
+            verdict: verdict(explanation, relation),
+            excerpt: shown.and_then(|shown| excerpt(document, shown)),
             sentences: sentences.collect(),
+            masked: Vec::new(),
             scale_end,
         }
     }
@@ -85,17 +98,19 @@ impl<'a> Heatmap<'a> {
     }
 
     pub fn to_svg(&self) -> String {
-        let mut body =
-            caption(0, r#"font-weight="bold""#, &self.pair) + &caption(1, "", &self.verdict);
-        let mut line = 3;
+        let mut line = 0;
+        let mut body = caption(&mut line, r#"font-weight="bold""#, &self.pair);
+        body += &caption(&mut line, "", &self.verdict);
+        line += 1;
         for sentence in &self.sentences {
             let (first_line, mut column) = (line, 0);
             for cell in &sentence.cells {
                 column += usize::from(cell.follows_space);
-                if column + cell.text.width() > COLUMNS {
+                if cell.starts_line || (column > 0 && column + cell.text.width() > COLUMNS) {
                     (line, column) = (line + 1, 0);
                 }
-                body += &cell.to_svg(line, column);
+                let hides = |it: &Span| it.start < cell.span.end && cell.span.start < it.end;
+                body += &cell.to_svg(line, column, self.masked.iter().any(hides));
                 column += cell.text.width();
             }
             line += 1;
@@ -106,26 +121,37 @@ impl<'a> Heatmap<'a> {
         }
         if !self.sentences.is_empty() {
             let legend = format!(
-                "Attention, from white at 0 to orange at {:.3} and above. A bar marks the evidence.",
+                "Attention, from white at 0 to orange at {:.3} and above. \
+                 The two entities are underlined, and a bar marks the evidence.",
                 self.scale_end
             );
-            body += &caption(line + 1, r##"fill="#555""##, &legend);
+            line += 1;
+            let masking = (!self.masked.is_empty())
+                .then(|| "Words that are struck through were hidden from the model.".to_owned());
+            for note in self.excerpt.iter().chain(&masking).chain([&legend]) {
+                body += &caption(&mut line, r##"fill="#555""##, note);
+            }
         }
-        let (width, height) = (COLUMNS * CHARACTER + 2 * MARGIN, (line + 2) * LINE + 2 * MARGIN);
+        let title = escape(&format!("{}: {}", self.pair, self.verdict));
+        let (width, height) = (COLUMNS * CHARACTER + 2 * MARGIN, line * LINE + 2 * MARGIN);
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {width} {height}\" font-family=\"monospace\" font-size=\"15\">\n\
-             <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{body}</svg>\n"
+             <title>{title}</title><rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{body}</svg>\n"
         )
     }
 }
 
 impl HeatCell<'_> {
-    fn to_svg(&self, line: usize, column: usize) -> String {
+    fn to_svg(&self, line: usize, column: usize, is_masked: bool) -> String {
         let (x, y) = (MARGIN + column * CHARACTER, MARGIN + line * LINE);
-        let (width, [red, green, blue]) = (self.text.width() * CHARACTER, self.colour);
-        let style =
-            if self.in_pair { r#" font-weight="bold" text-decoration="underline""# } else { "" };
+        let (width, [red, green, blue]) = (self.text.width().min(COLUMNS) * CHARACTER, self.colour);
+        let style = match (self.in_pair, is_masked) {
+            (true, true) => r#" font-weight="bold" text-decoration="underline line-through""#,
+            (true, false) => r#" font-weight="bold" text-decoration="underline""#,
+            (false, true) => r#" text-decoration="line-through""#,
+            (false, false) => "",
+        };
         format!(
             "<g><title>{:.4}</title>\
              <rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{}\" fill=\"rgb({red},{green},{blue})\"/>\
@@ -138,19 +164,51 @@ impl HeatCell<'_> {
     }
 }
 
-fn caption(line: usize, attributes: &str, text: &str) -> String {
-    let y = MARGIN + line * LINE + 16;
-    format!("<text x=\"{MARGIN}\" y=\"{y}\" {attributes}>{}</text>\n", escape(text))
+/// `text` from `line` onwards, wrapped at spaces. `line` moves past it.
+fn caption(line: &mut usize, attributes: &str, text: &str) -> String {
+    let mut rows: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match rows.last_mut().filter(|row| row.width() + word.width() < COLUMNS) {
+            Some(row) => *row += &format!(" {word}"),
+            None => rows.push(word.to_owned()),
+        }
+    }
+    let element = |row: &String| {
+        let y = MARGIN + *line * LINE + 16;
+        *line += 1;
+        format!("<text x=\"{MARGIN}\" y=\"{y}\" {attributes}>{}</text>\n", escape(row))
+    };
+    rows.iter().map(element).collect()
 }
 
-fn verdict(explanation: &Explanation) -> String {
-    let scores = &explanation.scores;
-    let listed = scores.iter().take(scores.partition_point(|scored| scored.score > 0.5).max(1));
-    let listed: Vec<_> =
-        listed.map(|scored| format!("{} {:.2}", scored.relation.label, scored.score)).collect();
-    match scores.first() {
-        None => "Too far apart to score: no passage holds both.".to_owned(),
-        Some(best) if best.score > 0.5 => listed.join(", "),
-        Some(_) => format!("No fact. The nearest is {}, and 0.50 is needed.", listed[0]),
+fn verdict(explanation: &Explanation, relation: Option<&str>) -> String {
+    let Explanation { scores, unscored, .. } = explanation;
+    let Some(best) = scores.first() else {
+        return unscored.map(|reason| reason.to_string()).unwrap_or_default();
+    };
+    let describe = |it: &RelationScore| format!("{} {:.2}", it.relation.label, it.score);
+    let is_asked = |it: &&RelationScore| Some(it.relation.id.as_str()) == relation;
+    let facts = scores.iter().filter(|it| it.score > 0.5 && !is_asked(it));
+    let listed: Vec<_> = scores.iter().filter(is_asked).chain(facts).map(describe).collect();
+    if listed.is_empty() {
+        format!("No fact. The nearest is {}, and 0.50 is needed.", describe(best))
+    } else {
+        listed.join(", ")
     }
+}
+
+fn excerpt(document: &Document, shown: Span) -> Option<String> {
+    let (first, last) = (document.sentences.first()?, document.sentences.last()?);
+    let outside = [first.start..shown.start, shown.end..last.end];
+    let has_words =
+        |range| document.text.get(range).is_some_and(|it: &str| it.contains(char::is_alphanumeric));
+    outside.into_iter().any(has_words).then(|| {
+        let (range, count) = (shown.overlapping(&document.sentences), document.sentences.len());
+        match (range.start + 1, range.end) {
+            (first, last) if first < last => {
+                format!("This is an excerpt, from sentences {first} to {last} of {count}.")
+            }
+            (only, _) => format!("This is an excerpt, from sentence {only} of {count}."),
+        }
+    })
 }

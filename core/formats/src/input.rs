@@ -6,17 +6,15 @@ use std::iter;
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::decode::Decoded;
-use crate::record::{Place, ReadError, Record};
-use ncdre_document::Document;
+use crate::record::{Parsed, Place, ReadError, Record};
 
 /// The most that one document, with all of its annotations, may take in a file.
 const MAX_RECORD_BYTES: usize = 256 << 20;
 /// How much is looked at to tell the format.
-const HEAD_BYTES: usize = 1 << 16;
+pub const HEAD_BYTES: usize = 1 << 16;
 
 pub struct Input<'a> {
     decoded: Decoded<'a>,
-    encoding: &'static Encoding,
     buffer: Vec<u8>,
     /// How much of `buffer` has been consumed.
     at: usize,
@@ -24,29 +22,29 @@ pub struct Input<'a> {
     record_bytes: usize,
     /// After a failed read there is no telling where the next document starts.
     broken: bool,
+    /// Whether each line is a document, so that the next can be found after one that is too long.
+    has_a_document_a_line: bool,
 }
 
 impl<'a> Input<'a> {
     pub fn open(
+        name: &str,
         bytes: impl Read + 'a,
         encoding: Option<&'static Encoding>,
     ) -> Result<Self, ReadError> {
-        let (decoded, encoding) = Decoded::new(bytes, encoding.unwrap_or(UTF_8))
+        let decoded = Decoded::new(name, bytes, encoding.unwrap_or(UTF_8))
             .map_err(|error| Place::default().error(error))?;
         let mut input = Self {
             decoded,
-            encoding,
             buffer: Vec::new(),
             at: 0,
             line: 1,
             record_bytes: 0,
             broken: false,
+            has_a_document_a_line: false,
         };
         if input.first_line()?.iter().filter(|&&byte| byte == 0).count() > 1 {
-            return Err(Place::default().error(
-                "this is not text, or it is UTF-16 with no byte-order mark: \
-                 for that, give --encoding utf-16le",
-            ));
+            return Err(Place::default().error("this is not text: it holds zero bytes"));
         }
         Ok(input)
     }
@@ -56,9 +54,10 @@ impl<'a> Input<'a> {
         self.peek(|_| false)
     }
 
+    /// The first line that is not blank, without the white space before it.
     pub fn first_line(&mut self) -> Result<&[u8], ReadError> {
-        let head = self.peek(|head| head.contains(&b'\n'))?;
-        Ok(head.split(|&byte| byte == b'\n').next().unwrap_or_default())
+        let head = self.peek(|head| head.trim_ascii_start().contains(&b'\n'))?.trim_ascii_start();
+        Ok(head.split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default())
     }
 
     /// The line of the next byte. A new document's allowance starts here.
@@ -85,10 +84,17 @@ impl<'a> Input<'a> {
     /// One document from each line that is not blank. `read` also gets the line's number.
     pub fn map_lines(
         mut self,
-        read: impl Fn(&str, usize) -> Result<Document, String>,
+        mut read: impl FnMut(&str, usize) -> Result<Parsed, String>,
     ) -> impl Iterator<Item = Record> {
+        self.has_a_document_a_line = true;
         iter::from_fn(move || {
             loop {
+                if self.broken && self.record_bytes > MAX_RECORD_BYTES {
+                    self.broken = false;
+                    if let Err(error) = self.skip_line() {
+                        return Some(Err(self.place().error(error)));
+                    }
+                }
                 let (number, place) = (self.line, self.start_record());
                 match self.next_line()? {
                     Ok(line) if line.trim().is_empty() => {}
@@ -115,8 +121,20 @@ impl<'a> Input<'a> {
     pub fn undecodable(&self) -> String {
         format!(
             "this is not {} text: name its encoding, as in --encoding windows-1252",
-            self.encoding.name()
+            self.decoded.encoding.name()
         )
+    }
+
+    fn skip_line(&mut self) -> io::Result<()> {
+        loop {
+            self.record_bytes = 0;
+            let bytes = self.fill_buf()?;
+            let (end, count) = (bytes.iter().position(|&byte| byte == b'\n'), bytes.len());
+            self.consume(end.map_or(count, |end| end + 1));
+            if end.is_some() || count == 0 {
+                return Ok(());
+            }
+        }
     }
 
     fn line_bytes(&mut self) -> io::Result<Option<Vec<u8>>> {
@@ -157,8 +175,9 @@ impl<'a> Input<'a> {
         let read = match self.record_bytes {
             ..=MAX_RECORD_BYTES => self.decoded.read(&mut chunk),
             _ => Err(io::Error::other(format!(
-                "a document is over the limit of {} MiB, annotations included",
-                MAX_RECORD_BYTES >> 20
+                "a document is over the limit of {} MiB, annotations included{}",
+                MAX_RECORD_BYTES >> 20,
+                if self.has_a_document_a_line { "" } else { "; the rest of the file is not read" }
             ))),
         };
         self.broken = read.is_err();

@@ -3,34 +3,33 @@
 use std::collections::BTreeMap;
 use std::iter;
 
+use ncdre_document::{Document, OffsetUnit, Offsets, Relation, Status};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use crate::escape;
+use crate::fields::{Chooser, free_name};
+use crate::json::object::{Id, Object, cause};
 use crate::labels::Labels;
 use crate::markup::escape;
-use crate::standoff::{self, COREFERENCE, End, Link, Mention, Standoff};
-use ncdre_document::{Document, OffsetUnit, Offsets, Relation, Status};
+use crate::notices::Notices;
+use crate::record::Parsed;
+use crate::salvage::quote;
+use crate::standoff::{self, COREFERENCE, Completion, End, Link, Mention, Standoff};
 
 /// Starts the note on a region that holds its entity's id.
 const ID_NOTE: &str = "id: ";
-
-#[derive(Deserialize)]
-pub struct Task {
-    #[serde(default)]
-    id: Value,
-    data: Map<String, Value>,
-    #[serde(default)]
-    annotations: Vec<Labelling>,
-    /// An export may give only their ids.
-    #[serde(default)]
-    predictions: Vec<Value>,
-}
+/// Marks our own tasks and predictions.
+const SOURCE: &str = "ncdre";
+/// How a task starts its text if that is only the address of a file.
+const ADDRESSES: [&str; 7] =
+    ["/data/", "/storage-data/", "http://", "https://", "s3://", "gs://", "azure-blob://"];
 
 #[derive(Deserialize)]
 struct Labelling {
     #[serde(default)]
-    result: Vec<Item>,
-    #[serde(default)]
+    result: Vec<Value>,
+    #[serde(default, alias = "skipped")]
     was_cancelled: bool,
     #[serde(default)]
     ground_truth: bool,
@@ -51,6 +50,9 @@ enum Item {
         to_id: String,
         direction: Option<String>,
         labels: Option<Vec<String>>,
+        /// Our own key, for the labels whose status is not that of their annotation or prediction.
+        #[serde(default)]
+        statuses: BTreeMap<String, Status>,
     },
     #[serde(other)]
     Other,
@@ -61,91 +63,108 @@ struct Region {
     start: usize,
     end: usize,
     text: Option<String>,
+    #[serde(default)]
     labels: Vec<String>,
 }
 
-impl Task {
-    /// From the ground truth, or else the last annotation, or else the last prediction.
-    pub fn to_document(&self, number: usize) -> Result<Document, String> {
-        let text = self
-            .data
-            .get("text")
-            .and_then(Value::as_str)
-            .ok_or("the task's \"data\" has no \"text\"")?;
-        let id = match self.data.get("id").unwrap_or(&self.id) {
-            Value::String(id) => id.clone(),
-            Value::Null => number.to_string(),
-            id => id.to_string(),
-        };
-        let submitted = self.annotations.iter().filter(|labelling| !labelling.was_cancelled);
-        let submitted = submitted.max_by_key(|labelling| labelling.ground_truth);
-        let predicted =
-            self.predictions.iter().rfind(|value| value.is_object() && submitted.is_none());
-        let predicted =
-            predicted.map(Labelling::deserialize).transpose().map_err(|error| error.to_string())?;
-
-        let mut standoff = Standoff {
-            id,
-            text: text.to_owned(),
-            done: submitted.is_some(),
-            ..Standoff::default()
-        };
-        for item in submitted.or(predicted.as_ref()).iter().flat_map(|labelling| &labelling.result)
-        {
-            item.add_to(&mut standoff)?;
-        }
-        let units = [OffsetUnit::CodePoints, OffsetUnit::Utf16];
-        standoff::in_any_unit(&units, |unit| standoff.to_document(unit))
+/// Reads a task's ground truth, or else its last annotation, or else its last prediction.
+pub fn read(mut task: Object, chooser: &mut Chooser, default_id: String) -> Result<Parsed, String> {
+    let mut notices = Notices::default();
+    let mut data: Object = task.take("data")?.ok_or("the task has no \"data\"")?;
+    let text = data.take_text(chooser, &mut notices)?;
+    if ADDRESSES.iter().any(|start| text.starts_with(start)) && !text.contains(char::is_whitespace)
+    {
+        return Err(format!(
+            "the task's text is only the path of an upload, {}: put that file's text in its place",
+            quote(&text)
+        ));
     }
+    let task_id = task.take::<Id>("id")?.map(|id| id.0);
+    let id = data.take_id(chooser)?.or(task_id).unwrap_or(default_id);
+
+    // Before version 1.0, annotations were called completions.
+    let mut annotations: Vec<Labelling> = task.take_list("completions")?;
+    annotations.extend(task.take_list("annotations")?);
+    let submitted = annotations.into_iter().filter(|labelling| !labelling.was_cancelled);
+    let is_ours = task.take::<Value>("meta")?.is_some_and(|meta| meta["source"] == SOURCE);
+    let (labelling, completion) = match submitted.max_by_key(|labelling| labelling.ground_truth) {
+        // Our config offers relations, so a task of ours that has none is done too.
+        Some(submitted) if is_ours => (Some(submitted), Completion::Done),
+        Some(submitted) => (Some(submitted), Completion::Submitted),
+        None => {
+            // An export may give only the ids of predictions.
+            let last = task.take_list::<Value>("predictions")?.into_iter().rfind(Value::is_object);
+            let last = last.map(Labelling::deserialize).transpose();
+            (last.map_err(|error| format!("a prediction: {}", cause(&error)))?, Completion::NotDone)
+        }
+    };
+    let mut standoff = Standoff { id, text, completion, ..Standoff::default() };
+    for item in labelling.into_iter().flat_map(|labelling| labelling.result) {
+        match Item::deserialize(item) {
+            Ok(item) => item.add_to(&mut standoff),
+            Err(error) => standoff.salvage.leave_out(&format!("a result: {}", cause(&error))),
+        }
+    }
+    let units = [OffsetUnit::CodePoints, OffsetUnit::Utf16];
+    let mut parsed = standoff::read_best(units.map(|unit| (&standoff, unit)))?;
+    parsed.document.fields = data.into_fields();
+    parsed.notices.merge(notices, "");
+    Ok(parsed)
 }
 
 impl Item {
-    fn add_to(&self, standoff: &mut Standoff) -> Result<(), String> {
+    fn add_to(self, standoff: &mut Standoff) {
         match self {
             Self::Labels { id, value, meta } => {
+                let mut kinds = value.labels.into_iter();
+                let Some(kind) = kinds.next() else {
+                    return standoff.salvage.leave_out(&format!("the region {id:?} has no label"));
+                };
+                for other in kinds {
+                    let cause = format!("the region {id:?} has a second label, {other:?}");
+                    standoff.salvage.leave_out(&cause);
+                }
                 let note = meta["text"][0].as_str().and_then(|note| note.strip_prefix(ID_NOTE));
                 // The editor spells a line break within a region as a backslash and an n.
-                let unescaped = |text: &String| {
-                    if text.contains("\\n") && !standoff.text.contains(text) {
+                let unescaped = |text: String| {
+                    if text.contains("\\n") && !standoff.text.contains(&text) {
                         text.replace("\\n", "\n")
                     } else {
-                        text.clone()
+                        text
                     }
                 };
                 let mention = Mention {
-                    key: id.clone(),
+                    key: id,
                     ranges: iter::once(value.start..value.end).collect(),
-                    stated: value.text.as_ref().map(unescaped),
-                    kind: value
-                        .labels
-                        .first()
-                        .ok_or(format!("the region {id:?} has no label"))?
-                        .clone(),
+                    stated: value.text.map(unescaped),
+                    kind,
                     ids: note.unwrap_or_default().to_owned(),
                 };
                 standoff.mentions.push(mention);
             }
-            Self::Relation { from_id, to_id, direction, labels } => {
-                let labels = labels.as_ref().filter(|labels| !labels.is_empty());
-                let labels = labels
-                    .ok_or(format!("the relation from {from_id:?} to {to_id:?} has no label"))?;
+            Self::Relation { from_id, to_id, direction, labels, statuses } => {
+                let labels = labels.filter(|labels| !labels.is_empty());
                 let ways = match direction.as_deref() {
-                    Some("left") => vec![[to_id, from_id]],
-                    Some("bi") => vec![[from_id, to_id], [to_id, from_id]],
-                    _ => vec![[from_id, to_id]],
+                    Some("left") => vec![[&to_id, &from_id]],
+                    Some("bi") => vec![[&from_id, &to_id], [&to_id, &from_id]],
+                    _ => vec![[&from_id, &to_id]],
                 };
-                let status = if standoff.done { Status::Confirmed } else { Status::Predicted };
-                for (label, way) in
-                    labels.iter().flat_map(|label| ways.iter().map(move |way| (label, way)))
-                {
-                    let link = Link::new(way.map(|key| End::Mention(key.clone())), relation(label));
-                    standoff.links.push(Link { status, ..link });
+                let usual = usual_status(standoff.completion != Completion::NotDone);
+                for label in labels.unwrap_or_else(|| vec![String::new()]) {
+                    standoff.links.extend(ways.iter().map(|way| Link {
+                        relation: relation(&label),
+                        status: statuses.get(&label).copied().unwrap_or(usual),
+                        ..Link::new(way.map(|key| End::Mention(key.clone())), &label)
+                    }));
                 }
             }
             Self::Other => {}
         }
-        Ok(())
     }
+}
+
+fn usual_status(is_done: bool) -> Status {
+    if is_done { Status::Confirmed } else { Status::Predicted }
 }
 
 /// A document that is done becomes an annotation, and any other a prediction to correct.
@@ -153,8 +172,8 @@ pub fn write(document: &Document, labels: &Labels) -> Value {
     let offsets = Offsets::new(&document.text, OffsetUnit::CodePoints);
     let key = |entity: usize, mention: usize| format!("e{entity}m{mention}");
     // The editor keeps one arrow between two regions, which may have several labels.
-    let mut arrows: BTreeMap<[String; 2], Vec<String>> = BTreeMap::new();
-    let mut result = Vec::new();
+    let mut arrows: BTreeMap<[String; 2], Vec<(String, Status)>> = BTreeMap::new();
+    let (mut result, usual) = (Vec::new(), usual_status(document.done));
     for ((index, entity), mut id) in
         document.entities().iter().enumerate().zip(standoff::needed_ids(document))
     {
@@ -169,7 +188,7 @@ pub fn write(document: &Document, labels: &Labels) -> Value {
             if number > 0 {
                 arrows.insert(
                     [key(index, number), key(index, number - 1)],
-                    vec![COREFERENCE[0].to_owned()],
+                    vec![(COREFERENCE[0].to_owned(), usual)],
                 );
             }
         }
@@ -177,16 +196,30 @@ pub fn write(document: &Document, labels: &Labels) -> Value {
     for fact in document.standing_facts() {
         let [head, tail] = document.closest_mentions(fact);
         let label = choice(&fact.relation.id, &labels.relations[&fact.relation.id]);
-        arrows.entry([key(fact.head, head), key(fact.tail, tail)]).or_default().push(label);
+        arrows
+            .entry([key(fact.head, head), key(fact.tail, tail)])
+            .or_default()
+            .push((label, fact.status));
     }
     result.extend(arrows.into_iter().map(|([from, to], labels)| {
-        json!({"type": "relation", "from_id": from, "to_id": to, "direction": "right", "labels": labels})
+        let names: Vec<_> = labels.iter().map(|(label, _)| label).collect();
+        let mut arrow = json!({"type": "relation", "from_id": from, "to_id": to, "direction": "right", "labels": names});
+        for (label, status) in labels.iter().filter(|(_, status)| *status != usual) {
+            arrow["statuses"][label] = json!(status);
+        }
+        arrow
     }));
-    let mut task = json!({"data": {"id": document.id, "text": document.text}});
+    let mut task =
+        json!({"data": {"id": document.id, "text": document.text}, "meta": {"source": SOURCE}});
+    for field in &document.fields {
+        let name = free_name(&field.name, |name| task["data"].get(name).is_some());
+        task["data"][name] =
+            serde_json::from_str(field.json()).unwrap_or_else(|_| field.text().into());
+    }
     match (document.done, &document.entities) {
         (true, _) => task["annotations"] = json!([{"result": result}]),
         (false, Some(_)) => {
-            task["predictions"] = json!([{"model_version": "ncdre", "result": result}])
+            task["predictions"] = json!([{"model_version": SOURCE, "result": result}])
         }
         (false, None) => {}
     }
@@ -210,12 +243,17 @@ pub fn configuration(labels: &Labels) -> String {
 
 /// A relation has one string, which people must be able to read: "place of birth [P19]".
 fn choice(id: &str, label: &str) -> String {
-    if id == label { id.to_owned() } else { format!("{label} [{id}]") }
+    let is_plain = !standoff::is_coreference(id) && relation(id).id == id;
+    if id == label && is_plain {
+        id.to_owned()
+    } else {
+        format!("{label} [{}]", escape::escape(id, |c| c != '['))
+    }
 }
 
 fn relation(choice: &str) -> Relation {
     match choice.strip_suffix(']').and_then(|rest| rest.rsplit_once(" [")) {
-        Some((label, id)) => Relation { id: id.to_owned(), label: label.to_owned() },
+        Some((label, id)) => Relation { id: escape::unescape(id), label: label.to_owned() },
         None => Relation::named(choice),
     }
 }

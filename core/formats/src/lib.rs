@@ -1,31 +1,46 @@
 //! File formats: [`read`] takes any that holds documents, and a [`Writer`] gives any.
 //!
 //! `docs/formats.md` states what each keeps. Every span is checked against its text on reading.
+//! What a reader or a writer has to leave out, it counts in [`Notices`].
 
 mod bioc;
 pub mod brat;
+mod catalogue;
 mod csv;
 mod decode;
 mod docred;
+mod entities_only;
+mod escape;
+mod fields;
 mod graphml;
 pub mod heatmap;
 mod input;
 pub mod json;
-mod json_records;
 mod label_studio;
 mod labels;
+mod losses;
 mod markup;
+mod notices;
+mod options;
 mod pairs;
 mod pubtator;
 mod read;
 mod record;
 mod report;
+mod salvage;
+mod spans;
 mod standoff;
+mod table;
 mod tokens;
+mod unreadable;
 mod write;
 
+pub use catalogue::{FORMATS, FormatInfo, extension};
 pub use encoding_rs::Encoding;
 pub use labels::Labels;
-pub use read::{read, read_text};
-pub use record::{Place, ReadError, Record};
+pub use notices::{Notice, Notices};
+pub use options::ReadOptions;
+pub use read::{read, read_start, read_text};
+pub use record::{Parsed, Place, ReadError, Record};
+pub use unreadable::Unreadable;
 pub use write::{Format, Writer};

@@ -2,10 +2,11 @@
 
 use std::iter;
 
+use crate::escape::{escape, unescape};
 use crate::input::Input;
 use crate::record::{Place, ReadError, Record};
-use crate::standoff::{self, End, Link, Mention, Standoff};
-use ncdre_document::{Document, OffsetUnit, Offsets, Relation, Span};
+use crate::standoff::{self, End, Link, Mention, Standoff, notes};
+use ncdre_document::{Document, OffsetUnit, Offsets, Span};
 
 pub fn read(mut input: Input) -> impl Iterator<Item = Record> {
     let mut lines = iter::from_fn(move || {
@@ -16,7 +17,7 @@ pub fn read(mut input: Input) -> impl Iterator<Item = Record> {
         }
         Some((place, line))
     })
-    .filter(|(_, line)| !line.as_ref().is_ok_and(|line| line.trim().is_empty()))
+    .filter(|(_, line)| !line.as_ref().is_ok_and(|line| line.trim().is_empty() || is_comment(line)))
     .peekable();
     iter::from_fn(move || {
         let first = lines.next()?;
@@ -26,19 +27,25 @@ pub fn read(mut input: Input) -> impl Iterator<Item = Record> {
         let lines: Vec<_> =
             iter::once(first).chain(rest).map(|(place, line)| Ok((place, line?))).collect();
         let lines: Result<Vec<_>, ReadError> = lines.into_iter().collect();
-        // Spaces at the end of a title may be counted by the offsets, or may have crept in.
         Some(lines.and_then(|lines| {
-            parse(&lines, |line| line).or_else(|error| parse(&lines, str::trim_end).or(Err(error)))
+            // Spaces at the end of a title may be counted by the offsets, or may have crept in.
+            let trimmed = iter::once_with(|| parse(&lines, str::trim_end).ok()).flatten();
+            let ways = iter::once(parse(&lines, |line| line)?).chain(trimmed);
+            lines[0].0.record(standoff::read_best(ways.map(|way| (way, OffsetUnit::CodePoints))))
         }))
     })
 }
 
-fn parse(lines: &[(Place, String)], tidy: fn(&str) -> &str) -> Record {
-    let mut standoff = Standoff { done: true, ..Standoff::default() };
+fn parse(lines: &[(Place, String)], tidy: fn(&str) -> &str) -> Result<Standoff, ReadError> {
+    let mut standoff = Standoff::default();
     for (place, line) in lines {
         add_line(&mut standoff, tidy(line)).map_err(|cause| place.error(cause))?;
     }
-    lines[0].0.record(standoff.to_document(OffsetUnit::CodePoints))
+    Ok(standoff)
+}
+
+fn is_comment(line: &str) -> bool {
+    line.starts_with('#') && !line.contains('\t') && text_line(line).is_none()
 }
 
 fn is_title(line: &str) -> bool {
@@ -53,10 +60,11 @@ fn text_line(line: &str) -> Option<(&str, &str, &str)> {
 
 fn add_line(standoff: &mut Standoff, line: &str) -> Result<(), String> {
     let fields: Vec<_> = line.trim_end().split('\t').collect();
-    let id = text_line(line).map_or(fields[0], |(id, ..)| id).trim();
+    let id = unescape(text_line(line).map_or(fields[0], |(id, ..)| id).trim());
     if standoff.parts.is_empty() {
-        standoff.id = id.to_owned();
-    } else if id != standoff.id {
+        text_line(line).ok_or("a document must start with a title, such as 123|t|Title")?;
+        standoff.id = id;
+    } else if id != standoff.id && (fields.len() > 1 || text_line(line).is_some()) {
         return Err(format!(
             "this line is of {id:?}, but the title above it is of {:?}",
             standoff.id
@@ -70,28 +78,36 @@ fn add_line(standoff: &mut Standoff, line: &str) -> Result<(), String> {
         standoff.text += text;
         return Ok(());
     }
+    let mention = |range, stated: &str, kind: &str, ids: &str| Mention {
+        ranges: iter::once(range).collect(),
+        stated: Some(stated.to_owned()),
+        kind: unescape(kind),
+        ids: ids.to_owned(),
+        ..Mention::default()
+    };
     match fields[1..] {
         [start, end, stated, kind, ref rest @ ..]
             if let (Ok(start), Ok(end)) = (start.parse(), end.parse()) =>
         {
-            standoff.mentions.push(Mention {
-                ranges: iter::once(start..end).collect(),
-                stated: Some(stated.to_owned()),
-                kind: kind.to_owned(),
-                ids: rest.first().copied().unwrap_or_default().to_owned(),
-                ..Mention::default()
-            });
+            let ids = rest.first().copied().unwrap_or_default();
+            standoff.mentions.push(mention(start..end, stated, kind, ids));
+            rest.iter().skip(1).for_each(|note| standoff.apply_note(note));
         }
-        [relation, head, tail, ..] => {
+        // FBK's variant numbers its mentions, and puts the type first.
+        [_, kind, start, end, stated]
+            if let (Ok(start), Ok(end)) = (start.parse(), end.parse()) =>
+        {
+            standoff.mentions.push(mention(start..end, stated, kind, ""));
+        }
+        [relation, head, tail, ref rest @ ..] => {
             let ends = [head, tail].map(|id| End::Entity(id.trim().to_owned()));
-            standoff.links.push(Link::new(ends, Relation::named(relation)));
+            let mut link = Link::new(ends, &unescape(relation));
+            rest.iter().for_each(|note| link.apply_note(note));
+            standoff.links.push(link);
         }
-        _ => {
-            return Err(
-                "this is no title, abstract, mention or relation: fields need tabs between them"
-                    .to_owned(),
-            );
-        }
+        _ => standoff.salvage.misplace(
+            "a line is no title, abstract, mention or relation: fields need tabs between them",
+        ),
     }
     Ok(())
 }
@@ -99,7 +115,7 @@ fn add_line(standoff: &mut Standoff, line: &str) -> Result<(), String> {
 /// The first sentence is the title.
 pub fn write(document: &Document) -> String {
     let text = &document.text;
-    let id = document.id.replace(|c: char| c == '|' || c.is_whitespace(), "_");
+    let id = escape(&document.id, |c| c != '|' && !c.is_whitespace());
     let id = if id.is_empty() { "_" } else { &id };
     // The white space after the title is the one character that readers put between the two.
     let first_end = document.sentences.first().map_or(0, |first| first.end);
@@ -112,20 +128,25 @@ pub fn write(document: &Document) -> String {
 
     let (offsets, ids) =
         (Offsets::new(text, OffsetUnit::CodePoints), standoff::distinct_ids(document));
+    let name = |name: &str| escape(name, |character| !standoff::breaks_line(character));
+    let column = |note: Option<&str>| note.map(|note| format!("\t{note}")).unwrap_or_default();
+    let mut note = notes::on_document(document);
     for (span, entity) in document.mentions() {
         let span = span.trimmed(text).unwrap_or(Span::new(0, 0));
-        let (range, kind) = (offsets.to_units(span), flat(&document.entities()[entity].kind));
+        let (range, kind) = (offsets.to_units(span), name(&document.entities()[entity].kind));
         lines += &format!(
-            "{id}\t{}\t{}\t{}\t{kind}\t{}\n",
+            "{id}\t{}\t{}\t{}\t{kind}\t{}{}\n",
             range.start,
             range.end,
             flat(span.of(text)),
-            ids[entity]
+            ids[entity],
+            column(note.take())
         );
     }
     for fact in document.standing_facts() {
-        lines +=
-            &format!("{id}\t{}\t{}\t{}\n", flat(&fact.relation.id), ids[fact.head], ids[fact.tail]);
+        let (head, tail) = (&ids[fact.head], &ids[fact.tail]);
+        let note = column(notes::on_fact(fact).as_deref());
+        lines += &format!("{id}\t{}\t{head}\t{tail}{note}\n", name(&fact.relation.id));
     }
     lines + "\n"
 }

@@ -4,9 +4,32 @@ use std::fmt;
 
 use ncdre_document::Document;
 
-/// A document, and where it starts in its file.
-pub type Record = Result<(Place, Document), ReadError>;
+use crate::notices::Notices;
+
+/// A document that was read, or why it could not be.
+pub type Record = Result<Parsed, ReadError>;
 pub(crate) type Records<'a> = Box<dyn Iterator<Item = Record> + 'a>;
+
+/// A document as a file gave it.
+#[derive(Debug)]
+pub struct Parsed {
+    /// Where it starts in its file.
+    pub place: Place,
+    pub document: Document,
+    /// What was left out of it, or assumed about it.
+    pub notices: Notices,
+    /// Whether it counts as done only because its format does not say otherwise.
+    pub(crate) is_presumed_done: bool,
+    /// Whether the file gave it any relation, also one that was left out.
+    pub(crate) has_relations: bool,
+}
+
+impl Parsed {
+    pub(crate) fn new(document: Document, notices: Notices) -> Self {
+        let has_relations = !document.facts.is_empty();
+        Self { place: Place::default(), document, notices, is_presumed_done: false, has_relations }
+    }
+}
 
 /// A place in a file. The default is the file as a whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,8 +55,8 @@ impl Place {
         ReadError { place: self, cause: cause.to_string() }
     }
 
-    pub(crate) fn record(self, document: Result<Document, impl ToString>) -> Record {
-        document.map(|document| (self, document)).map_err(|cause| self.error(cause))
+    pub(crate) fn record(self, parsed: Result<Parsed, impl ToString>) -> Record {
+        parsed.map(|parsed| Parsed { place: self, ..parsed }).map_err(|cause| self.error(cause))
     }
 }
 

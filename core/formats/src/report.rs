@@ -20,10 +20,10 @@ pub fn opening() -> String {
     )
 }
 
-pub fn write(document: &Document) -> String {
+pub fn write(document: &Document, shows_all_facts: bool) -> String {
     let words = words(document);
-    let facts: String =
-        document.standing_facts().map(|fact| details(document, fact, &words)).collect();
+    let facts = document.shown_facts(shows_all_facts).into_iter();
+    let facts: String = facts.map(|fact| details(document, fact, &words)).collect();
     format!(
         "<section><h2>{}</h2>\n<p class=\"text\">{}</p>\n{}</section>\n",
         escape(&document.id),
@@ -79,6 +79,7 @@ fn details(
     let heatmap = Heatmap::new(
         document,
         &Explanation { head, tail, evidence, words, ..Explanation::default() },
+        None,
     );
     let [head, tail] = [head, tail].map(|entity| escape(&document.entities()[entity].name));
     format!(
@@ -91,13 +92,22 @@ fn details(
 }
 
 fn sentence(sentence: &HeatSentence) -> String {
-    let cell = |&HeatCell { text, follows_space, weight, colour: [red, green, blue], in_pair }: &HeatCell| {
+    let cell = |&HeatCell {
+                    text,
+                    follows_space,
+                    weight,
+                    colour: [red, green, blue],
+                    in_pair,
+                    ..
+                }: &HeatCell| {
         let mut html = escape(text);
         if in_pair {
             html = format!("<b>{html}</b>");
         }
         if blue <= UNSEEN_BLUE {
-            html = format!("<span style=\"background:#{red:02x}{green:02x}{blue:02x}\" title=\"{weight:.3}\">{html}</span>");
+            html = format!(
+                "<span style=\"background:#{red:02x}{green:02x}{blue:02x}\" title=\"{weight:.3}\">{html}</span>"
+            );
         }
         if follows_space { format!(" {html}") } else { html }
     };

@@ -1,9 +1,11 @@
 //! From documents to any format, one at a time.
 
 use crate::labels::Labels;
-use crate::{bioc, brat, csv, docred, graphml, json, label_studio, pubtator, report};
+use crate::notices::Notices;
+use crate::{bioc, brat, csv, docred, graphml, json, label_studio, losses, pubtator, report};
 use ncdre_document::{Document, OffsetUnit, Relation};
 
+/// A format that is written. [`FORMATS`](crate::FORMATS) has their names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     JsonLines,
@@ -25,6 +27,12 @@ pub struct Writer {
     format: Format,
     /// Those of the documents so far. Add any others that an annotation tool should offer.
     pub labels: Labels,
+    /// Whether the HTML report also shows the facts that only restate another.
+    pub shows_all_facts: bool,
+    /// What the format had no place for, of the documents so far.
+    pub notices: Notices,
+    /// The names of the first document's fields, which are CSV's last columns.
+    columns: Vec<String>,
     written: usize,
 }
 
@@ -37,16 +45,21 @@ impl Format {
 
 impl Writer {
     pub fn new(format: Format) -> Self {
-        Self { format, labels: Labels::default(), written: 0 }
+        let (labels, notices, columns) = Default::default();
+        Self { format, labels, shows_all_facts: false, notices, columns, written: 0 }
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
     }
 
     pub fn opening(&self) -> String {
         match self.format {
-            Format::JsonLines | Format::Pubtator | Format::Brat => String::new(),
+            // CSV's headings depend on the first document, and come with it.
+            Format::JsonLines | Format::Pubtator | Format::Brat | Format::Csv => String::new(),
             Format::Docred | Format::LabelStudio => "[".to_owned(),
             Format::BiocXml => bioc::xml::OPENING.to_owned(),
             Format::BiocJson => bioc::JSON_OPENING.to_owned(),
-            Format::Csv => csv::headings(),
             Format::Graphml => graphml::opening(),
             Format::Html => report::opening(),
         }
@@ -57,6 +70,7 @@ impl Writer {
         for Relation { id, label } in document.facts.iter().map(|fact| &fact.relation) {
             self.labels.relations.entry(id.clone()).or_insert_with(|| label.clone());
         }
+        losses::count(document, self.format, &mut self.notices);
         self.written += 1;
         let comma = if self.written > 1 { "," } else { "" };
         let item = |value: serde_json::Value| format!("{comma}\n{value}");
@@ -68,21 +82,28 @@ impl Writer {
             Format::BiocJson => item(serde_json::json!(bioc::Article::new(document))),
             Format::Brat => brat::write(document),
             Format::LabelStudio => item(label_studio::write(document, &self.labels)),
-            Format::Csv => csv::write(document),
+            Format::Csv if self.written == 1 => {
+                self.columns = document.fields.iter().map(|field| field.name.clone()).collect();
+                csv::headings(&self.columns)
+                    + &csv::write(document, &self.columns, &mut self.notices)
+            }
+            Format::Csv => csv::write(document, &self.columns, &mut self.notices),
             Format::Graphml => graphml::write(document, self.written),
-            Format::Html => report::write(document),
+            Format::Html => report::write(document, self.shows_all_facts),
         }
     }
 
-    pub fn closing(&self) -> &'static str {
-        match self.format {
+    pub fn closing(&self) -> String {
+        let closing = match self.format {
+            Format::Csv if self.written == 0 => return csv::headings(&[]),
             Format::JsonLines | Format::Pubtator | Format::Brat | Format::Csv => "",
             Format::Docred | Format::LabelStudio => "\n]\n",
             Format::BiocXml => "</collection>\n",
             Format::BiocJson => "\n]}\n",
             Format::Graphml => "</graph>\n</graphml>\n",
             Format::Html => "</main></html>\n",
-        }
+        };
+        closing.to_owned()
     }
 
     /// The files, by name, that set up the format's annotation tool for the documents written.

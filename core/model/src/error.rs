@@ -61,6 +61,9 @@ pub enum Error {
         /// How many are allowed.
         limit: usize,
     },
+    /// A document has more facts than this above the threshold.
+    #[error("more than {0} facts score above the threshold: raise it, or split the text")]
+    TooManyFacts(usize),
     /// The two indices are equal, or one is past the document's entities.
     #[error("a pair needs two different entities of the document")]
     NoSuchPair,
@@ -92,6 +95,7 @@ impl Error {
             | Self::UnknownEntityType { .. }
             | Self::UnknownRelation(_)
             | Self::CrowdedWord { .. }
+            | Self::TooManyFacts(_)
             | Self::NoSuchPair
             | Self::ForeignReading => "input",
             Self::NoGpu(_) | Self::Device(_) => "device",

@@ -1,12 +1,15 @@
 //! From the scores of every pair to the facts that are reported.
 
 use ncdre_document::{Clue, Document, Fact, Status, WeightedWord};
-use ncdre_model::ModelConfig;
 use ncdre_model::ncdre::margins;
+use ncdre_model::{Error, ModelConfig, Result};
 use std::collections::BTreeMap;
 
 use crate::passage::Passage;
 use crate::scored::Scored;
+
+/// With a threshold near 0, every relation of every pair is a fact, which would fill memory.
+const MAX_FACTS: usize = 300_000;
 
 /// Which facts are reported, and with how many clue words.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +58,7 @@ impl Facts {
         document: &Document,
         config: &ModelConfig,
         options: Options,
-    ) {
+    ) -> Result<()> {
         for (pair, logits) in scored.pairs() {
             if config.calibration.score(margins(logits).fold(f32::MIN, f32::max))
                 <= options.threshold
@@ -83,7 +86,11 @@ impl Facts {
                     self.0.insert(key, fact);
                 }
             }
+            if self.0.len() > MAX_FACTS {
+                return Err(Error::TooManyFacts(MAX_FACTS));
+            }
         }
+        Ok(())
     }
 
     /// The likeliest first.

@@ -1,6 +1,6 @@
 //! Questions about one pair of a text that has been read.
 
-use ncdre_document::{Explanation, Inside, Relation, RelationScore, Span};
+use ncdre_document::{Explanation, Inside, Relation, RelationScore, Span, Unscored};
 use ncdre_kernels::{Kernels, to_host};
 use ncdre_model::ncdre::{Graph, margins};
 use ncdre_model::nn::{Dropout, concatenate};
@@ -29,7 +29,7 @@ impl<B: Kernels> Pipeline<B> {
         relation: Option<&str>,
     ) -> Result<Explanation> {
         let answer = self.answer(reading, [head, tail], relation).await?;
-        Ok(answer.map_or(Explanation { head, tail, ..Explanation::default() }, |it| it.explanation))
+        Ok(answer.map_or_else(|| self.no_answer(reading, [head, tail]), |it| it.explanation))
     }
 
     /// As [`Self::explain`], from the same passage with the words that overlap `hidden` masked.
@@ -41,7 +41,7 @@ impl<B: Kernels> Pipeline<B> {
         hidden: &[Span],
     ) -> Result<Explanation> {
         let Some(answer) = self.answer(reading, [head, tail], relation).await? else {
-            return Ok(Explanation { head, tail, ..Explanation::default() });
+            return Ok(self.no_answer(reading, [head, tail]));
         };
         let passage = &reading.passages[answer.passage];
         let input = passage.masked(hidden, self.tokenizer.mask()?);
@@ -124,6 +124,16 @@ impl<B: Kernels> Pipeline<B> {
         }))
     }
 
+    /// The explanation of a pair that no passage holds.
+    fn no_answer(&self, reading: &Reading, [head, tail]: [usize; 2]) -> Explanation {
+        let kind = |entity: usize| self.known_type(&reading.document.entities()[entity].kind);
+        let may_relate = kind(head).zip(kind(tail)).is_some_and(|(head, tail)| {
+            self.config.type_pairs.as_ref().is_none_or(|pairs| pairs.contains(&[head, tail]))
+        });
+        let reason = if may_relate { Unscored::TooFarApart } else { Unscored::TypesNotRelated };
+        Explanation { head, tail, unscored: Some(reason), ..Explanation::default() }
+    }
+
     fn explanation(&self, passage: &Passage, scored: &Scored, pair: [usize; 2]) -> Explanation {
         let score = |(relation, margin): (&Relation, f32)| RelationScore {
             relation: relation.clone(),
@@ -138,6 +148,7 @@ impl<B: Kernels> Pipeline<B> {
             head,
             tail,
             passage: Some(passage.span),
+            unscored: scores.is_empty().then_some(Unscored::TypesNotRelated),
             scores,
             evidence: passage.evidence(pair, &attention),
             words: passage.heatmap(&attention),

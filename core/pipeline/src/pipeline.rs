@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use burn::prelude::*;
-use ncdre_document::{Document, Prose};
+use ncdre_document::{Document, Prose, built_in_entity_type};
 use ncdre_kernels::Kernels;
 use ncdre_model::coreference::Names;
 use ncdre_model::ncdre::margins;
@@ -113,16 +113,27 @@ impl<B: Kernels> Pipeline<B> {
     /// Runs every stage on many documents, which a GPU takes in batches. If one fails, all do.
     pub async fn extract_all(
         &self,
+        documents: Vec<Document>,
+        options: Options,
+        report: impl FnMut(Progress),
+    ) -> Result<Vec<Document>> {
+        let readings = self.extract_readings(documents, options, report).await?;
+        Ok(readings.into_iter().map(Reading::into_document).collect())
+    }
+
+    /// As [`Self::extract_all`], with each document's passages. No scores are cached.
+    pub async fn extract_readings(
+        &self,
         mut documents: Vec<Document>,
         options: Options,
         mut report: impl FnMut(Progress),
-    ) -> Result<Vec<Document>> {
+    ) -> Result<Vec<Reading>> {
         self.find_entities(&mut documents, &mut report).await?;
         let readings = documents.into_iter().map(|document| self.split(document, options));
         let mut readings: Vec<_> = readings.collect::<Result<_>>()?;
         readings.iter_mut().for_each(|reading| reading.capacity = 0);
         self.find_facts(&mut readings, options, &mut report).await?;
-        Ok(readings.into_iter().map(Reading::into_document).collect())
+        Ok(readings)
     }
 
     /// Runs the stages before NC-DRE: mentions and entities, unless they are given, and passages.
@@ -194,7 +205,7 @@ impl<B: Kernels> Pipeline<B> {
                     document,
                     &self.config,
                     options,
-                );
+                )?;
             }
             report(Progress { stage: Stage::Relations, done: done + 1, total: batches.len() });
         }
@@ -236,12 +247,22 @@ impl<B: Kernels> Pipeline<B> {
         Ok(self.score(slice::from_mut(reading), &wanted).await?.remove(0))
     }
 
+    /// The index of the model's entity type of this name, or else of the one that it stands for.
+    pub(crate) fn known_type(&self, kind: &str) -> Option<usize> {
+        let index = |kind: &str| self.config.entity_types.iter().position(|known| known == kind);
+        index(kind).or_else(|| index(built_in_entity_type(kind)?))
+    }
+
     /// Cuts the clean copy of a document into passages.
     fn split(&self, document: Document, options: Options) -> Result<Reading> {
         let prose = Prose::of(&document);
         let mut clean = prose.apply(&document);
-        for entity in clean.entities.iter_mut().flatten().filter(|_| options.skip_unknown_types) {
-            entity.mentions.retain(|_| self.config.entity_types.contains(&entity.kind));
+        for entity in clean.entities.iter_mut().flatten() {
+            match self.known_type(&entity.kind) {
+                Some(index) => entity.kind.clone_from(&self.config.entity_types[index]),
+                None if options.skip_unknown_types => entity.mentions.clear(),
+                None => {}
+            }
         }
         let passages = Passage::split(&clean, &self.tokenizer.words(&clean)?, &self.config)?;
         let passages = passages.into_iter().map(|passage| passage.into_original(&prose));

@@ -37,6 +37,18 @@ impl Reading {
         &self.document
     }
 
+    /// How many unordered pairs of entities share no passage, and so are too far apart to score.
+    pub fn distant_pairs(&self) -> usize {
+        let mut near = HashSet::new();
+        for Passage { entities, .. } in &self.passages {
+            for (at, &later) in entities.iter().enumerate() {
+                near.extend(entities[..at].iter().map(|&earlier| [earlier, later]));
+            }
+        }
+        let count = self.document.entities().len();
+        count * count.saturating_sub(1) / 2 - near.len()
+    }
+
     /// Gives up the cached scores, and keeps the document.
     pub fn into_document(self) -> Document {
         self.document

@@ -68,6 +68,7 @@ pub fn cropped(document: &Document, sentences: Range<usize>) -> Document {
         done: document.done,
         judged: document.judged.clone(),
         ignored_pairs: ignored.into_iter().collect(),
+        fields: Vec::new(),
     };
     moved(crop, |offset| offset - part.start)
 }

@@ -118,6 +118,7 @@ impl Prose {
             done: document.done,
             judged: document.judged.clone(),
             ignored_pairs: document.ignored_pairs.clone(),
+            fields: Vec::new(),
         }
     }
 

@@ -8,15 +8,6 @@ use serde_json::Value;
 #[serde(from = "BTreeMap<String, Value>")]
 pub struct Infons(pub BTreeMap<String, String>);
 
-/// One of them, as XML has it.
-#[derive(Deserialize)]
-pub struct Infon {
-    #[serde(rename = "@key")]
-    key: String,
-    #[serde(default, rename = "$text")]
-    value: String,
-}
-
 impl From<BTreeMap<String, Value>> for Infons {
     fn from(values: BTreeMap<String, Value>) -> Self {
         Self(values.into_iter().filter_map(|(key, value)| Some((key, text_of(&value)?))).collect())
@@ -24,14 +15,19 @@ impl From<BTreeMap<String, Value>> for Infons {
 }
 
 impl Infons {
-    pub fn with(&self, elements: &[Infon]) -> Self {
-        let elements = elements.iter().map(|infon| (infon.key.clone(), infon.value.clone()));
-        Self(self.0.clone().into_iter().chain(elements).collect())
-    }
-
     /// The value of the first of `keys` that has one.
     pub fn get(&self, keys: &[&str]) -> Option<&str> {
         keys.iter().find_map(|&key| self.0.get(key)).map(String::as_str)
+    }
+
+    /// The type of an annotation or relation. INCEpTION puts its layer, a Java class, under `type`.
+    pub fn kind(&self) -> Option<&str> {
+        let is_class = |kind: &str| kind.contains('.') && !kind.contains(' ');
+        let kind = self.get(&["type", "relation"]);
+        let value = || self.get(&["value", "label", "values"]);
+        kind.filter(|&kind| !is_class(kind) || self.0.contains_key("status"))
+            .or_else(value)
+            .or(kind)
     }
 }
 

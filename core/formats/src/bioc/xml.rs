@@ -6,6 +6,7 @@ use quick_xml::events::Event;
 use quick_xml::name::QName;
 use quick_xml::{Error, Reader};
 
+use super::elements::Element;
 use super::{Article, Infons};
 use crate::input::Input;
 use crate::markup::escape;
@@ -26,13 +27,13 @@ pub fn read(input: Input) -> impl Iterator<Item = Record> {
                     match reader.read_text_into(QName("document"), &mut Vec::new()) {
                         Ok(inner) => {
                             number += 1;
-                            let article = quick_xml::de::from_str(&format!(
+                            let element = quick_xml::de::from_str(&format!(
                                 "<document>{}</document>",
                                 &*inner
                             ));
-                            let document = article
+                            let document = element
                                 .map_err(|error| error.to_string())
-                                .and_then(|article: Article| article.to_document());
+                                .and_then(|element: Element| element.into_article().read());
                             return Some(
                                 Place { document: Some(number), ..place }.record(document),
                             );

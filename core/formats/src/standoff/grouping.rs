@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use super::{End, Member, Standoff, squeezed};
+use crate::salvage::Salvage;
 
 impl Standoff {
     /// Each member's entity, numbered by first mention. Mentions are one entity if they share a
     /// type and an id, or are linked. One with neither joins the first of its type and spelling.
-    pub(super) fn group(&self, members: &[Member]) -> Result<Vec<usize>, String> {
+    pub(super) fn group(&self, members: &[Member], salvage: &mut Salvage) -> Vec<usize> {
         let mut parents: Vec<_> = (0..members.len()).collect();
         let mut is_placed: Vec<_> = members.iter().map(|member| member.id.is_some()).collect();
         let by_key: HashMap<_, _> = members
@@ -15,10 +16,10 @@ impl Standoff {
             .zip(0..)
             .map(|(member, at)| (End::Mention(member.mention.key.clone()), at))
             .collect();
-        for link in self.links.iter().filter(|link| link.joins()) {
+        for link in self.links.iter().filter(|link| link.joins) {
             let [a, b] =
                 link.ends.each_ref().map(|end| by_key.get(end).ok_or_else(|| end.missing()));
-            let (&a, &b) = (a?, b?);
+            let Some((&a, &b)) = salvage.keep(a.and_then(|a| Ok((a, b?)))) else { continue };
             (is_placed[a], is_placed[b]) = (true, true);
             join(&mut parents, a, b);
         }
@@ -44,7 +45,7 @@ impl Standoff {
             let next = numbers.len();
             *numbers.entry(root(&mut parents, at)).or_insert(next)
         };
-        Ok((0..members.len()).map(number).collect())
+        (0..members.len()).map(number).collect()
     }
 }
 

@@ -8,9 +8,18 @@ use ncdre_document::{Document, Entity};
 /// Starts the id that we write for an entity with none of its own.
 pub const OWN_ID: &str = "ncdre:";
 
+/// Whether this is tmVar's id for a gene variant, which is a bag of attributes between semicolons.
+pub fn is_variant(id: &str) -> bool {
+    const KEYS: [&str; 5] = ["tmVar:", "RS#:", "HGVS:", "VariantGroup:", "CorrespondingGene:"];
+    id.split(';').any(|attribute| KEYS.iter().any(|key| attribute.trim().starts_with(key)))
+}
+
 /// "D1|D2" and "D1,D2" name two entities, while the variant "c|SUB|G|12|A" is one, and "-1" none.
 /// What a relation names `whole` is one entity too.
 pub fn split_ids<'a>(ids: &'a str, whole: &HashSet<&str>) -> Vec<&'a str> {
+    if is_variant(ids) {
+        return vec![ids.trim()];
+    }
     let ids = ids.split(',').flat_map(|id| {
         let parts: Vec<_> = id.split(['|', ';']).collect();
         if !whole.contains(id) && parts.iter().all(|part| part.contains(char::is_numeric)) {

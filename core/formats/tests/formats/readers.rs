@@ -2,42 +2,21 @@
 
 use std::io::{self, Read};
 
-use ncdre_document::{Document, Entity, Span, Status};
+use ncdre_document::{Entity, Span, Status};
 use ncdre_formats::{self as formats, brat};
 use serde_json::json;
 
 use crate::support::{read_documents, read_records, texts};
-
-#[track_caller]
-fn error(contents: impl AsRef<[u8]>) -> String {
-    read_records(contents).into_iter().find_map(Result::err).expect("it should be refused")
-}
-
-/// Each entity's mentions, then each fact.
-fn summary(document: &Document) -> Vec<String> {
-    let entities =
-        document.entities().iter().map(|entity| texts(&entity.mentions, document).join("+"));
-    let facts = document
-        .facts
-        .iter()
-        .map(|fact| format!("{} {} {}", fact.head, fact.relation.id, fact.tail));
-    entities.chain(facts).collect()
-}
+use crate::{assert_says, error, read_with_notices, said, summary};
 
 #[test]
 fn bad_json_lines_name_the_line_and_the_cause() {
     let with_mention =
         |span| format!(r#"{{"text": "é b", "entities": [{{"type": "X", "mentions": [{span}]}}]}}"#);
     for (line, cause) in [
-        (r#"{"body": "a"}"#.to_owned(), "missing field `text`"),
+        (r#"{"size": 1}"#.to_owned(), r#"the field "text" is missing"#),
         (r#"{"text": "a"#.to_owned(), "EOF"),
-        (
-            r#"{"text": "a", "relations": [{"head": 0, "tail": 1, "relation": "r"}]}"#.to_owned(),
-            "names entity 0",
-        ),
-        (with_mention(""), "has no mention"),
         (with_mention(r#"{"start": 2, "end": 9}"#), "not within the text"),
-        (with_mention(r#"{"start": 1, "end": 2}"#), "holds no text"),
         (with_mention(r#"{"start": 0, "end": 3, "text": "é"}"#), "offsets count code points"),
     ] {
         let message = error(format!("\n\n{line}"));
@@ -62,8 +41,9 @@ fn docred_becomes_running_text_with_its_mentions_in_order() {
     );
     assert_eq!((document.done, &document.facts[0].evidence[..]), (true, &[0, 1][..]));
 
-    let message = error(json.replace("[7, 8]", "[7, 80]"));
-    assert_eq!(message, r#"line 1, document 1: "T": sentence 0 has no words at 7..80"#);
+    let (documents, notices) = read_with_notices(json.replace("[7, 8]", "[7, 80]"));
+    assert_eq!(summary(&documents[0]), ["Ada+Ada"]);
+    assert_says(&notices, "sentence 0 has no words at 7..80");
 }
 
 const PUBTATOR: &str = "7|t|Zélarin and gout
@@ -104,23 +84,19 @@ fn pubtator_groups_mentions_by_id_and_else_by_spelling() {
 }
 
 #[test]
-fn a_bad_pubtator_document_is_named_and_the_next_is_read() {
-    for (from, to, message) in [
-        ("\t12\t16", "\t13\t17", r#"line 1: "7": the span 13..17 holds "out ", not "gout""#),
-        (
-            "Treat\tC1",
-            "Treat\tC9",
-            r#"line 1: "7": a relation names "C9", which no mention has as its id"#,
-        ),
-        (
-            "7\tBind\tC1\tC1",
-            "7\tBind",
-            "line 10: this is no title, abstract, mention or relation: fields need tabs between them",
-        ),
+fn a_bad_pubtator_line_costs_itself_and_wrong_offsets_cost_their_document() {
+    for (from, to, cause) in [
+        ("\t12\t16", "\t13\t17", r#"the span 13..17 holds "out ", not "gout""#),
+        ("Treat\tC1", "Treat\tC9", r#"a relation names "C9", which no mention has as its id"#),
+        ("7\tBind\tC1\tC1", "7 Bind C1 C1", "fields need tabs between them"),
     ] {
-        let records = read_records(PUBTATOR.replace(from, to) + PUBTATOR);
-        assert_eq!(records, [Err(message.to_owned()), Ok(read_documents(PUBTATOR).remove(0))]);
+        let (documents, notices) = read_with_notices(PUBTATOR.replace(from, to));
+        assert_eq!(summary(&documents[0]).len(), 6);
+        assert_says(&notices, cause);
     }
+    let records = read_records(PUBTATOR.replace("|t|", "|t|On ") + PUBTATOR);
+    assert_says(records[0].as_ref().unwrap_err(), r#"line 1: "7": the span 0..7 holds "On Zéla""#);
+    assert_eq!(records[1..], [Ok(read_documents(PUBTATOR).remove(0))]);
 }
 
 #[test]
@@ -144,9 +120,7 @@ fn bioc_offsets_may_count_bytes_or_code_points() {
     let reversed = as_xml([8, 8, 7, 19]).replace(r#"refid="b""#, r#"refid="b" role="Arg2""#);
     assert_eq!(summary(&read_documents(reversed)[0])[2], "0 Treat 1");
     assert_eq!(&read_documents(as_xml([0, 0, 7, 11]))[0], document);
-    assert!(
-        error(as_xml([8, 9, 7, 19])).starts_with("line 2, document 1: \"7\": the span 9..16 holds")
-    );
+    assert_says(&error(as_xml([8, 9, 7, 18])), "line 2, document 1: \"7\": the span 9..16 holds");
     assert!(error(as_xml([8, 8, 7, 19]).replace("</collection>", "")).contains("ends before"));
     assert!(error(as_xml([usize::MAX, 8, 7, 19])).contains("over the limit"));
 }
@@ -158,13 +132,15 @@ fn brat_joins_linked_mentions_and_then_equal_ones() {
         T5\tPER 43 46;47 51\tAda Berg\n*\tAlias T1 T2\nR1\tsaw Arg1:T2 Arg2:T3\t\nR2\tsaw Arg2:T4 Arg1:T5\n\
         A1\tNegated T1\n#1\tAnnotatorNotes T1\tcheck\n";
     let expected = ["Ada Berg+Berg+Ada\nBerg", "Oslo+Oslo", "0 saw 1"];
-    assert_eq!(summary(&brat::read("a", text, annotations).unwrap()), expected);
+    assert_eq!(summary(&brat::read("a", text, annotations, true).unwrap().document), expected);
     let on_windows =
-        brat::read("a", &text.replace('\n', "\r\n"), &annotations.replace('\n', "\r\n"));
-    assert_eq!(summary(&on_windows.unwrap()), expected.map(|line| line.replace('\n', "\r\n")));
-    let message =
-        brat::read("a", text, &annotations.replace("T3\t", "T3 ")).unwrap_err().to_string();
-    assert!(message.starts_with("line 3: this is no brat annotation"), "{message}");
+        brat::read("a", &text.replace('\n', "\r\n"), &annotations.replace('\n', "\r\n"), true);
+    assert_eq!(
+        summary(&on_windows.unwrap().document),
+        expected.map(|line| line.replace('\n', "\r\n"))
+    );
+    let damaged = brat::read("a", text, &annotations.replace("T3\t", "T3 "), true).unwrap();
+    assert_says(&said(&damaged.notices), "line 3 is no brat annotation");
 }
 
 #[test]
@@ -203,7 +179,7 @@ fn a_data_line_gives_its_entities_once_and_only_its_related_pairs() {
         pair("1:NR:2", "D2", 6)
     );
     assert_eq!(summary(&read_documents(&line)[0]), ["Z+Z", "gout", "skin", "0 CID 1"]);
-    assert_eq!(error(line.replace("\t6\t7", "\t6\t70")), "line 1: the text has no words at 6..70");
+    assert_says(&read_with_notices(line.replace("\t6\t7", "\t6\t70")).1, "no words at 6..70");
 }
 
 #[test]
@@ -236,7 +212,9 @@ fn every_collection_of_a_list_is_read_and_a_lossy_export_is_refused() {
 #[test]
 fn brat_offsets_may_count_a_byte_order_mark() {
     assert_eq!(
-        summary(&brat::read("a", "Ada Berg left.", "T1\tPER 1 9\tAda Berg").unwrap()),
+        summary(
+            &brat::read("a", "Ada Berg left.", "T1\tPER 1 9\tAda Berg", true).unwrap().document
+        ),
         ["Ada Berg"]
     );
 }
@@ -249,7 +227,7 @@ fn one_bad_document_in_a_list_costs_only_itself() {
         .map(|record| record.map_or_else(|error| error, |document| document.text));
     let starts = [
         "a",
-        "line 2, document 2: invalid type",
+        "line 2, document 2: the field",
         "line 3, document 3: this is not UTF-8",
         "b",
         "line 4: the file ends before",
@@ -277,8 +255,9 @@ fn what_is_not_text_is_named() {
 
 #[test]
 fn endless_input_gives_its_first_documents_and_endless_text_is_refused() {
-    let endless =
-        |start: &'static str| formats::read("", start.as_bytes().chain(io::repeat(b' ')), None);
+    let endless = |start: &'static str| {
+        formats::read("", start.as_bytes().chain(io::repeat(b' ')), &Default::default())
+    };
     for start in [
         "{\"text\": \"a\"}\n",
         "[{\"text\": \"a\"},",
@@ -286,7 +265,7 @@ fn endless_input_gives_its_first_documents_and_endless_text_is_refused() {
         "<collection><document><passage><text>a</text></passage></document>",
         "1|t|a\n1|a|\n\n2|t|b\n",
     ] {
-        assert_eq!(endless(start).next().unwrap().unwrap().1.text, "a");
+        assert_eq!(endless(start).next().unwrap().unwrap().document.text, "a");
     }
     assert!(endless("a").next().unwrap().unwrap_err().cause.contains("over the limit"));
 }

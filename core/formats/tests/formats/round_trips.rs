@@ -1,11 +1,24 @@
 //! Seeded awkward documents through each format and back.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use ncdre_document::{Clue, Document, Entity, Fact, Relation, Span, Status};
+use ncdre_document::{Clue, Document, Entity, Fact, Field, Relation, Span, Status};
 use ncdre_formats::{Format, Writer, brat};
 
 use crate::support::{awkward_text, read_documents};
+use crate::{assert_says, said};
+
+const ANNOTATION_FORMATS: [Format; 6] = [
+    Format::Docred,
+    Format::Pubtator,
+    Format::BiocXml,
+    Format::BiocJson,
+    Format::LabelStudio,
+    Format::Brat,
+];
+/// Names that some format cannot hold as they are, and that must stay apart.
+const AWKWARD_NAMES: [&str; 9] =
+    ["出生", "死亡", "a b", "a_b", "a|b", "a\tb", "a_x0020_b", "alias", "a [b]"];
 
 /// Mentions overlap, run over line breaks and are spelt alike; ids repeat and hold separators.
 fn annotated(seed: u64) -> Document {
@@ -31,6 +44,9 @@ fn annotated(seed: u64) -> Document {
     let keys: BTreeSet<_> =
         (0..6).map(|_| (random.usize(..5), random.usize(..5), random.u8(..2))).collect();
     document.done = random.bool();
+    document.fields.extend(random.bool().then(|| Field::from_text("url", "x")));
+    // Some documents have no fact, and some have facts of only one status.
+    let keys = keys.into_iter().take(random.usize(..7));
     for (head, tail, relation) in keys {
         document.facts.push(Fact {
             passage: Some(document.sentences[0]),
@@ -53,12 +69,28 @@ fn annotated(seed: u64) -> Document {
 fn written(format: Format, documents: &[Document]) -> String {
     let mut writer = Writer::new(format);
     let body: String = documents.iter().map(|document| writer.document(document)).collect();
-    writer.opening() + &body + writer.closing()
+    writer.opening() + &body + &writer.closing()
 }
 
-/// Entities and facts in any order. A mention is where its visible characters are among the text's,
+fn read_back(format: Format, documents: &[Document]) -> Vec<Document> {
+    let through_brat = |it: &Document| {
+        brat::read(&it.id, &it.text, &Writer::new(format).document(it), false).unwrap().document
+    };
+    match format {
+        Format::Brat => documents.iter().map(through_brat).collect(),
+        _ => read_documents(written(format, documents)),
+    }
+}
+
+fn notices(format: Format, document: &Document) -> String {
+    let mut writer = Writer::new(format);
+    writer.document(document);
+    said(&writer.notices)
+}
+
+/// Entities, and facts with their status, in any order. A mention is where its visible characters are among the text's,
 /// since formats may change white space.
-fn essence(document: &Document) -> (BTreeSet<String>, BTreeSet<String>) {
+fn essence(document: &Document) -> (BTreeSet<String>, BTreeMap<String, Status>) {
     let place =
         |offset: usize| document.text[..offset].chars().filter(|c| !c.is_whitespace()).count();
     let entity = |entity: &Entity| {
@@ -69,7 +101,9 @@ fn essence(document: &Document) -> (BTreeSet<String>, BTreeSet<String>) {
     let entities: Vec<_> = document.entities().iter().map(entity).collect();
     let facts = document.facts.iter().filter(|fact| fact.status != Status::Rejected);
     let facts = facts
-        .map(|fact| format!("{} {} {}", entities[fact.head], fact.relation.id, entities[fact.tail]))
+        .map(|it| {
+            (format!("{} {} {}", entities[it.head], it.relation.id, entities[it.tail]), it.status)
+        })
         .collect();
     (entities.into_iter().collect(), facts)
 }
@@ -81,28 +115,15 @@ fn json_lines_keep_everything() {
 }
 
 #[test]
-fn every_annotation_format_keeps_entities_and_facts() {
+fn every_annotation_format_keeps_entities_facts_status_and_done() {
     let documents: Vec<_> = (0..300).map(annotated).collect();
-    for format in [
-        Format::Docred,
-        Format::Pubtator,
-        Format::BiocXml,
-        Format::BiocJson,
-        Format::LabelStudio,
-        Format::Brat,
-    ] {
-        let through_brat = |it: &Document| {
-            brat::read(&it.id, &it.text, &Writer::new(format).document(it)).unwrap()
-        };
-        let read = match format {
-            Format::Brat => documents.iter().map(through_brat).collect(),
-            _ => read_documents(written(format, &documents)),
-        };
+    for format in ANNOTATION_FORMATS {
+        let read = read_back(format, &documents);
         assert_eq!(read.len(), documents.len());
         for (read, given) in read.iter().zip(&documents) {
             assert_eq!(
-                (&read.id, essence(read)),
-                (&given.id, essence(given)),
+                (&read.id, read.done, essence(read)),
+                (&given.id, given.done, essence(given)),
                 "{format:?}: {:?}",
                 given.text
             );
@@ -121,18 +142,59 @@ fn every_annotation_format_keeps_entities_and_facts() {
 }
 
 #[test]
-fn bioc_and_label_studio_tell_predictions_from_finished_work() {
-    for format in [Format::BiocXml, Format::BiocJson, Format::LabelStudio] {
-        for (done, status) in [(true, Status::Confirmed), (false, Status::Predicted)] {
-            let mut document = Document { done, ..annotated(1) };
-            document.facts.iter_mut().for_each(|fact| fact.status = status);
-            let read = read_documents(written(format, &[document])).remove(0);
-            assert_eq!(
-                (read.done, read.facts[0].status, &read.facts[0].relation.label[..]),
-                (done, status, "<a & b>")
-            );
+fn whatever_does_not_come_back_is_reported() {
+    for (seed, format) in (0..600).zip(ANNOTATION_FORMATS.into_iter().cycle()) {
+        let mut given = annotated(seed);
+        if seed % 7 == 0 {
+            (given.entities, given.facts) = (Some(Vec::new()), Vec::new());
+        }
+        let (read, said) = (read_back(format, &[given.clone()]).remove(0), notices(format, &given));
+        let scores = |it: &Document| it.standing_facts().filter_map(|fact| fact.score).count();
+        let ids = |it: &Document| it.entities().iter().filter(|entity| entity.id.is_some()).count();
+        let rejected = given.facts.len() - read.facts.len();
+        assert!(given.done || !read.done, "{format:?} {seed}");
+        for (is_lost, notice) in [
+            (read.done != given.done, "marked done"),
+            (rejected > 0, &format!("left out {rejected} rejected fact")),
+            (read.fields != given.fields, "other field"),
+            (scores(&read) != scores(&given), "score"),
+            (ids(&read) != ids(&given), "entity id"),
+        ] {
+            assert_eq!(said.contains(notice), is_lost, "{format:?} {seed} {notice}: {said}");
+        }
+        if read.text.trim_end() != given.text.trim_end() {
+            assert_says(&said, "white space");
         }
     }
+}
+
+#[test]
+fn names_and_ids_never_collide() {
+    let rename = |(seed, name): (u64, &str)| {
+        let mut document = Document { id: name.to_owned(), ..annotated(seed) };
+        document.entities.iter_mut().flatten().for_each(|entity| entity.kind = name.to_owned());
+        document.facts = AWKWARD_NAMES.map(|id| Fact::confirmed(0, 1, Relation::named(id))).into();
+        document
+    };
+    let documents: Vec<_> = (0..).zip(AWKWARD_NAMES).map(rename).collect();
+    for format in ANNOTATION_FORMATS {
+        for (read, given) in read_back(format, &documents).iter().zip(&documents) {
+            assert_eq!((&read.id, essence(read)), (&given.id, essence(given)), "{format:?}");
+        }
+    }
+}
+
+#[test]
+fn a_report_shows_each_fact_once_unless_all_are_asked_for() {
+    let mut document = annotated(1);
+    document.facts =
+        [[0, 1], [1, 0]].map(|[a, b]| Fact::confirmed(a, b, Relation::named("P26"))).into();
+    let shown = |shows_all_facts| {
+        let mut writer = Writer::new(Format::Html);
+        writer.shows_all_facts = shows_all_facts;
+        writer.document(&document).matches("<details>").count()
+    };
+    assert_eq!([false, true].map(shown), [1, 2]);
 }
 
 #[test]

@@ -1,0 +1,66 @@
+//! Tells an earlier output, which may be replaced, from a file that could not be made again.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use ncdre_formats::{self as formats, Format, FormatInfo, ReadOptions, Writer};
+
+use crate::table;
+
+const ADVICE: &str = "name another file, or give --force";
+/// How the outputs of `explain` start, apart from the one for a terminal.
+const EXPLANATION_STARTS: [&str; 3] = [
+    "{\"head\":",
+    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=",
+    "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\"><title>",
+];
+
+/// Fails if the file at `path` is read-only, holds a person's decisions or is a source text.
+pub fn check(path: &Path) -> Result<()> {
+    let Ok(file) = fs::metadata(path) else { return Ok(()) };
+    ensure!(!file.permissions().readonly(), "it is read-only; --force replaces it");
+    let start = formats::read_start(File::open(path)?);
+    if start.as_deref().is_ok_and(is_report) {
+        return Ok(());
+    }
+    let name = path.to_string_lossy();
+    let is_json = FormatInfo::of_file(&name).is_some_and(|it| it.output == Some(Format::JsonLines));
+    // A JSON file with no object in it has no document to lose.
+    if is_json && start.is_ok_and(|start| !start.contains('{')) {
+        return Ok(());
+    }
+    // An annotation format cannot say that a model looked for entities and found none. So one
+    // document with predictions shows that the file is a result.
+    let (mut has_bare_text, mut has_predictions) = (false, false);
+    for record in formats::read(&name, File::open(path)?, &ReadOptions::default()) {
+        match record.map(|parsed| parsed.document) {
+            Ok(document) => {
+                ensure!(!document.holds_decisions(), "it holds a person's decisions: {ADVICE}");
+                has_bare_text |= document.entities.is_none() && !document.text.trim().is_empty();
+                has_predictions |= document.entities.is_some();
+            }
+            Err(_) => has_bare_text = true,
+        }
+    }
+    ensure!(has_predictions || !has_bare_text, "it may hold a source text: {ADVICE}");
+    Ok(())
+}
+
+/// Whether `start` is that of one of our outputs that hold no documents.
+fn is_report(start: &str) -> bool {
+    let first_line = |text: &str| text.lines().next().unwrap_or_default().trim_end().to_owned();
+    let start = start.trim_start_matches('\u{feff}');
+    let is_ours = |format| {
+        let writer = Writer::new(format);
+        let empty = writer.opening() + &writer.closing();
+        let mut lines = start.lines();
+        empty.lines().take(2).all(|ours| lines.next().is_some_and(|line| line.starts_with(ours)))
+    };
+    let is_explanation = EXPLANATION_STARTS.iter().any(|it| start.starts_with(it))
+        || (first_line(start).contains(" → ")
+            && (start.contains("\n> ") || start.lines().count() == 2));
+    is_explanation
+        || table::is_table(start)
+        || [Format::Csv, Format::Html, Format::Graphml].into_iter().any(is_ours)
+}

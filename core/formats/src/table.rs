@@ -1,0 +1,166 @@
+//! Reads CSV and TSV, with a document in each row.
+
+use csv::{ByteRecord, ReaderBuilder};
+use ncdre_document::{Document, Field};
+
+use crate::fields::{self, Candidate, Chooser};
+use crate::input::{HEAD_BYTES, Input};
+use crate::notices::Notices;
+use crate::record::{Parsed, Place, ReadError, Records};
+
+const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// How many rows are looked at to tell the delimiter and the text's column.
+const SAMPLED_ROWS: usize = 50;
+
+/// The start of a file, split at one delimiter.
+struct Sample {
+    delimiter: u8,
+    /// How many rows stand above the headings, such as a title.
+    skipped: usize,
+    headings: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+/// What each column of a table is for.
+struct Columns {
+    headings: Vec<String>,
+    text: usize,
+    id: Option<usize>,
+    /// What is to be said about each document, if the text's column was guessed.
+    notices: Notices,
+}
+
+impl Sample {
+    fn new(head: &[u8], delimiter: u8) -> Self {
+        let cells = |row: ByteRecord| {
+            Vec::from_iter(row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()))
+        };
+        let rows = reader(delimiter).from_reader(head).into_byte_records().map_while(Result::ok);
+        let mut rows: Vec<_> = rows.take(SAMPLED_ROWS).map(cells).collect();
+        if head.len() >= HEAD_BYTES && (3..SAMPLED_ROWS).contains(&rows.len()) {
+            // The last row may be cut short.
+            rows.pop();
+        }
+        let is_wide = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).count() > 1;
+        let names_columns = |&at: &usize| {
+            let first_is_heading = matches!(&rows[0][..], [.., last] if fields::is_text_name(last));
+            !first_is_heading && !rows[at].iter().any(|cell| fields::is_prose(cell))
+        };
+        let skipped = rows.iter().position(is_wide).filter(names_columns).unwrap_or(0);
+        let mut rows = rows.into_iter().skip(skipped);
+        let headings = rows.next().unwrap_or_default();
+        Self { delimiter, skipped, headings, rows: rows.collect() }
+    }
+
+    /// The split that gives the most rows as wide as their headings.
+    fn best(head: &[u8]) -> Self {
+        let samples = DELIMITERS.into_iter().rev().map(|delimiter| Self::new(head, delimiter));
+        let best = samples.max_by_key(|it| {
+            let fitting = it.rows.iter().filter(|row| row.len() == it.headings.len()).count();
+            (it.headings.len() > 1, fitting, it.headings.len())
+        });
+        best.expect("there are delimiters")
+    }
+
+    fn candidates(&self) -> Vec<Candidate<'_>> {
+        let holds_prose = |column: usize| {
+            self.rows.iter().filter_map(|row| row.get(column)).any(|cell| fields::is_prose(cell))
+        };
+        let named = self.headings.iter().enumerate();
+        named
+            .map(|(at, name)| Candidate { name: name.trim(), holds_prose: holds_prose(at) })
+            .collect()
+    }
+
+    fn columns(&self, chooser: &mut Chooser) -> Result<Columns, String> {
+        let (candidates, mut notices) = (self.candidates(), Notices::default());
+        let names: Vec<_> = candidates.iter().map(|column| column.name).collect();
+        if names.starts_with(&crate::csv::HEADINGS) && chooser.options.text_field.is_none() {
+            return Err("this is a table of facts, which cannot be read: it lacks the texts".into());
+        }
+        let text = chooser.text(&candidates, &mut notices)?;
+        if chooser.options.text_field.is_none() && fields::is_prose(names[text]) {
+            return Err("the first row must name the columns, such as id,text".to_owned());
+        }
+        let heading = |(at, name): (usize, &&str)| match *name {
+            "" => format!("column {}", at + 1),
+            name => name.to_owned(),
+        };
+        let headings = names.iter().enumerate().map(heading).collect();
+        Ok(Columns { headings, text, id: chooser.id(&names)?, notices })
+    }
+}
+
+/// Whether a file with no telling name is a table: it has headings, and rows as wide as they are.
+pub fn is_table(head: &[u8]) -> bool {
+    let sample = Sample::best(head);
+    let Sample { skipped, headings, rows, .. } = &sample;
+    // In prose, a space follows a comma.
+    let is_name = |cell: &String| !cell.starts_with(' ') && !fields::is_prose(cell);
+    let fitting = rows.iter().filter(|row| row.len() == headings.len()).count();
+    let names_text = headings.iter().any(|name| fields::is_text_name(name));
+    let has_prose = sample.candidates().iter().any(|column| column.holds_prose);
+    (*skipped == 0 && headings.len() > 1 && headings.iter().all(is_name) && fitting > 0)
+        && (names_text || (fitting == rows.len() && headings.len() > 2 && has_prose))
+}
+
+pub fn read<'a>(
+    mut input: Input<'a>,
+    delimiter: Option<u8>,
+    mut chooser: Chooser,
+) -> Result<Records<'a>, ReadError> {
+    let head = input.head()?;
+    let sample = delimiter.map_or_else(|| Sample::best(head), |it| Sample::new(head, it));
+    if sample.rows.is_empty() && !sample.headings.iter().any(|cell| fields::is_prose(cell)) {
+        return Ok(Box::new(std::iter::empty()));
+    }
+    let columns = sample.columns(&mut chooser).map_err(|cause| Place::default().error(cause))?;
+    let undecodable = input.undecodable();
+    let mut reader = reader(sample.delimiter).from_reader(input);
+    let (mut row, mut rows_read) = (ByteRecord::new(), 0_usize);
+    Ok(Box::new(std::iter::from_fn(move || {
+        loop {
+            reader.get_mut().start_record();
+            match reader.read_byte_record(&mut row) {
+                Ok(true) => rows_read += 1,
+                Ok(false) => return None,
+                Err(error) => return Some(Err(reader.get_ref().place().error(error))),
+            }
+            let number = rows_read.saturating_sub(sample.skipped + 1);
+            if number == 0 || row.as_slice().trim_ascii().is_empty() {
+                continue;
+            }
+            let line = row.position().map(|position| position.line() as usize);
+            let cells: Result<Vec<_>, _> = row.iter().map(str::from_utf8).collect();
+            let parsed = (cells.map_err(|_| undecodable.clone()))
+                .and_then(|cells| columns.document(&cells, chooser.default_id(number)));
+            return Some(Place { line, document: Some(number) }.record(parsed));
+        }
+    })))
+}
+
+impl Columns {
+    fn document(&self, cells: &[&str], default_id: String) -> Result<Parsed, String> {
+        let Self { headings, text, id, notices } = self;
+        if cells.len() <= *text || cells.iter().skip(headings.len()).any(|it| !it.is_empty()) {
+            return Err(format!(
+                "the row has {} cells for {} headings: a cell that holds the delimiter needs quotes",
+                cells.len(),
+                headings.len()
+            ));
+        }
+        let cell = |column: usize| cells.get(column).copied().unwrap_or_default();
+        let given_id = id.map(cell).map(str::trim).filter(|id| !id.is_empty());
+        let document = Document::new(given_id.map_or(default_id, String::from), cell(*text));
+        let mut document = document.map_err(|error| error.to_string())?;
+        let others = (0..headings.len()).filter(|column| column != text && Some(*column) != *id);
+        document.fields = others.map(|at| Field::from_text(&headings[at], cell(at))).collect();
+        Ok(Parsed::new(document, notices.clone()))
+    }
+}
+
+fn reader(delimiter: u8) -> ReaderBuilder {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    builder
+}
