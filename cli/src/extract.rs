@@ -45,7 +45,7 @@ struct Job {
 enum Work {
     Unreadable(anyhow::Error),
     /// The result that an earlier run left in the journal.
-    Resumed(Outcome),
+    Resumed(Box<Outcome>),
     Running {
         pending: Pending,
         /// The start of an error message, which names the document.
@@ -90,7 +90,7 @@ pub fn run(args: &ExtractArgs) -> Result<()> {
         corpus.notices.merge(notices, &place);
         let result = match work {
             Work::Unreadable(error) => Err(error),
-            Work::Resumed(outcome) => Ok(outcome),
+            Work::Resumed(outcome) => Ok(*outcome),
             Work::Running { pending, context, checksum } => {
                 let result = pending.wait_for_outcome();
                 if let Some((recorder, checksum)) = recorder.as_mut().zip(checksum) {

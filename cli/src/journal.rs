@@ -21,7 +21,7 @@ pub struct Replay {
 }
 
 pub enum Entry {
-    Done(Outcome),
+    Done(Box<Outcome>),
     /// It failed before. It runs again for the message, and has its line already.
     Refused,
     /// Its line is still to be written, with this checksum of its input.
@@ -95,8 +95,8 @@ fn line_checksum(input_checksum: u32, result: &str) -> u32 {
     hasher.finalize()
 }
 
-fn read_outcome(result: &str) -> Option<Outcome> {
+fn read_outcome(result: &str) -> Option<Box<Outcome>> {
     let (distant_pairs, json) = result.split_once(' ')?;
     let document = json::read_document(json, OffsetUnit::CodePoints).ok()?;
-    Some(Outcome { document, distant_pairs: distant_pairs.parse().ok()? })
+    Some(Box::new(Outcome { document, distant_pairs: distant_pairs.parse().ok()? }))
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use ncdre_formats::{self as formats, Format, FormatInfo, ReadOptions, Writer};
+use ncdre_formats::{self as formats, Format, FormatInfo, Parsed, ReadOptions, Writer};
 
 use crate::table;
 
@@ -16,34 +16,34 @@ const EXPLANATION_STARTS: [&str; 3] = [
     "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\"><title>",
 ];
 
-/// Fails if the file at `path` is read-only, holds a person's decisions or is a source text.
+/// Our JSON Lines has the first of these, and each other format that has room has the second.
+const OUR_MARKS: [&str; 2] = [r#"","sentences":["#, "ncdre"];
+
+/// Fails if the file at `path` is read-only, holds a person's decisions or may be a source text.
 pub fn check(path: &Path) -> Result<()> {
     let Ok(file) = fs::metadata(path) else { return Ok(()) };
-    ensure!(!file.permissions().readonly(), "it is read-only; --force replaces it");
-    let start = formats::read_start(File::open(path)?);
-    if start.as_deref().is_ok_and(is_report) {
-        return Ok(());
-    }
+    ensure!(!file.permissions().readonly(), "it is read-only: {ADVICE}");
     let name = path.to_string_lossy();
     let is_json = FormatInfo::of_file(&name).is_some_and(|it| it.output == Some(Format::JsonLines));
+    let start = formats::read_start(File::open(path)?).ok();
     // A JSON file with no object in it has no document to lose.
-    if is_json && start.is_ok_and(|start| !start.contains('{')) {
+    if start.as_ref().is_some_and(|start| is_report(start) || (is_json && !start.contains('{'))) {
         return Ok(());
     }
-    // An annotation format cannot say that a model looked for entities and found none. So one
-    // document with predictions shows that the file is a result.
-    let (mut has_bare_text, mut has_predictions) = (false, false);
+    let is_ours = start.is_some_and(|start| OUR_MARKS.iter().any(|mark| start.contains(mark)));
+    // Most formats cannot say that a model found nothing in a text. So one document that a model
+    // has read shows that the whole file is a result.
+    let (mut has_text, mut is_result) = (false, false);
     for record in formats::read(&name, File::open(path)?, &ReadOptions::default()) {
-        match record.map(|parsed| parsed.document) {
-            Ok(document) => {
-                ensure!(!document.holds_decisions(), "it holds a person's decisions: {ADVICE}");
-                has_bare_text |= document.entities.is_none() && !document.text.trim().is_empty();
-                has_predictions |= document.entities.is_some();
-            }
-            Err(_) => has_bare_text = true,
-        }
+        let Ok(Parsed { document, .. }) = record else {
+            has_text = true;
+            continue;
+        };
+        ensure!(!document.holds_decisions(), "it holds a person's decisions: {ADVICE}");
+        has_text |= !document.text.trim().is_empty();
+        is_result |= !document.facts.is_empty() || (is_ours && document.entities.is_some());
     }
-    ensure!(has_predictions || !has_bare_text, "it may hold a source text: {ADVICE}");
+    ensure!(is_result || !has_text, "it may hold a source text: {ADVICE}");
     Ok(())
 }
 

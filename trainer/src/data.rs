@@ -39,7 +39,6 @@ impl Corpus {
         // Entities are learnt from documents that are done. These judge no relation, so teach none.
         for document in documents.iter_mut().filter(|it| it.has_only_entity_labels()) {
             document.done = document.entities.is_some();
-            document.facts.clear();
         }
         ensure!(
             !documents.is_empty(),

@@ -12,7 +12,7 @@ impl Document {
 
     /// Whether a person marked the entities, and looked for no relation.
     pub fn has_only_entity_labels(&self) -> bool {
-        self.judged.as_ref().is_some_and(Vec::is_empty) && self.decisions().next().is_none()
+        self.judged.as_ref().is_some_and(Vec::is_empty) && self.facts.is_empty()
     }
 
     /// Whether any of the document is a person's work, which no model could make again.

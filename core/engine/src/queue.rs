@@ -105,6 +105,8 @@ fn extract(extractor: &AsyncExtractor, batch: &mut [Task]) -> Result<Vec<Outcome
         let distant_pairs = reading.distant_pairs();
         let mut document = reading.into_document();
         document.keep_decisions_of(&task.document);
+        // Relations have now been looked for, also in a document that marked only entities.
+        document.judged.take_if(|judged| judged.is_empty());
         Outcome { document, distant_pairs }
     };
     Ok(readings.into_iter().zip(&*batch).map(outcome).collect())

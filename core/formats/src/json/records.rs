@@ -161,9 +161,9 @@ fn dialect_of(object: &Object, chooser: &Chooser) -> Result<Dialect, String> {
         let inner = first_item(key).and_then(|item| item.strip_prefix('['));
         inner.is_some_and(|inner| inner.trim_start().starts_with(|c: char| c.is_ascii_digit()))
     };
-    let lists_with = |key, inner| {
+    let lists_with = |key, inner: [&str; 2]| {
         let first = |item| Object::deserialize(&mut serde_json::Deserializer::from_str(item)).ok();
-        first_item(key).and_then(first).is_some_and(|first| first.has(inner))
+        first_item(key).and_then(first).is_some_and(|first| inner.iter().all(|key| first.has(key)))
     };
     Ok(if object.has("vertexSet") || (holds("sents", '[') && !has_text) {
         Dialect::Docred
@@ -175,15 +175,17 @@ fn dialect_of(object: &Object, chooser: &Chooser) -> Result<Dialect, String> {
         );
     } else if object.get("data").is_some_and(|data| data.starts_with('{')) && !has_text {
         Dialect::LabelStudio
-    } else if lists_with("entities", "start_offset") || lists_triples("entities") {
+    } else if lists_with("entities", ["start_offset", "label"]) || lists_triples("entities") {
         Dialect::Doccano
     } else if object.has("entities") {
         Dialect::Ncdre
     } else if lists_triples("label") || lists_triples("labels") {
         Dialect::Doccano
-    } else if lists_with("spans", "start") || (object.has("answer") && lists("spans", ']')) {
+    } else if lists_with("spans", ["start", "label"])
+        || (object.has("answer") && lists("spans", ']'))
+    {
         Dialect::Prodigy
-    } else if lists_with("ents", "label") {
+    } else if lists_with("ents", ["start", "label"]) {
         Dialect::Spacy
     } else {
         Dialect::Ncdre
