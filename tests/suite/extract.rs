@@ -239,7 +239,7 @@ fn a_failed_run_loses_no_file() {
         ("latin1.txt", "not UTF-8"),
         ("kept.txt", "also an input"),
     ] {
-        folder.ncdre(&["extract", input, "-o", "kept.txt"]).failed_with(message);
+        folder.ncdre(&["extract", input, "-o", "kept.txt", "--force"]).failed_with(message);
         assert_eq!(folder.read("kept.txt"), BORN.as_bytes());
     }
 }

@@ -82,11 +82,7 @@ impl Sample {
         if chooser.options.text_field.is_none() && fields::is_prose(names[text]) {
             return Err("the first row must name the columns, such as id,text".to_owned());
         }
-        let heading = |(at, name): (usize, &&str)| match *name {
-            "" => format!("column {}", at + 1),
-            name => name.to_owned(),
-        };
-        let headings = names.iter().enumerate().map(heading).collect();
+        let headings = names.iter().map(|&name| name.to_owned()).collect();
         Ok(Columns { headings, text, id: chooser.id(&names)?, notices })
     }
 }
@@ -154,7 +150,12 @@ impl Columns {
         let document = Document::new(given_id.map_or(default_id, String::from), cell(*text));
         let mut document = document.map_err(|error| error.to_string())?;
         let others = (0..headings.len()).filter(|column| column != text && Some(*column) != *id);
-        document.fields = others.map(|at| Field::from_text(&headings[at], cell(at))).collect();
+        let field = |at: usize| match (&headings[at][..], cell(at).trim()) {
+            ("", "") => None,
+            ("", value) => Some(Field::from_text(format!("column {}", at + 1), value)),
+            (name, value) => Some(Field::from_text(name, value)),
+        };
+        document.fields = others.filter_map(field).collect();
         Ok(Parsed::new(document, notices.clone()))
     }
 }

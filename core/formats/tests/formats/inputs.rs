@@ -40,6 +40,7 @@ fn a_table_gives_a_document_for_each_row_however_it_was_saved() {
         ("a.txt", parted("\t")),
         ("a.tsv", parted("\t")),
         ("a.csv", parted(";")),
+        ("a.csv", table.replace("story\n", "story,\n").replace("Sport", " Sport")),
         ("a.csv", format!("\u{feff}{table},,\n\n")),
         ("a.csv", format!("Our stories,,\n,,\n{table}")),
         ("a.csv", format!("sep=;\n{}", parted(";"))),
