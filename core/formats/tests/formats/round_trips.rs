@@ -6,7 +6,7 @@ use ncdre_document::{Clue, Document, Entity, Fact, Field, Relation, Span, Status
 use ncdre_formats::{Format, Writer, brat};
 
 use crate::support::{awkward_text, read_documents};
-use crate::{assert_says, said};
+use crate::{assert_says, read_as, said};
 
 const ANNOTATION_FORMATS: [Format; 6] = [
     Format::Docred,
@@ -252,5 +252,32 @@ fn any_document_can_be_reported() {
             ],
             [facts; 3]
         );
+    }
+}
+
+#[test]
+fn a_damaged_file_gives_errors_or_sound_documents() {
+    const SCRAPS: [&str; 12] =
+        ["0", "9", "99999999999999999999", "-", " ", "\t", "\n", "é", "\"", "[", "_x", ";"];
+    let mut random = fastrand::Rng::with_seed(1);
+    for format in ANNOTATION_FORMATS.into_iter().chain([Format::JsonLines]) {
+        let given = annotated(3);
+        let whole: Vec<_> =
+            written(format, std::slice::from_ref(&given)).chars().map(String::from).collect();
+        for _ in 0..200 {
+            let mut damaged = whole.clone();
+            for _ in 0..random.usize(1..4) {
+                let at = random.usize(..damaged.len());
+                damaged[at] = random.choice(SCRAPS).unwrap().repeat(random.usize(..2));
+            }
+            let records = match format {
+                Format::Brat => vec![brat::read("a", &given.text, &damaged.concat(), true)],
+                _ => read_as("a", damaged.concat(), &Default::default()),
+            };
+            for parsed in records.into_iter().flatten() {
+                parsed.document.check().unwrap();
+                written(random.choice(ANNOTATION_FORMATS).unwrap(), &[parsed.document]);
+            }
+        }
     }
 }
