@@ -43,7 +43,7 @@ enum Task {
     Lint,
     /// Type-check the programs for Windows and for Arm macOS
     Platforms,
-    /// Renew the expected output in tests/golden, after a change that is meant to alter it
+    /// Renew the expected output in tests/golden and the page's JSON types, after a change to them
     Golden,
 }
 

@@ -70,6 +70,7 @@ pub fn cropped(document: &Document, sentences: Range<usize>) -> Document {
         done: document.done,
         judged: document.judged.clone(),
         ignored_pairs: ignored.into_iter().collect(),
+        fields: Vec::new(),
     };
     shift_spans(crop, |offset| offset - part.start)
 }
