@@ -179,7 +179,7 @@ pub struct EngineArgs {
 pub enum BackendChoice {
     /// A real GPU if there is one, else the CPU
     Auto,
-    /// Vulkan, Metal or DirectX 12, also on a software adapter
+    /// Vulkan or Metal, also on a software adapter
     Wgpu,
     Cpu,
 }

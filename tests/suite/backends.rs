@@ -217,3 +217,20 @@ fn passages_whose_pairs_take_unequal_rounds_share_a_batch() {
     assert_eq!(batched.len(), 3 * (25 * 24 + 3 * 2 + 20 * 19));
     assert_close("scores", &batched, &scores::<Cpu>(), 1e-4);
 }
+
+#[cfg(feature = "wgpu")]
+#[test]
+fn a_buffer_that_the_gpu_cannot_allocate_is_an_error_and_not_stale_numbers() {
+    use ncdre_kernels::backend::{Adapter, Gpu};
+    use ncdre_kernels::{SparseRows, floats, to_host};
+
+    let device = block_on(block_on(Adapter::find()).unwrap().open());
+    let first_row_of_product = |rows: usize| {
+        let column = floats::<Gpu, 2>(vec![2.0; rows], [rows, 1], &device);
+        let product = Gpu::project(column.clone(), column, None);
+        block_on(to_host(SparseRows::gather([0]).apply(product)))
+    };
+    // The product would take 14 GB, which is more than one binding may have.
+    assert!(first_row_of_product(60_000).is_err());
+    assert_eq!(first_row_of_product(3).unwrap(), [4.0; 3]);
+}

@@ -85,7 +85,7 @@ fn clean(text: &str) -> Document {
 fn sentences(text: &str) -> Vec<String> {
     let document = clean(text);
     let sentences = texts(&document.sentences, &document);
-    sentences.iter().map(|sentence| sentence.trim_end_matches('.').to_owned()).collect()
+    sentences.iter().map(|sentence| sentence.trim_end_matches(['.', ' ']).to_owned()).collect()
 }
 
 #[test]

@@ -77,7 +77,10 @@ fn sentences_are_disjoint_and_hold_every_name() {
 #[test]
 fn each_clean_word_leads_back_to_its_own_letters() {
     let letters = |text: &str| {
-        text.replace('ﬁ', "fi").replace("[1]", "").replace(|c: char| !c.is_ascii_alphanumeric(), "")
+        text.replace('ﬁ', "fi")
+            .replace("[1]", "")
+            .replace("&amp;", "")
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "")
     };
     for document in awkward_documents() {
         let prose = Prose::of(&document);

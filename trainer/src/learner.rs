@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use burn::prelude::*;
 use burn::tensor::backend::AutodiffBackend;
-use ncdre_kernels::{AdamKernels, Kernels};
+use ncdre_kernels::{AdamKernels, Kernels, check_device};
 use ncdre_model::weights::{self, Weights, flatten};
 use ncdre_model::{Error, ModelConfig};
 
@@ -92,12 +92,14 @@ impl<'a, B: Trainable> Learner<'a, B> {
         }
         ensure!(!sums.is_empty(), "none of the parameters that have a rate serves this objective");
         let norm = optimizer::norm(&sums);
+        check_device::<B::InnerBackend>(self.device)?;
         ensure!(
             loss.is_finite() && norm.is_finite(),
             "the loss is not finite at step {}; the last checkpoint is kept",
             self.state.step + 1
         );
         optimizer::step(&mut self.trained, &sums, (batches.len(), norm), (self.state.step, steps));
+        check_device::<B::InnerBackend>(self.device)?;
         self.state.step += 1;
         let (gradient_norm, seconds) =
             (norm / batches.len() as f64, started.elapsed().as_secs_f64());

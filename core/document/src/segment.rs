@@ -36,23 +36,27 @@ fn sentences_of_block(block: &str) -> Vec<Span> {
         Vec::from_iter(found.iter().map(|it| Span::new(it.start_byte, it.end_byte)));
     let uses_capitals = !block.starts_with(char::is_lowercase);
     sentences.dedup_by(|next, sentence| {
-        let is_year =
-            |word: &&str| word.starts_with(['(', '[']) && !word.contains(char::is_alphabetic);
-        let mut words = block[next.start..].split_whitespace().skip_while(is_year);
-        let is_lower =
-            |word: &str| word.starts_with(char::is_lowercase) && !word.contains(char::is_uppercase);
-        let first = words.next().unwrap_or_default();
-        // In "Comp. Sci. at Yale", "Sci." is no sentence: it is short, and lower case follows.
-        let is_abbreviation = first.len() <= 6
-            && next.of(block).trim() == first
-            && words.next().is_some_and(is_lower);
-        let continues = uses_capitals && (is_lower(first) || is_abbreviation);
+        let continues =
+            uses_capitals && continues_in_lower_case(&block[next.start..], next.of(block));
         if continues {
             sentence.end = next.end;
         }
         continues
     });
     sentences
+}
+
+/// Whether `rest`, which starts with the supposed sentence `next`, goes on in lower case after any
+/// bracketed year, as in "(1999) showed", or after abbreviations that stand alone, as in "Sci. at Yale".
+fn continues_in_lower_case(rest: &str, next: &str) -> bool {
+    let is_year = |word: &str| word.starts_with(['(', '[']) && !word.contains(char::is_alphabetic);
+    let is_abbreviation = |word: &str| word.len() <= 6 && word.ends_with('.');
+    let is_passed =
+        |word: &&str| is_year(word) || (is_abbreviation(next.trim()) && is_abbreviation(word));
+    let first = rest.split_whitespace().take(4).find(|word| !is_passed(word));
+    first.is_some_and(|word| {
+        word.starts_with(char::is_lowercase) && !word.contains(char::is_uppercase)
+    })
 }
 
 /// Unicode words, with `'s` parted from its word as in DocRED, and a cut at each of the ascending

@@ -12,20 +12,22 @@ mod gpu;
 mod int8;
 mod ops;
 mod quantised;
+mod readback;
 mod sparse;
 #[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
 mod tile;
 #[cfg(feature = "autodiff")]
 mod train;
-mod transfer;
+mod upload;
 mod vector;
 
 pub use int8::{Int8Kernel, PackedInt8};
 pub use ops::{Kernels, MASKED};
 pub use quantised::QuantisedMatrix;
+pub use readback::{DeviceError, all_to_host, check_device, to_host};
 pub use sparse::SparseRows;
 #[cfg(all(feature = "autodiff", target_arch = "x86_64"))]
 pub use train::MixedKernel;
 #[cfg(feature = "autodiff")]
 pub use train::{AdamKernels, AdamStep};
-pub use transfer::{DeviceError, all_to_host, floats, to_host};
+pub use upload::floats;

@@ -5,7 +5,7 @@ use burn::tensor::{TensorPrimitive, activation};
 
 use crate::int8::PackedInt8;
 use crate::sparse::SparseRows;
-use crate::transfer::floats;
+use crate::upload::floats;
 
 /// The additive mask that gives a score no weight in a softmax. It is finite because WGSL leaves
 /// arithmetic on infinities undefined.
@@ -28,6 +28,11 @@ pub trait Kernels: Backend {
 
     /// How many pairs are classified together. It bounds the memory of their outer products.
     const PAIRS_AT_ONCE: usize = 256;
+
+    /// Removes and describes any failure that the device has queued for this thread.
+    fn take_error(_device: &Self::Device) -> Option<String> {
+        None
+    }
 
     /// The sparse product `sums x`. Call [`SparseRows::apply`] instead, which checks the indices.
     fn sparse_matmul(x: Tensor<Self, 2>, sums: &SparseRows) -> Tensor<Self, 2> {

@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 
-use crate::transfer::floats;
+use crate::upload::floats;
 
 /// A matrix in compressed sparse row (CSR) form. Each row of its product with `x` is a weighted sum
 /// of a few rows of `x`.

@@ -194,7 +194,11 @@ impl<B: Kernels> Pipeline<B> {
             });
         let batches = batch_by_length::<B, _>(passages.collect(), |at| {
             let Passage { input, entities, .. } = &readings[at.reading].passages[at.passage];
-            input.tokens.len().max(entities.len().pow(2) / PAIRS_PER_TOKEN)
+            let tokens = input.tokens.len();
+            // A sequence that the encoder cannot take whole is read as full, overlapping windows.
+            let encoded =
+                if tokens + 2 > self.config.encoder.positions { 2 * tokens } else { tokens };
+            encoded.max(entities.len().pow(2) / PAIRS_PER_TOKEN)
         });
         for (done, batch) in batches.iter().enumerate() {
             for (at, scored) in batch.iter().zip(self.score(readings, batch).await?) {

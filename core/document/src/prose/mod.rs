@@ -57,7 +57,7 @@ impl Prose {
                 prose.replace(original, gap, noise::gap_replacement(original, gap));
             }
             at = noise::next_gap(original, gap.end);
-            prose.push_normalised(original, Span::new(gap.end, at));
+            prose.push_normalised(original, Span::new(gap.end, at), holds_mention);
         }
         let end = prose.original(Span::new(0, prose.text.len())).end;
         prose.edits.retain(|edit| edit[ORIGINAL].start < end);
@@ -96,16 +96,19 @@ impl Prose {
         Span::new(start, after(begun, span.end).max(start))
     }
 
-    fn push_normalised(&mut self, original: &str, span: Span) {
+    /// Adds a run of letters in their plain forms. Nothing that `is_needed` is left blank.
+    fn push_normalised(&mut self, original: &str, span: Span, is_needed: impl Fn(Span) -> bool) {
+        let hyphen = noise::splits_word(original, span)
+            .then(|| (Span::new(span.end - 1, span.end), String::new()));
         let mut at = span.start;
-        for (source, plain) in noise::normalisations(original, span) {
-            self.text += &original[at..source.start];
-            self.replace(original, source, &plain);
-            at = source.end;
+        for (source, plain) in noise::normalisations(original, span).chain(hyphen) {
+            if !(plain.trim().is_empty() && is_needed(source)) {
+                self.text += &original[at..source.start];
+                self.replace(original, source, &plain);
+                at = source.end;
+            }
         }
-        let end = span.end - usize::from(noise::splits_word(original, span));
-        self.text += &original[at..end];
-        self.replace(original, Span::new(end, span.end), "");
+        self.text += &original[at..span.end];
     }
 
     fn end_block(&mut self, at: usize) {

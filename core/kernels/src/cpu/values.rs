@@ -3,7 +3,7 @@
 use burn::prelude::*;
 
 use crate::backend::Cpu;
-use crate::transfer::floats;
+use crate::upload::floats;
 use crate::vector::vectorised;
 
 pub type Matrix = Tensor<Cpu, 2>;

@@ -19,6 +19,12 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Cube<R, U> {
     /// This covers all pairs of a passage, which fit because the shader stores no outer products.
     const PAIRS_AT_ONCE: usize = 4096;
 
+    /// CubeCL skips a launch whose buffers could not be allocated, and reports that only on a flush.
+    fn take_error(device: &Self::Device) -> Option<String> {
+        let cause = "it could not run a shader, as when its memory is too small";
+        R::client(device).flush().is_err().then(|| cause.to_owned())
+    }
+
     fn sparse_matmul(x: Matrix<R, U>, sums: &SparseRows) -> Matrix<R, U> {
         let (rows, [_, width], x) = (sums.count(), x.dims(), primitive(x));
         let starts = sums.starts.iter().map(|&start| start as u32);

@@ -1,7 +1,9 @@
-//! Copies values between the host and the device.
+//! Copies values from the device to the host.
 
 use burn::prelude::*;
 use burn::tensor::Transaction;
+
+use crate::ops::Kernels;
 
 /// A device failed, or gave numbers that cannot be right.
 #[derive(Debug, thiserror::Error)]
@@ -10,27 +12,23 @@ pub struct DeviceError(pub String);
 
 type Result<T> = std::result::Result<T, DeviceError>;
 
-/// Makes a tensor on `device` from row-major values.
-pub fn floats<B: Backend, const D: usize>(
-    values: Vec<f32>,
-    shape: [usize; D],
-    device: &B::Device,
-) -> Tensor<B, D> {
-    // The upload is flat because CUDA pads a matrix's rows, which would cost the shaders a copy.
-    let flat = [values.len()];
-    Tensor::<B, 1>::from_data(TensorData::new(values, flat), device).reshape(shape)
+/// Fails if an operation that this thread gave `device` since the last check could not be started.
+/// Its output then holds whatever was in that memory before.
+pub fn check_device<B: Kernels>(device: &B::Device) -> Result<()> {
+    B::take_error(device).map_or(Ok(()), |cause| Err(DeviceError(cause)))
 }
 
 /// Reads a tensor's values in row-major order, and fails if any is not finite. It is `async`
 /// because a browser cannot block on its GPU.
-pub async fn to_host<B: Backend, const D: usize>(tensor: Tensor<B, D>) -> Result<Vec<f32>> {
+pub async fn to_host<B: Kernels, const D: usize>(tensor: Tensor<B, D>) -> Result<Vec<f32>> {
     Ok(all_to_host(vec![tensor]).await?.remove(0))
 }
 
 /// [`to_host`] for several tensors, with a single wait for the device.
-pub async fn all_to_host<B: Backend, const D: usize>(
+pub async fn all_to_host<B: Kernels, const D: usize>(
     tensors: Vec<Tensor<B, D>>,
 ) -> Result<Vec<Vec<f32>>> {
+    tensors.first().map_or(Ok(()), |tensor| check_device::<B>(&tensor.device()))?;
     let transaction = tensors.into_iter().fold(Transaction::default(), Transaction::register);
     let all = transaction.execute_async().await.map_err(|error| DeviceError(error.to_string()))?;
     let checked = |data: TensorData| {
