@@ -31,7 +31,7 @@ export function pinned(name: string, path: string, remedy: string): Plugin {
         return `import.meta.ROLLUP_FILE_URL_${part}`;
       });
       return `export default {
-        name: "${name}", urls: [${urls.join()}], sha256: "${sha256Of(bytes)}", size: ${bytes.length} };`;
+        urls: [${urls.join()}], sha256: "${sha256Of(bytes)}", size: ${bytes.length} };`;
     },
   };
 }

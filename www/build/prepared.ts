@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Plugin } from "vite";
 import type { Engine } from "../generated/ncdre_web.js";
-import type { Accuracy, Rates } from "../src/accuracy.ts";
+import { MIN_PREDICTIONS, type Accuracy, type Rates, type RelationRates } from "../src/accuracy.ts";
 import { THRESHOLD, type Explanation, type Extraction, type ModelInfo } from "../src/document.ts";
 import { EXTRACT_OPTIONS } from "../src/engine/input.ts";
 import { EXAMPLES, explanationKey, type Prepared } from "../src/examples.ts";
@@ -17,9 +17,10 @@ export interface Paths {
   scores: string;
 }
 
-/** models/scores.json: two outputs of `ncdre-train eval --json`, and the model that they are of. */
+/** models/scores.json: three outputs of `ncdre-train eval --json`, and the model that they are of. */
 interface Scores {
   sha256: string;
+  news: { shown_p: number; shown_r: number; by_relation: Record<string, RelationRates> };
   raw_text: Rates;
   entities_given: Rates & { by_relation: Record<string, Rates> };
 }
@@ -55,7 +56,7 @@ export function prepared(paths: Paths): Plugin {
       try {
         return moduleOf(await withEngine((engine) => explainAll(engine, example.text)), shortened);
       } catch (error) {
-        // As for a model that cannot find entities. The page will say so when it tries.
+        // This happens with a model that cannot find entities. The page will say so when it tries.
         this.warn(`“${example.title}” has no prepared result: ${String(error)}`);
         queue = Promise.resolve();
         return "export default undefined;";
@@ -87,11 +88,18 @@ async function explainAll(engine: Engine, text: string): Promise<Prepared> {
 }
 
 function accuracyOf({ model, scores }: Paths): Accuracy | null {
-  const { sha256, raw_text, entities_given } = JSON.parse(readFileSync(scores, "utf8")) as Scores;
+  const { sha256, news, raw_text, entities_given } = JSON.parse(
+    readFileSync(scores, "utf8"),
+  ) as Scores;
   if (sha256 !== sha256Of(readFileSync(model))) return null;
   const rates = ({ p, r }: Rates) => ({ p, r });
   const relations = Object.entries(entities_given.by_relation);
+  const quotable = Object.entries(news.by_relation)
+    .filter(([, { predicted }]) => predicted >= MIN_PREDICTIONS)
+    .map(([id, { p, r, predicted }]) => [id, { p, r, predicted }] as const);
   return {
+    news: { p: news.shown_p, r: news.shown_r },
+    newsByRelation: Object.fromEntries(quotable),
     rawText: rates(raw_text),
     entitiesGiven: rates(entities_given),
     byRelation: Object.fromEntries(relations.map(([id, measured]) => [id, rates(measured)])),

@@ -1,13 +1,28 @@
-/** Precision and recall, in 0..1. */
+/** How often the bundled model is right, as measured after its training. */
+
+/** Precision and recall, from 0 to 1. */
 export interface Rates {
   p: number;
   r: number;
 }
 
-/** Measured on Re-DocRED test. */
+export interface RelationRates extends Rates {
+  /** The number of predictions that the precision was measured on. */
+  predicted: number;
+}
+
+/** A precision from fewer predictions than this says too little to be quoted. */
+export const MIN_PREDICTIONS = 10;
+
 export interface Accuracy {
+  /** From raw text on model-labelled news, with each fact counted once. */
+  news: Rates;
+  /** On the same news, for each relation with at least `MIN_PREDICTIONS`. */
+  newsByRelation: Record<string, RelationRates>;
+  /** From raw text on Re-DocRED test. */
   rawText: Rates;
+  /** With the correct entities on Re-DocRED test. */
   entitiesGiven: Rates;
-  /** With entities given. A relation that the test set lacks has no entry. */
+  /** The same, for each relation that the test set has. */
   byRelation: Record<string, Rates>;
 }

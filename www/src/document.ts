@@ -24,7 +24,7 @@ export interface Score {
   score: number;
 }
 
-/** The score of a relation that lies exactly on its pair's threshold. */
+/** A score estimates the chance that a fact is right. Facts above this one are reported. */
 export const THRESHOLD = 0.5;
 
 /** Two different entities by index, and the relation of interest if there is one. */
@@ -52,6 +52,8 @@ export interface Extraction {
   entities: Entity[];
   /** Highest score first. */
   relations: Fact[];
+  /** For each of `relations`, the indices of the facts that already say what it says. */
+  restatements?: number[][];
   /** Set if most of the text is clearly not English, which is all that the model reads. */
   language?: string;
 }

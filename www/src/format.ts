@@ -2,7 +2,7 @@ export function count(n: number, one: string, many = `${one}s`): string {
   return `${n === 0 ? "no" : n.toLocaleString("en")} ${n === 1 ? one : many}`;
 }
 
-/** To significant digits, since weights span several orders of magnitude. */
+/** Rounds to significant digits, since weights span several orders of magnitude. */
 export function percent(share: number, digits = 2): string {
   return `${(share * 100).toPrecision(digits).replace(/^.*e.*$/, share < 0.5 ? "0" : "100")}%`;
 }

@@ -8,9 +8,11 @@ export interface Heatmap {
   withMentions: boolean;
 }
 
-/** The words outside mentions, heaviest first. */
+/** Returns the words outside mentions, heaviest first. Punctuation is no clue. */
 export function clueWords(words: Word[]): Word[] {
-  return words.filter((word) => !word.in_mention).sort((a, b) => b.weight - a.weight);
+  return words
+    .filter((word) => !word.in_mention && /[\p{L}\p{N}]/u.test(word.text))
+    .sort((a, b) => b.weight - a.weight);
 }
 
 /**
@@ -23,7 +25,7 @@ export function heatmapOf(passage: Span, words: Word[], withMentions: boolean): 
   return { passage, words, scaleEnd, withMentions };
 }
 
-/** From 0 to 1, linear in the weight. */
+/** Returns the strength of a word's colour, from 0 to 1 and linear in its weight. */
 export function heat({ scaleEnd, withMentions }: Heatmap, word: Word): number {
   return word.in_mention && !withMentions ? 0 : word.weight / scaleEnd;
 }

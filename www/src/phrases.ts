@@ -1,108 +1,26 @@
-/** What stands between head and tail when a DocRED relation is read as a sentence. */
-const PHRASES: Record<string, string> = {
-  P6: "has a government led by",
-  P17: "is in the country of",
-  P19: "was born in",
-  P20: "died in",
-  P22: "has the father",
-  P25: "has the mother",
-  P26: "is married to",
-  P27: "has the nationality",
-  P30: "is on the continent of",
-  P31: "is an instance of",
-  P35: "has as head of state",
-  P36: "has the capital",
-  P37: "has the official language",
-  P39: "held the position of",
-  P40: "is a parent of",
-  P50: "was written by",
-  P54: "played for",
-  P57: "was directed by",
-  P58: "has a screenplay by",
-  P69: "studied at",
-  P86: "has music by",
-  P102: "belongs to the party",
-  P108: "worked for",
-  P112: "was founded by",
-  P118: "plays in the league",
-  P123: "was published by",
-  P127: "is owned by",
-  P131: "lies within",
-  P136: "is of the genre",
-  P137: "is operated by",
-  P140: "has the religion",
-  P150: "contains the territory of",
-  P155: "follows",
-  P156: "is followed by",
-  P159: "has its headquarters in",
-  P161: "has in its cast",
-  P162: "has the producer",
-  P166: "received the award",
-  P170: "was created by",
-  P171: "belongs to the taxon",
-  P172: "has the ethnic group",
-  P175: "was performed by",
-  P176: "is made by",
-  P178: "was developed by",
-  P179: "is in the series",
-  P190: "is twinned with",
-  P194: "has the legislature",
-  P205: "drains land in",
-  P206: "lies in or beside",
-  P241: "served in",
-  P264: "is on the record label",
-  P272: "was produced by",
-  P276: "is located in",
-  P279: "is a kind of",
-  P355: "has the subsidiary",
-  P361: "is part of",
-  P364: "has the original language",
-  P400: "runs on",
-  P403: "flows into",
-  P449: "was first broadcast on",
-  P463: "is a member of",
-  P488: "is chaired by",
-  P495: "has the country of origin",
-  P527: "has the part",
-  P551: "lived in",
-  P569: "was born in",
-  P570: "died in",
-  P571: "was established in",
-  P576: "ceased to exist in",
-  P577: "came out in",
-  P580: "started in",
-  P582: "ended in",
-  P585: "took place in",
-  P607: "took part in the conflict",
-  P674: "has the character",
-  P676: "has lyrics by",
-  P706: "lies on",
-  P710: "had the participant",
-  P737: "was influenced by",
-  P740: "was formed in",
-  P749: "has the parent organisation",
-  P800: "is known for",
-  P807: "separated from",
-  P840: "is set in",
-  P937: "worked in",
-  P1001: "has jurisdiction in",
-  P1056: "produces",
-  P1198: "has an unemployment rate of",
-  P1336: "is claimed by",
-  P1344: "took part in",
-  P1365: "replaces",
-  P1366: "was replaced by",
-  P1376: "is the capital of",
-  P1412: "speaks or writes",
-  P1441: "appears in",
-  P3373: "is a sibling of",
-};
+/** The words for each relation, from the schema that the engine is built with. */
 
-const DATED = ["P569", "P570", "P571", "P576", "P577", "P580", "P582", "P585"];
+import schema from "../../core/document/src/relations.json" with { type: "json" };
 
-/** Any other relation reads as its label. */
+const RELATIONS = new Map(schema.map((relation) => [relation.id, relation]));
+
+/** Returns what stands between head and tail in a sentence. An unknown relation reads as its label. */
 export function phraseOf(relation: string, label: string, tail = ""): string {
-  const phrase = (Object.hasOwn(PHRASES, relation) ? PHRASES[relation] : undefined) ?? label;
-  const namesDay = /\b\d\d?(st|nd|rd|th)?\b/.test(tail) && !/centur|\b(AD|BCE?|CE)\b/i.test(tail);
-  return namesDay && DATED.includes(relation) ? phrase.replace(/in$/, "on") : phrase;
+  const phrase = RELATIONS.get(relation)?.phrase ?? label;
+  return namesDay(tail) ? phrase.replace(/ in$/, " on") : phrase;
+}
+
+const MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?";
+const DAY = "\\d\\d?(st|nd|rd|th)?";
+const DATE = new RegExp(`^(${DAY} (of )?${MONTH}|${MONTH} ${DAY})( ?,? \\d{3,4})?$`, "i");
+
+/** English says "born in 1931", but "born on 4 May 1931". */
+function namesDay(name: string): boolean {
+  return DATE.test(name);
+}
+
+/** Returns the words, besides its label, by which a search finds a relation. */
+export function searchTermsOf(relation: string): string {
+  const { phrase = "", aliases = [] } = RELATIONS.get(relation) ?? {};
+  return [relation, phrase, ...aliases].join(" ");
 }

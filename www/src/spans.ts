@@ -27,7 +27,7 @@ export function overlaps(a: Span, b: Span): boolean {
   return a.start < b.end && b.start < a.end;
 }
 
-/** By bisection, since a long text is partitioned once for each of its sentences. */
+/** Searches by bisection, since a long text is partitioned once for each of its sentences. */
 function firstEndingAfter(offset: number, spans: readonly Span[]): number {
   let [low, high] = [0, spans.length];
   while (low < high) {

@@ -5,6 +5,7 @@ import { expect, type Page } from "@playwright/test";
 import {
   factRow,
   keys,
+  openWorkbench,
   mention,
   MODEL_URL,
   press,
@@ -20,10 +21,17 @@ async function tour(
   page: Page,
   check: (view: string, part?: string) => Promise<void>,
 ): Promise<void> {
-  await press(factRow(page, "was born in Bergen"), "Reject");
-  await press(factRow(page, "died in Stockholm"), "Accept");
-  await settled(page);
+  await press(page, "Close workbench");
   await check("the first screen");
+  await showTab(page, "Graph");
+  await expect(page.locator("#graph")).toBeVisible();
+  await check("the visitor's graph", "#view");
+  await showTab(page, "Facts");
+  await openWorkbench(page);
+  await press(factRow(page, 0), "Reject");
+  await press(factRow(page, 1), "Accept");
+  await settled(page);
+  await check("the workbench");
   const views = {
     Graph: "#graph",
     Pairs: "#matrix",
@@ -36,7 +44,7 @@ async function tour(
     await expect(page.locator(content)).toBeVisible();
     await check(view, "#view");
   }
-  await mention(page, "Bergen").click();
+  await page.locator(".mention").first().click();
   await check("a selection", ".reading");
   await keys(page, "Escape");
   for (const opener of [
@@ -98,11 +106,12 @@ test.describe("on a phone", () => {
         large.push(request.url());
     });
     await page.goto("./");
-    await settled(page, "asking");
-    await factRow(page, "died in Stockholm").locator(".fact").tap();
-    await expect(page.locator(".clues")).toContainText("died");
+    await factRow(page, 1).locator(".fact").tap();
+    await expect(factRow(page, 1).locator(".excerpt")).toBeInViewport();
     expect(large).toEqual([]);
 
+    await openWorkbench(page);
+    await settled(page, "asking");
     await page.getByRole("button", { name: "Download the model" }).tap();
     await settled(page);
     await tour(page, async (view) => {

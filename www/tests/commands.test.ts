@@ -36,6 +36,7 @@ test.beforeAll(async () => {
 test.beforeEach(() => openText());
 
 function openText(): void {
+  page.setWorkbenchOpen(true);
   page.replaceDocuments([...page.docs.value.keys()].map((key) => [key, undefined]));
   page.notice.value = page.picking.value = null;
   page.ownLabels.value = new Map();

@@ -5,6 +5,7 @@ import {
   factRow,
   factsIn,
   keys,
+  LIFE,
   mention,
   pick,
   press,
@@ -158,7 +159,7 @@ test("everything works from the keyboard", async ({ app }) => {
   await keys(app, "f");
   await type("employer");
   await keys(app, "l");
-  await type("owns");
+  await type("steers");
   const wasEvidence = await app
     .getByRole("button", { name: "is evidence" })
     .getAttribute("aria-pressed");
@@ -171,27 +172,27 @@ test("everything works from the keyboard", async ({ app }) => {
     "Ada Berg P108 a red canoe rejected",
     "Ada Berg P19 Oslo confirmed",
     "Ada Berg P20 Paris rejected",
-    "Ada Berg owns a red canoe confirmed",
+    "Ada Berg steers a red canoe confirmed",
   ]);
   expect(document?.entities?.at(-1)?.type).toBe("ORG");
-  const owns = document?.relations.find(({ relation }) => relation === "owns");
-  expect(owns?.evidence.includes(2)).toBe(wasEvidence === "false");
+  const steers = document?.relations.find(({ relation }) => relation === "steers");
+  expect(steers?.evidence.includes(2)).toBe(wasEvidence === "false");
 });
 
 test("done keeps exactly the facts that stood, and waits while a filter hides some", async ({
   app,
 }) => {
-  await app.getByRole("slider").fill("0.9");
-  await press(factRow(app, "was born in Bergen"), "Reject");
+  await read(app, `${LIFE} It rained.`);
+  await press(factRow(app, "was born in Oslo"), "Reject");
   const seen = (await shown(app)).facts.map(({ claim }) => claim);
-  await app.getByRole("searchbox").fill("Stockholm");
+  await app.getByRole("searchbox").fill("Oslo");
   await press(app, "Mark done");
   await expect(app.locator("#notice")).toContainText("The filter hid");
   await press(app, "Mark done");
 
   await app.getByRole("slider").fill("0.05");
-  await mention(app, "1958").click();
-  await keys(app, "Delete");
+  await app.locator(".word", { hasText: "rained" }).click();
+  await press(app.locator("#selection"), "MISC");
   await settled(app);
   await expect(app.locator(".claim")).toHaveCount(seen.length);
   const [document] = await exported(app);
@@ -201,6 +202,8 @@ test("done keeps exactly the facts that stood, and waits while a filter hides so
     "rejected",
   ]);
 
+  await app.getByRole("slider").fill("0.99");
+  await expect(app.locator(".claim")).toHaveCount(seen.length);
   await press(app, "Done");
-  await expect.poll(() => app.locator(".claim").count()).toBeGreaterThan(seen.length);
+  await expect.poll(async () => (await exported(app))[0]?.done).toBeUndefined();
 });

@@ -33,15 +33,12 @@ test("Firefox reads a text, shows every view and keeps a decision", async ({ bas
     const texts = (selector: string) =>
       page.$$eval(selector, (all) => all.map((it) => it.textContent));
     await page.goto(baseURL ?? "");
-    // Without a mouse, Firefox may count as a phone.
-    await page.waitForSelector("#status");
-    await (await page.$("[aria-label='Download the model']"))?.click();
-
     await page.locator("#input").fill(SHORT_TEXT);
     await page.click(".composer .primary");
     await expect.poll(() => texts(".claim")).toContain("Ada Berg was born in Oslo");
     await expect.poll(() => texts(".clue")).toContain("born");
-    await page.click(".fact-list .accept");
+    await page.click(".workbench-toggle button");
+    await page.locator(".fact-list .accept").click();
     const views = {
       graph: ".node",
       pairs: "#matrix",

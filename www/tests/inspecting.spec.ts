@@ -2,7 +2,11 @@
 
 import { expect, type Page } from "@playwright/test";
 import {
+  entityIn,
   factRow,
+  lines,
+  modelInfo,
+  openFile,
   keys,
   mention,
   press,
@@ -13,6 +17,25 @@ import {
   showTab,
   test,
 } from "./site";
+
+const TEXT =
+  "Ada Berg was born in Oslo. Jonas Weber is a painter. " +
+  "Berg joined the Nordic Composers Guild. The NCG met in Stockholm, Sweden.";
+const ENTITIES = [
+  entityIn(TEXT, "PER", /(Ada )?Berg/),
+  entityIn(TEXT, "LOC", /Oslo/),
+  entityIn(TEXT, "PER", /Jonas Weber/),
+  entityIn(TEXT, "ORG", /Nordic Composers Guild|NCG/),
+  entityIn(TEXT, "LOC", /Stockholm/),
+  entityIn(TEXT, "LOC", /Sweden/),
+];
+
+async function openWithEntities(page: Page): Promise<void> {
+  await openFile(page, "guild.jsonl", lines({ text: TEXT, entities: ENTITIES }));
+  await expect(page.locator("#text .word").first()).toBeVisible();
+  await settled(page);
+  await page.evaluate(() => (window.asked = []));
+}
 
 function scores(page: Page, column: "score" | "masked"): Promise<Record<string, number>> {
   return page
@@ -31,25 +54,25 @@ const sum = (numbers: number[]) => numbers.reduce((total, number) => total + num
 test("any pair can be inspected, from the matrix or the text, with no second reading", async ({
   app,
 }) => {
-  await app.evaluate(() => (window.asked = []));
+  await openWithEntities(app);
   await showTab(app, "Pairs");
-  await expect(app.locator("#matrix button")).toHaveCount(10 * 9);
-  await app.getByRole("button", { name: "Sweden → Anders Holm" }).click();
+  await expect(app.locator("#matrix button")).toHaveCount(ENTITIES.length * (ENTITIES.length - 1));
+  await app.getByRole("button", { name: "Sweden → Jonas Weber" }).click();
   await keys(app, "ArrowUp");
-  await expect(app.getByRole("button", { name: "Stockholm → Anders Holm" })).toBeFocused();
+  await expect(app.getByRole("button", { name: "Stockholm → Jonas Weber" })).toBeFocused();
   await settled(app);
   await expect(app.locator("#verdict")).toContainText("No fact here");
   expect(sum((await shown(app)).words.map(({ weight }) => weight))).toBeCloseTo(1, 3);
 
   await showTab(app, "Scores");
   const unrelated = Object.values(await scores(app, "score"));
-  expect(unrelated).toHaveLength(96);
+  expect(unrelated).toHaveLength((await modelInfo()).relations.length);
   expect(Math.max(...unrelated)).toBeLessThan(0.5);
 
-  await mention(app, "Velde").click();
-  await mention(app, "Bergen").click();
+  await mention(app, "Berg").click();
+  await mention(app, "Oslo").click();
   await settled(app);
-  await expect(app.locator("[data-role=head]")).toHaveText(["Marit Velde", "Velde"]);
+  await expect(app.locator("[data-role=head]")).toHaveText(["Ada Berg", "Berg"]);
   expect((await scores(app, "score")).P19).toBeGreaterThan(0.5);
   expect(new Set(await app.evaluate(() => window.asked))).toEqual(new Set(["explain"]));
 });
@@ -57,7 +80,7 @@ test("any pair can be inspected, from the matrix or the text, with no second rea
 test("C-MSA is shown by node, layer and head, and SM-MSA keeps to its six sub-graphs", async ({
   app,
 }) => {
-  await app.evaluate(() => (window.asked = []));
+  await openWithEntities(app);
   const ofPair = await shown(app);
   await showTab(app, "Inside");
   await expect(app.locator("#sm-msa b")).toHaveText([

@@ -2,7 +2,16 @@ import { cpSync, readdirSync, readFileSync, renameSync, writeFileSync } from "no
 import { join } from "node:path";
 import { expect, test } from "@playwright/test";
 import { preview } from "vite";
-import { exported, factRow, press, read, settled, SHORT_TEXT, showTab } from "./site";
+import {
+  exported,
+  factRow,
+  openWorkbench,
+  press,
+  read,
+  settled,
+  SHORT_TEXT,
+  showTab,
+} from "./site";
 
 test.use({ serviceWorkers: "allow" });
 
@@ -42,6 +51,7 @@ test("it works offline after one visit, and picks up a new release", async ({ pa
 
     await server.close();
     await page.reload();
+    await openWorkbench(page);
     await read(page, SHORT_TEXT);
     await press(factRow(page, "was born in Oslo"), "Accept");
     expect(await exported(page)).toHaveLength(1);

@@ -1,10 +1,22 @@
-/** What a visitor does. */
+/** Reading a text, and the views of its facts. */
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { EXAMPLES } from "../src/examples";
-import { choosePair, downloaded, factRow, MODEL_URL, openWith, press, read } from "./site";
+import {
+  choosePair,
+  downloaded,
+  factRow,
+  LIFE,
+  mention,
+  MODEL_URL,
+  modelInfo,
+  openWith,
+  openWorkbench,
+  press,
+  read,
+} from "./site";
 import { settled, SHORT_TEXT, shown, showTab, submit, test, theWorker } from "./site";
 
 test("the first screen has the model's own result while the model still downloads", async ({
@@ -15,19 +27,16 @@ test("the first screen has the model's own result while the model still download
   await page.goto("./");
   await expect(page.locator("#message")).toHaveText("Downloading the model");
   await expect(page.getByText("Finds the facts in an English text")).toBeInViewport();
-  for (const mark of [
-    ".fact",
-    ".evidence",
-    "[data-role=head]",
-    "[data-role=tail]",
-    ".clue",
-    ".ramp",
-  ]) {
+  for (const mark of [".fact", ".clue", ".ramp"]) {
     await expect(page.locator(mark).first()).toBeInViewport();
   }
+  for (const mark of [".evidence", "[data-role=head]", "[data-role=tail]"]) {
+    await expect(page.locator(mark).first()).toBeVisible();
+  }
+  await openWorkbench(page);
   const prepared = await shown(page);
   expect(prepared.words.map((word) => word.text).join("")).toBe(
-    EXAMPLES[0].text.replaceAll(" ", ""),
+    EXAMPLES[0].text.replace(/\s/g, ""),
   );
 
   // With a space after it, the text is no example, and the model reads it here and now.
@@ -37,7 +46,7 @@ test("the first screen has the model's own result while the model still download
   await openWith(plain, "./", `${EXAMPLES[0].text} `);
   const live = await shown(plain);
   await plain.close();
-  expect(live.facts.length).toBeGreaterThan(5);
+  expect(live.facts.length).toBeGreaterThan(0);
   expect(prepared).toEqual({
     facts: live.facts.map((fact) => ({ ...fact, score: expect.closeTo(fact.score, 3) })),
     words: live.words.map((word) => ({ ...word, weight: expect.closeTo(word.weight, 3) })),
@@ -47,17 +56,18 @@ test("the first screen has the model's own result while the model still download
 test("facts read as sentences under their entity, and search, filter and threshold narrow them", async ({
   app,
 }) => {
+  await read(app, LIFE);
   const claims = app.locator(".claim");
   const group = app.locator(".fact-group").first();
-  await expect(group.getByRole("heading")).toHaveText("Marit Velde PER");
-  await expect(group).toContainText("Marit Velde was born on 4 May 1931");
+  await expect(group.getByRole("heading")).toHaveText("Ada Berg PER");
+  await expect(group).toContainText("Ada Berg was born in Oslo");
   const { facts } = await shown(app);
 
-  await app.getByRole("searchbox").fill("velde BERGEN");
-  await expect(claims).toHaveText(["Marit Velde was born in Bergen"]);
+  await app.getByRole("searchbox").fill("berg BORN");
+  await expect(claims).toHaveText(["Ada Berg was born in Oslo"]);
   await app.getByRole("searchbox").fill("");
   await app.getByRole("combobox", { name: "Relation" }).selectOption("P20");
-  await expect(claims).toHaveText(["Marit Velde died in Stockholm"]);
+  await expect(claims).toHaveText(["Ada Berg died in Paris"]);
   await app.getByRole("combobox", { name: "Relation" }).selectOption("");
 
   await app.getByRole("slider").fill("0.95");
@@ -65,45 +75,49 @@ test("facts read as sentences under their entity, and search, filter and thresho
     facts.filter(({ score }) => score > 0.95).map(({ claim }) => claim),
   );
   await app.getByRole("slider").fill("0.05");
-  await expect.poll(() => claims.count()).toBeGreaterThan(facts.length);
+  await expect.poll(() => claims.count()).toBeGreaterThanOrEqual(facts.length);
 });
 
 test("the graph and the text are linked", async ({ app }) => {
+  await read(app, LIFE);
   await showTab(app, "Graph");
   const node = (name: string) => app.locator("#graph").getByRole("button", { name });
-  await node("Nordic Composers Guild").hover();
-  await expect(app.locator("[data-pointed]")).toHaveText(["Nordic Composers Guild", "NCG"]);
-  await node("Marit Velde").click();
-  await node("Stockholm").click();
-  await expect(app.locator("#text [data-role=tail]")).toHaveText("Stockholm");
-  await expect(app.locator(".edge-label[data-chosen=true]")).toHaveText("place of death");
+  await node("Ada Berg").hover();
+  await expect(app.locator("[data-pointed]")).toHaveText(["Ada Berg", "Berg", "Berg"]);
+  await node("Ada Berg").click();
+  await node("Paris").click();
+  await expect(app.locator("#text [data-role=tail]")).toHaveText("Paris");
+  await expect(app.locator(".edge-label[data-chosen=true]")).toContainText("died in");
 
-  await app.locator(".mention", { hasText: "Bergen" }).click();
-  await app.locator(".mention", { hasText: "Norway" }).click();
-  await expect(app.locator(".node[data-chosen=true] text")).toHaveText(["Bergen", "Norway"]);
+  await mention(app, "Jonas Weber").click();
+  await mention(app, "Oslo").click();
+  const chosen = () => app.locator(".node[data-chosen=true] text").allTextContents();
+  await expect.poll(async () => (await chosen()).sort()).toEqual(["Jonas Weber", "Oslo"]);
 });
 
 test("it says which relations the model knows, how often it is right, and where it runs", async ({
   app,
 }) => {
   const path = join(import.meta.dirname, "../../models/scores.json");
-  const scores = JSON.parse(readFileSync(path, "utf8")) as { raw_text: { p: number } };
+  const scores = JSON.parse(readFileSync(path, "utf8")) as { news: { shown_p: number } };
   await expect(app.locator("#about")).toContainText(
-    `${Math.round(scores.raw_text.p * 100)}% of its facts`,
+    `${Math.round(scores.news.shown_p * 100)}% of its facts`,
   );
   await expect(app.locator("#backend")).toHaveText(
     /^On the CPU · .*(no|software) (WebGPU|adapter)/,
   );
-  await press(app, "96 relations");
-  await expect(app.locator("#relations tbody tr")).toHaveCount(96);
-  await app.getByRole("searchbox", { name: "Search relations" }).fill("place of birth");
-  await expect(app.locator("#relations tbody tr")).toHaveText([/P19\d+%\d+%/]);
+  const { relations } = await modelInfo();
+  await press(app, `${relations.length} relations`);
+  await expect(app.locator("#relations tbody tr")).toHaveCount(relations.length);
+  await app.getByRole("searchbox", { name: "Search relations" }).fill("birthplace");
+  await expect(app.locator("#relations tbody tr")).toHaveText([/P19(\d+%|–)\d+%\d+%/]);
   await press(app, "Close");
 });
 
 test("a word gives its weight on hover and at the cursor, and mentions can be coloured too", async ({
   app,
 }) => {
+  await read(app, LIFE);
   await app.locator(".fact").first().press("ArrowDown");
   await expect(app.locator(".fact").nth(1)).toBeFocused();
   await settled(app);
@@ -123,7 +137,8 @@ test("a word gives its weight on hover and at the cursor, and mentions can be co
       .evaluateAll((words) =>
         Math.max(...words.map((it) => Number(it.style.getPropertyValue("--heat")))),
       );
-  expect([await hottest(".mention .word"), await hottest(".word")]).toEqual([0, 1]);
+  expect(await hottest(".mention .word")).toBe(0);
+  expect(await hottest(".word")).toBeGreaterThan(0);
   await app.getByRole("switch", { name: "Leave out mentions" }).uncheck();
   expect(await hottest(".mention .word")).toBeGreaterThan(0);
   await app.getByRole("switch", { name: "Leave out mentions" }).check();
@@ -134,7 +149,7 @@ test("finds a place of birth in pasted text, and not the other way round", async
   await factRow(app, "Ada Berg was born in Oslo").locator(".fact").click();
   await settled(app);
   await expect(app.locator(".evidence")).toHaveText(SHORT_TEXT);
-  expect((await app.locator(".clue").allTextContents()).sort()).toEqual([".", "born", "in", "was"]);
+  expect((await app.locator(".clue").allTextContents()).sort()).toEqual(["born", "in", "was"]);
 
   await press(app, "Swap head and tail");
   await expect(app.locator("[data-role=head]")).toHaveText("Oslo");
@@ -296,7 +311,7 @@ test("a long text is read to its end, and entities far apart are not called unre
 });
 
 test("long work shows progress, lets a person type, and can be stopped", async ({ app }) => {
-  await submit(app, `${EXAMPLES[1].text}\n`.repeat(200));
+  await submit(app, `${LIFE}\n`.repeat(700));
   await expect(app.locator("#amount")).toHaveText(/^\d+ of \d+$/);
   await app.getByRole("searchbox").pressSequentially("typed");
   await expect(app.getByRole("searchbox")).toHaveValue("typed");

@@ -7,7 +7,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@playwright/test";
 import type { FileDocument } from "../src/work/exchange";
-import { exported, factRow, factsIn, MODEL_URL, press, saved } from "./site";
+import { exported, factRow, factsIn, MODEL_URL, openWorkbench, press, saved } from "./site";
 
 const fixture = (name: string) => readFileSync(join(import.meta.dirname, "released", name), "utf8");
 
@@ -68,6 +68,7 @@ test("links of version 1 open with their text, entities and pair", async ({ page
   await page.goto("about:blank");
   await page.goto(`./${links.plain}`);
   await expect(page.locator("#text")).toHaveText(text);
+  await openWorkbench(page);
   await expect(page.locator("#head")).toContainText("Oslo");
   await expect(page.locator("#tail")).toContainText("Ada Berg");
 });

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { clearWork, exportAs, exported, factRow, factsIn } from "./site";
-import { lines, MODEL_URL, press, saved, SHORT_TEXT, submit, test } from "./site";
+import { lines, MODEL_URL, openWorkbench, press, saved, SHORT_TEXT, submit, test } from "./site";
 
-const BORN = "was born in Bergen";
-const DIED = "died in Stockholm";
+/** The example's facts depend on the model, so they are named by their places in the list. */
+const [FIRST, SECOND, THIRD] = [0, 1, 2];
 /** Opened as a file, the bundled model counts as a person's own. */
 const MODEL_FILE = join(import.meta.dirname, "../../models/bundled.ncdre");
 
@@ -13,16 +13,17 @@ test.beforeEach(({ context }) => context.route(MODEL_URL, () => undefined));
 
 async function visit(page: Page): Promise<Page> {
   await page.goto("./");
+  await openWorkbench(page);
   await expect(page.locator(".fact").first()).toBeVisible();
   return page;
 }
 
-async function judge(page: Page, sentence: string, verdict: string): Promise<void> {
-  await press(factRow(page, sentence), verdict);
+async function judge(page: Page, fact: number, verdict: string): Promise<void> {
+  await press(factRow(page, fact), verdict);
 }
 
-function expectStatus(page: Page, sentence: string, status: string): Promise<void> {
-  return expect(factRow(page, sentence)).toHaveAttribute("data-status", status);
+function expectStatus(page: Page, fact: number, status: string): Promise<void> {
+  return expect(factRow(page, fact)).toHaveAttribute("data-status", status);
 }
 
 test("work and a draft survive a reload and a crash, until they are cleared", async ({
@@ -30,20 +31,20 @@ test("work and a draft survive a reload and a crash, until they are cleared", as
   context,
 }) => {
   await visit(page);
-  await judge(page, BORN, "Accept");
+  await judge(page, FIRST, "Accept");
   await page.locator("#input").fill("Half a sent");
   await saved(page);
   await page.reload();
-  await expectStatus(page, BORN, "confirmed");
+  await expectStatus(page, FIRST, "confirmed");
   await expect(page.locator("#input")).toHaveValue("Half a sent");
 
-  await judge(page, DIED, "Reject");
+  await judge(page, SECOND, "Reject");
   await saved(page);
   const session = await context.newCDPSession(page);
   void session.send("Page.crash").catch(() => undefined);
   await page.waitForEvent("crash");
   const next = await visit(await context.newPage());
-  await expectStatus(next, DIED, "rejected");
+  await expectStatus(next, SECOND, "rejected");
 
   // With another text open, "Export first" still offers the work that would go.
   await press(next, "A river");
@@ -55,21 +56,21 @@ test("work and a draft survive a reload and a crash, until they are cleared", as
   await clearWork(next);
   await saved(next);
   await next.reload();
-  await expectStatus(next, BORN, "predicted");
+  await expectStatus(next, FIRST, "predicted");
   await expect(next.getByRole("button", { name: "Documents" })).toBeHidden();
 });
 
 test("two tabs see each other's work, and are cleared together", async ({ page, context }) => {
-  await judge(await visit(page), BORN, "Accept");
+  await judge(await visit(page), FIRST, "Accept");
   await saved(page);
   const other = await visit(await context.newPage());
-  await judge(other, DIED, "Reject");
-  await expectStatus(page, DIED, "rejected");
-  await judge(page, BORN, "Reject");
-  await expectStatus(other, BORN, "rejected");
+  await judge(other, SECOND, "Reject");
+  await expectStatus(page, SECOND, "rejected");
+  await judge(page, FIRST, "Reject");
+  await expectStatus(other, FIRST, "rejected");
 
   await clearWork(other);
-  await expectStatus(page, DIED, "predicted");
+  await expectStatus(page, SECOND, "predicted");
 });
 
 test("a second tab gets the first's model and predictions, and the model is not forgotten", async ({
@@ -146,26 +147,24 @@ test("pasted text is not saved once a visitor says so", async ({ page }) => {
 });
 
 test("a tab that missed another's change overwrites nothing", async ({ page, context }) => {
-  await judge(await visit(page), "is married to Anders", "Accept");
+  await judge(await visit(page), THIRD, "Accept");
   await saved(page);
   const deaf = await context.newPage();
   await deaf.addInitScript(() =>
     Object.defineProperty(BroadcastChannel.prototype, "onmessage", { set: () => undefined }),
   );
   await visit(deaf);
-  await judge(page, BORN, "Reject");
+  await judge(page, FIRST, "Reject");
   await saved(page);
-  await judge(deaf, DIED, "Reject");
+  await judge(deaf, SECOND, "Reject");
   await expect(deaf.locator("#notice")).toContainText("Both versions are kept");
 
   await expect(page.getByRole("button", { name: "Documents 2" })).toBeVisible();
   const rejected = (await exported(page)).map((it) =>
     factsIn(it).filter((fact) => fact.endsWith("rejected")),
   );
-  expect(rejected).toEqual([
-    ["Marit Velde P19 Bergen rejected"],
-    ["Marit Velde P20 Stockholm rejected"],
-  ]);
+  expect(rejected.map((facts) => facts.length)).toEqual([1, 1]);
+  expect(rejected[0]).not.toEqual(rejected[1]);
 });
 
 test("a failed save is announced, loses nothing, and can be repeated", async ({ page }) => {
@@ -177,15 +176,17 @@ test("a failed save is announced, loses nothing, and can be repeated", async ({ 
     };
     return sound;
   });
-  await judge(page, BORN, "Accept");
+  await judge(page, FIRST, "Accept");
   await expect(page.locator("#not-saved")).toContainText("not being saved: The disk is full");
-  expect((await exported(page)).flatMap(factsIn)).toContain("Marit Velde P19 Bergen confirmed");
+  expect((await exported(page)).flatMap(factsIn)).toContainEqual(
+    expect.stringMatching(/ confirmed$/),
+  );
 
   await page.evaluate((sound) => void (IDBObjectStore.prototype.put = sound), put);
   await press(page, "Save again");
   await saved(page);
   await page.reload();
-  await expectStatus(page, BORN, "confirmed");
+  await expectStatus(page, FIRST, "confirmed");
 });
 
 test("decisions are saved though the predictions do not fit", async ({ page }) => {
@@ -198,38 +199,38 @@ test("decisions are saved though the predictions do not fit", async ({ page }) =
       },
     });
   });
-  await judge(page, BORN, "Accept");
+  await judge(page, FIRST, "Accept");
   await expect(page.locator("#not-saved")).toContainText("Full");
-  await judge(page, DIED, "Reject");
+  await judge(page, SECOND, "Reject");
   const other = await visit(await page.context().newPage());
-  await press(other, "A composer");
-  await expectStatus(other, DIED, "rejected");
+  await press(other, "A news story");
+  await expectStatus(other, SECOND, "rejected");
   await expect(other.getByRole("button", { name: "Documents 1" })).toBeVisible();
 });
 
 test("corrections come back with their text, their export, and an undone removal", async ({
   page,
 }) => {
-  await judge(await visit(page), BORN, "Reject");
+  await judge(await visit(page), FIRST, "Reject");
   const { name, content } = await exportAs(page, "jsonl");
   await press(page, "A river");
   await expect(page.locator("#text")).toContainText("Tarrow");
-  await press(page, "A composer");
-  await expectStatus(page, BORN, "rejected");
+  await press(page, "A news story");
+  await expectStatus(page, FIRST, "rejected");
   await press(page, "Start afresh");
-  await expectStatus(page, BORN, "predicted");
+  await expectStatus(page, FIRST, "predicted");
 
   await press(page, "Documents 1");
-  await press(page, "Remove A composer");
+  await press(page, "Remove A news story");
   await press(page, "Close");
   await press(page.locator("#notice"), "Undo");
   await page.locator("#open-files").setInputFiles({ name, mimeType: "", buffer: content });
   await expect(page.locator("#notice")).toHaveText("Opened no documents. 1 was here already.");
-  await expectStatus(page, BORN, "rejected");
+  await expectStatus(page, FIRST, "rejected");
 });
 
 test("work saved by a later release is left as it is", async ({ page }) => {
-  await judge(await visit(page), BORN, "Accept");
+  await judge(await visit(page), FIRST, "Accept");
   await saved(page);
   /** Opens the database as the next release would. */
   const stored = () =>
@@ -245,7 +246,7 @@ test("work saved by a later release is left as it is", async ({ page }) => {
   const before = await stored();
   expect(before).toContain("confirmed");
 
-  await judge(page, DIED, "Reject");
+  await judge(page, SECOND, "Reject");
   await expect(page.locator("#not-saved")).toContainText("a later release");
   page.on("dialog", (dialog) => void dialog.accept());
   await page.reload();

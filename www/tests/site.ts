@@ -1,11 +1,15 @@
 /** What the browser tests do with the page. */
 
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test as base, type Locator, type Page } from "@playwright/test";
+import type { ModelInfo } from "../src/document";
 import type { FileDocument } from "../src/work/exchange";
 
 export const SHORT_TEXT = "Ada Berg was born in Oslo.";
-/** Of its first part. */
+/** Any usable model finds its three plain facts: a birth, a death and a marriage. */
+export const LIFE = `${SHORT_TEXT} Berg married Jonas Weber. Berg died in Paris.`;
+/** Matches the address of the model's first part. */
 export const MODEL_URL = /model-0.*\.ncdre$/;
 
 declare global {
@@ -16,7 +20,7 @@ declare global {
 }
 
 /**
- * Starting the model takes seconds, so `app` is one page for all tests, cleared before each. A test
+ * Starting the model takes seconds, so `app` is one page for all tests, with its workbench open, cleared before each. A test
  * fails if that page logs an error, as it does for a breach of its policy, or asks another origin.
  */
 export const test = base.extend<{ app: Page }, { shared: { page: Page; faults: string[] } }>({
@@ -37,6 +41,7 @@ export const test = base.extend<{ app: Page }, { shared: { page: Page; faults: s
       await context.addInitScript(recordRequests);
       const page = await context.newPage();
       await page.goto("./");
+      await openWorkbench(page);
       await use({ page, faults });
       await context.close();
     },
@@ -58,6 +63,33 @@ function recordRequests(): void {
       Reflect.apply(post, worker, values);
     },
   });
+}
+
+/** The page remembers the choice, in every tab of the same context. */
+export async function openWorkbench(page: Page): Promise<void> {
+  const toggle = page.getByRole("button", { name: /^(Open|Close) workbench$/ });
+  if ((await toggle.innerText()).startsWith("Open")) await toggle.click();
+}
+
+/** Asks the engine about the model that the site was built with. */
+export async function modelInfo(): Promise<ModelInfo> {
+  const at = (path: string) => join(import.meta.dirname, path);
+  const api = await import("../generated/ncdre_web.js");
+  await api.default({ module_or_path: readFileSync(at("../generated/ncdre_web_bg.wasm")) });
+  const model = readFileSync(process.env.NCDRE_MODEL ?? at("../../models/bundled.ncdre"));
+  const engine = api.Engine.cpu(model);
+  const info = JSON.parse(engine.info()) as ModelInfo;
+  engine.free();
+  return info;
+}
+
+/** Makes an entity for a file from its type and a pattern that matches each mention in `text`. */
+export function entityIn(text: string, type: string, pattern: RegExp) {
+  const mentions = Array.from(text.matchAll(new RegExp(pattern, "g")), (found) => ({
+    start: found.index,
+    end: found.index + found[0].length,
+  }));
+  return { type, mentions };
 }
 
 export async function clearWork(page: Page): Promise<void> {
@@ -96,8 +128,10 @@ export async function choosePair(page: Page, head: string, tail: string): Promis
   await pick(page, tail);
 }
 
-export function factRow(page: Page, sentence: string): Locator {
-  return page.locator("li:has(.fact)").filter({ hasText: sentence });
+/** Finds a fact by its words or, where the words depend on the model, by its place in the list. */
+export function factRow(page: Page, fact: string | number): Locator {
+  const rows = page.locator("li:has(.fact)");
+  return typeof fact === "number" ? rows.nth(fact) : rows.filter({ hasText: fact });
 }
 
 export function mention(page: Page, words: string): Locator {
@@ -140,7 +174,7 @@ export async function exported(page: Page): Promise<FileDocument[]> {
     .map((line) => JSON.parse(line) as FileDocument);
 }
 
-/** As "head relation tail status", sorted. */
+/** Lists the facts as "head relation tail status", sorted. */
 export function factsIn({ entities = [], relations }: FileDocument): string[] {
   const name = (index: number) => entities[index]?.name;
   return relations
@@ -176,6 +210,7 @@ export async function openWith(page: Page, address: string, text: string): Promi
   const released = new Promise<void>((resolve) => (release = resolve));
   await page.route(MODEL_URL, (route) => released.then(() => route.continue()));
   await page.goto(address);
+  await openWorkbench(page);
   await expect(page.locator("#message")).toHaveText("Downloading the model");
   await submit(page, text);
   release();

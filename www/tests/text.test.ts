@@ -2,6 +2,7 @@ import { expect, test } from "@playwright/test";
 import fc from "fast-check";
 import { heat, heatmapOf } from "../src/heat";
 import { fragmentOf, readFragment } from "../src/link";
+import { phraseOf, searchTermsOf } from "../src/phrases";
 import { nest, partition, type Nested } from "../src/spans";
 import { moveEdge, snap } from "../src/words";
 
@@ -101,4 +102,12 @@ test("a link that inflates too far, or names a span outside its text, is refused
       "damaged",
     );
   }
+});
+
+test("phrases and aliases come from the schema, and a day takes “on”", () => {
+  const born = (tail: string) => phraseOf("P569", "date of birth", tail);
+  for (const tail of ["4 May 1931", "May 4, 1931"]) expect(born(tail)).toBe("was born on");
+  for (const tail of ["May 1931", "Area 51"]) expect(born(tail)).toBe("was born in");
+  expect(phraseOf("constructor", "built by")).toBe("built by");
+  expect(searchTermsOf("P19")).toContain("birthplace");
 });

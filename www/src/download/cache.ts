@@ -29,7 +29,7 @@ export async function isCached(file: PinnedFile): Promise<boolean> {
   return Boolean(await withCache((cache) => cache.match(file.urls[0])));
 }
 
-/** Whether it was kept. */
+/** Returns whether the cache took the file. */
 export async function writeCached(file: PinnedFile, checked: Bytes): Promise<boolean> {
   const kept = await withCache(async (cache) => {
     await cache.put(file.urls[0], new Response(streamOf(checked)));

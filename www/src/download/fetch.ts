@@ -3,8 +3,7 @@ import { Watchdog } from "../watchdog";
 
 /** A file whose content was fixed when the site was built. */
 export interface PinnedFile {
-  name: string;
-  /** Its parts, in order. The first is also its key in the cache. */
+  /** The addresses of its parts, in order. The first is also its key in the cache. */
   urls: [string, ...string[]];
   sha256: string;
   size: number;

@@ -38,7 +38,7 @@ export async function loadFiles(
   return { runtime: await module, model: await bytes };
 }
 
-/** Compiled once, and shared by every worker. */
+/** The runtime is compiled once, and shared by every worker. */
 export async function loadRuntime(
   signal: AbortSignal,
   onProgress: (bytes: number) => void = () => undefined,
@@ -60,7 +60,7 @@ export function isModelCached(): Promise<boolean> {
   return isCached(model);
 }
 
-/** From the cache or else the network, checked either way. */
+/** Loads a file from the cache or else the network, and checks it either way. */
 async function load(
   file: PinnedFile,
   signal: AbortSignal,
@@ -75,10 +75,17 @@ async function load(
     if (!(await writeCached(file, bytes))) uncached.set(file, new Blob([bytes]));
     return bytes;
   } catch (cause) {
-    throw new Error(`The ${file.name} file did not download properly: ${messageOf(cause)}.`, {
-      cause,
-    });
+    throw new Error(describeFailure(file, cause), { cause });
   }
+}
+
+function describeFailure(file: PinnedFile, cause: unknown): string {
+  // `fetch` reports every failure of the network as a TypeError, in words that help nobody.
+  if (cause instanceof TypeError) {
+    return "The model could not be downloaded. Check your connection: it is needed only this once.";
+  }
+  const name = file === model ? "model" : "program";
+  return `The ${name} file did not download properly: ${messageOf(cause)}.`;
 }
 
 async function bytesOf(blob: Blob): Promise<Bytes> {

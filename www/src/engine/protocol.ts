@@ -15,7 +15,7 @@ export type Backend = { kind: "webgpu"; software: boolean } | { kind: "cpu"; rea
 export interface Progress {
   stage: "download" | "start" | "entities" | "relations";
   done: number;
-  /** Zero if unknown. */
+  /** The total is zero while it is unknown. */
   total: number;
 }
 
@@ -39,7 +39,7 @@ export interface Inside {
   cMsa: Float32Array;
 }
 
-/** About the document that the worker read last. */
+/** A question is about the document that the worker read last. */
 export type Question =
   | { type: "explain"; pair: Pair }
   | { type: "whatIf"; pair: Pair; masked: Span[] }
@@ -64,5 +64,5 @@ export type Reply =
   /** A string is JSON, which is cheaper to parse once than to parse and then clone. */
   | { type: "answer"; answer: Answers[keyof Answers] | string }
   | { type: "progress"; progress: Progress }
-  /** May come at any time. The worker is of no use afterwards. */
+  /** A failure may come at any time. The worker is of no use afterwards. */
   | { type: "failure"; message: string };

@@ -10,12 +10,16 @@ import { BUNDLED, knownRelations, model, reader } from "./model";
 import { halted, session, shownInput, track } from "./reading";
 import { fact, masked, pair, tab } from "./selection";
 import { dependOn } from "./signals";
+import { isWorkbenchOpen } from "./workbench";
 import { currentKey, entities } from "./workspace";
 
 /** The last pair's answer stays up this long, so that a quick change does not flicker. */
 const LINGER_MS = 150;
 
 export const withMentions = signal(false);
+effect(() => {
+  if (!isWorkbenchOpen.value) withMentions.value = false;
+});
 export const viewpoint = signal<Omit<Viewpoint, "node">>({ layer: 0, head: null });
 /** The node that a person picked in the Inside view. Its index would change with every passage. */
 export const pickedNode = signal<GraphNode | null>(null);

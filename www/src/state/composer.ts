@@ -3,30 +3,63 @@
 import { batch, signal } from "@preact/signals";
 import loaders from "virtual:examples";
 import { inputOf } from "../engine/input";
-import { EXAMPLES } from "../examples";
+import { EXAMPLES, isExample } from "../examples";
 import { shorten } from "../format";
 import { fragmentOf, readFragment } from "../link";
 import { newEntity } from "../work/edits";
 import { newKey, newDoc, predictionOf, type Doc } from "../work/doc";
 import { prepared } from "./answers";
-import { BUNDLED } from "./model";
+import { openedLink } from "./linked-pair";
+import { BUNDLED, mayDownload } from "./model";
 import { complain, notice, tell } from "./notices";
-import { linkedPair, pair } from "./selection";
+import { pair } from "./selection";
 import { currentKey, entityByKey, openScratch, ordered, doc } from "./workspace";
 
 /** The engine's limit is checked here too, so that its refusal is not taken for a GPU failure. */
 const MAX_TEXT_BYTES = 2_000_000;
 const ID_LENGTH = 40;
+const MAX_EARLIER_DRAFTS = 3;
 
 export const draft = signal<string>(EXAMPLES[0].text);
 /** Whether the box to type in is shown. */
 export const composing = signal(true);
 /** Why the draft was not read. */
 export const objection = signal("");
+/** A person's own texts that an example or a link has replaced in the box, with the latest first. */
+export const earlierDrafts = signal<string[]>([]);
 let latest = 0;
 
+/** Puts `text` in the box, and keeps what was there if the person wrote or pasted it. */
+function replaceDraft(text: string): void {
+  const isOwn = draft.value.trim() !== "" && !isExample(draft.value);
+  const kept = new Set(isOwn ? [draft.value, ...earlierDrafts.value] : earlierDrafts.value);
+  kept.delete(text);
+  batch(() => {
+    earlierDrafts.value = [...kept].slice(0, MAX_EARLIER_DRAFTS);
+    draft.value = text;
+  });
+}
+
+/** Reads an example or an earlier draft in place of the text in the box. */
+export function switchToText(text: string): Promise<void> {
+  replaceDraft(text);
+  return readDraft();
+}
+
+/** Whether reading the draft starts a download that the person has not yet agreed to. */
+export function draftNeedsDownload(): boolean {
+  return !mayDownload.value && draft.value.trim() !== "" && !isExample(draft.value);
+}
+
+/** The button that calls this names the size of any download, so pressing it is consent. */
+export async function submitDraft(): Promise<void> {
+  const needsDownload = draftNeedsDownload();
+  await readDraft();
+  if (needsDownload && !objection.value) mayDownload.value = true;
+}
+
 /** Goes back to a text's corrections if it has any, or they would seem lost. */
-export function readDraft(): Promise<void> {
+function readDraft(): Promise<void> {
   const text = draft.value;
   const corrected = ordered.value.findLast((it) => it.entities !== null && it.text === text);
   return readText(text, corrected);
@@ -78,8 +111,8 @@ export async function openLink(): Promise<boolean> {
       await readText(text);
     }
     batch(() => {
-      linkedPair.value = linked ?? null;
-      draft.value = text;
+      openedLink.value = linked ? { key: currentKey.value, pair: linked } : null;
+      replaceDraft(text);
       composing.value = true;
     });
     return true;

@@ -28,6 +28,12 @@ export const backend = signal<Backend | null>(null);
 export const mayDownload = signal(true);
 export const download = signal<Progress | null>(null);
 
+/** The wasm adds a few megabytes to the model, and how many depends on the server's compression. */
+export const DOWNLOAD_MB = Math.ceil(pinned.size / 1e7) * 10;
+
+/** Only the bundled model has been measured. */
+export const accuracy = computed(() => (model.value.file ? null : bundled.accuracy));
+
 export const knownRelations = computed(
   () => new Set(model.value.info.relations.map((it) => it.id)),
 );

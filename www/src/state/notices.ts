@@ -35,7 +35,7 @@ export function complain(error: unknown): void {
 export interface Task {
   title: string;
   done: number;
-  /** Zero if unknown. */
+  /** The total is zero while it is unknown. */
   total: number;
   control: AbortController;
 }

@@ -13,6 +13,7 @@ import { relations } from "./labels";
 import { openModel } from "./model-commands";
 import { runTask, tell } from "./notices";
 import { fullyRestored } from "./saving";
+import { setWorkbenchOpen } from "./workbench";
 import { addDocuments, docs, ordered, predictions } from "./workspace";
 
 /** The encoding to offer for a failure whose message holds `sign`. */
@@ -54,6 +55,7 @@ function openDocuments(
     signal.throwIfAborted();
 
     const matches = matchDocuments(incoming, ordered.value, predictions.value);
+    if (incoming.length > 0) setWorkbenchOpen(true);
     const [first] = [...matches.duplicates, ...matches.conflicts];
     if (first) openDocument(first.existing.key);
     add(matches.unmatched, matches.duplicates.length);

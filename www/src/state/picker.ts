@@ -3,7 +3,7 @@
 import { signal } from "@preact/signals";
 import type { Relation } from "../document";
 import { count } from "../format";
-import { phraseOf } from "../phrases";
+import { searchTermsOf } from "../phrases";
 import type { KeyedEntity } from "../work/doc";
 import { explanation } from "./answers";
 import { entitiesInTextOrder } from "./facts";
@@ -22,7 +22,7 @@ export interface Choice {
   /** A second line, which tells choices with the same label apart. */
   context?: string;
   /** Further words that the search matches. */
-  alias?: string;
+  searchTerms?: string;
   choose: () => void;
 }
 
@@ -93,7 +93,7 @@ export function askForRelation(
     .toSorted((a, b) => rank(b) - rank(a))
     .map((relation) => ({
       label: relation.label,
-      alias: `${relation.id} ${phraseOf(relation.id, "")}`,
+      searchTerms: searchTermsOf(relation.id),
       detail: known(relation) ? scores.get(relation.id)?.toFixed(2) : "unscored",
       choose: () => use(relation),
     }));

@@ -37,6 +37,9 @@ export const letterKeys = preference("letter-keys", ["on", "off"]);
 /** Whether the box's content, and the text that was read last, are saved with the documents. */
 export const savePastedText = preference("save-pasted-text", ["on", "off"]);
 
+/** Until a person opens or closes the workbench, it is open if there is work to show. */
+export const workbenchChoice = preference("workbench", ["automatic", "open", "closed"]);
+
 export type DialogName =
   "documents" | "export" | "backup" | "model" | "labels" | "keys" | "storage" | "clear";
 

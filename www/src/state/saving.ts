@@ -5,9 +5,10 @@ import { messageOf } from "../errors";
 import { Database, DATABASE_NAME, LaterVersion } from "../work/database";
 import type { Changes, Label, Stored } from "../work/database";
 import { isFresh, newKey, type Doc } from "../work/doc";
-import { composing, draft } from "./composer";
+import { composing, draft, earlierDrafts } from "./composer";
 import { corpusChanges } from "./corpus";
 import { ownLabels } from "./labels";
+import { openedLink } from "./linked-pair";
 import { bundledChosen, model, ownModel } from "./model";
 import { notice, tasks } from "./notices";
 import { savePastedText } from "./preferences";
@@ -26,6 +27,8 @@ export const saving = signal<Saving>({ kind: "saved" });
 
 const SETTINGS: Record<string, Signal<unknown>> = {
   draft,
+  earlierDrafts,
+  openedLink,
   composing,
   scratch,
   currentKey,
@@ -34,7 +37,7 @@ const SETTINGS: Record<string, Signal<unknown>> = {
 };
 /** Every tab follows these settings. For the others, each tab keeps its own value. */
 const SHARED_SETTINGS = ["ownModel", "bundledChosen"];
-const PASTED_TEXT_SETTINGS = ["draft", "scratch"];
+const PASTED_TEXT_SETTINGS = ["draft", "earlierDrafts", "openedLink", "scratch"];
 
 const PREDICTIONS_AT_ONCE = 25;
 
@@ -245,7 +248,8 @@ function forgetAll(): void {
     ownLabels.value = new Map();
     corpusChanges.value = [];
     bundledChosen.value = false;
-    ownModel.value = notice.value = null;
+    ownModel.value = openedLink.value = notice.value = null;
+    earlierDrafts.value = [];
     draft.value = "";
     composing.value = true;
   });

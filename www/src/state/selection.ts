@@ -1,12 +1,14 @@
 /** What the person is looking at in the open document. */
 
 import { batch, computed, effect, signal } from "@preact/signals";
-import type { Span } from "../document";
-import type { LinkedPair } from "../link";
-import { overlaps, sameSpan } from "../spans";
-import { entityAt, type EntityPair, type Triple } from "../work/doc";
+import { THRESHOLD, type Span } from "../document";
+import { overlaps } from "../spans";
+import { entityAt, tripleKey, type EntityPair, type Triple } from "../work/doc";
 import { entitiesInTextOrder, facts, relationFilter, search } from "./facts";
+import { threshold, visibleFacts } from "./facts";
+import { linkedPair } from "./linked-pair";
 import { dependOn } from "./signals";
+import { isWorkbenchOpen } from "./workbench";
 import { currentKey, entities, entityByKey } from "./workspace";
 
 /** Two entities, and the relation of interest if there is one. */
@@ -25,8 +27,6 @@ export const tab = signal<Tab>("facts");
 const chosenPair = signal<KeyedPair | null>(null);
 /** The fact from which the next step through the list starts. */
 export const listPosition = signal<Triple | null>(null);
-/** A link's pair, whose entities the model may not have found yet. */
-export const linkedPair = signal<LinkedPair | null>(null);
 const placedCursor = signal<Cursor | null>(null);
 /** The first of two entities that are picked to make a pair. */
 export const anchor = signal<string | null>(null);
@@ -45,9 +45,9 @@ const isChoiceLost = computed(() => {
 });
 
 const wantedPair = computed<KeyedPair | null>(() => {
-  const chosen = chosenPair.value ?? pairAt(linkedPair.value);
+  const chosen = chosenPair.value ?? linkedPair.value;
   if (chosen && !isChoiceLost.value) return chosen;
-  if (!chosen && facts.value[0]) return facts.value[0];
+  if (!chosen && visibleFacts.value[0]) return visibleFacts.value[0];
   const [head, tail] = entitiesInTextOrder.value;
   return head && tail ? { head: head.key, tail: tail.key } : null;
 });
@@ -84,16 +84,6 @@ export const cursor = computed<Cursor | null>(() => {
   return { start: placed.start, end: placed.end, entity: entityAt(entities.value, placed)?.key };
 });
 
-function pairAt(linked: LinkedPair | null): KeyedPair | null {
-  if (!linked) return null;
-  const [head, tail] = [linked.head, linked.tail].map((span) => {
-    const having = (test: typeof sameSpan) =>
-      entities.value.find(({ mentions }) => mentions.some((mention) => test(mention, span)));
-    return (having(sameSpan) ?? having(overlaps))?.key;
-  });
-  return head && tail ? { head, tail, relation: linked.relation } : null;
-}
-
 export function choosePair({ head, tail, relation }: KeyedPair, scroll = true): void {
   batch(() => {
     chosenPair.value = { head, tail, relation };
@@ -112,10 +102,23 @@ export function holdChoice(): void {
   chosenPair.value = { head, tail, relation };
 }
 
-/** The first entity picked is the head, and the second the tail. */
+/** Chooses an entity's first fact, or its next if one of them is chosen already. */
+function chooseNextFactOf(key: string): void {
+  const own = visibleFacts.value.filter(({ head, tail }) => head === key || tail === key);
+  const chosen = fact.value && tripleKey(fact.value);
+  const next = own[(own.findIndex((it) => tripleKey(it) === chosen) + 1) % own.length];
+  if (next) choosePair(next, false);
+}
+
+/**
+ * In the workbench, the first entity picked is the head, and the second the tail. Outside it,
+ * picking an entity steps through its facts.
+ */
 export function pickEntity(key: string): void {
   const head = anchor.value;
-  if (head !== null && head !== key && entityByKey.value.has(head)) {
+  if (!isWorkbenchOpen.value) {
+    chooseNextFactOf(key);
+  } else if (head !== null && head !== key && entityByKey.value.has(head)) {
     choosePair({ head, tail: key }, false);
   } else {
     anchor.value = key;
@@ -140,9 +143,20 @@ export function toggleMask({ start, end }: Span): void {
 // None of this means anything in another document.
 effect(() => {
   dependOn(currentKey);
-  chosenPair.value = linkedPair.value = placedCursor.value = anchor.value = pointed.value = null;
+  chosenPair.value = placedCursor.value = anchor.value = pointed.value = null;
   listPosition.value = null;
   masked.value = [];
   search.value = relationFilter.value = "";
   reveal.value = "pair";
+});
+
+// A setting must not stay in force once its control is out of sight.
+effect(() => {
+  if (isWorkbenchOpen.value) return;
+  if (tab.peek() !== "graph") tab.value = "facts";
+  placedCursor.value = anchor.value = null;
+  masked.value = [];
+  masking.value = false;
+  search.value = relationFilter.value = "";
+  threshold.value = THRESHOLD;
 });

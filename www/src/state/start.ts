@@ -3,15 +3,17 @@
 import { isModelCached } from "../download/files";
 import { EXAMPLES } from "../examples";
 import { isShared } from "../link";
+import type { Doc } from "../work/doc";
 import { draft, openLink, readText } from "./composer";
+import { openedLink } from "./linked-pair";
 import { mayDownload, model } from "./model";
 import { openReport } from "./opening";
-import { startReading } from "./reading";
+import { retry, startReading, status } from "./reading";
 import { restore, startSaving } from "./saving";
 import { watchPersistence } from "./storage";
 import { currentKey, ordered, scratch, doc } from "./workspace";
 
-/** Whether downloading 40 MB may cost money. */
+/** Whether downloading the model may cost money. */
 function mayBeMetered(): boolean {
   const { connection } = navigator as { connection?: { saveData?: boolean } };
   return connection?.saveData === true || matchMedia("(pointer: coarse), (width <= 40rem)").matches;
@@ -24,9 +26,16 @@ export function startAfresh(): Promise<void> {
   return readText(draft.value);
 }
 
+/** A pasted text's prediction is not saved, so the text is read again, under a new key. */
+async function readAgain({ key, text }: Doc): Promise<void> {
+  const link = openedLink.value;
+  await readText(text);
+  if (link?.key === key) openedLink.value = { ...link, key: currentKey.value };
+}
+
 async function reopen(): Promise<void> {
   const last = doc.value;
-  if (last && last === scratch.value && !last.entities) await readText(last.text);
+  if (last && last === scratch.value && !last.entities) await readAgain(last);
   else if (!last && ordered.value[0]) currentKey.value = ordered.value[0].key;
   else if (!last) await readText(EXAMPLES[0].text);
 }
@@ -37,6 +46,9 @@ export async function start(): Promise<void> {
   if (!(isShared(location.hash) && (await openLink()))) await reopen();
   addEventListener("hashchange", () => {
     if (isShared(location.hash)) void openLink();
+  });
+  addEventListener("online", () => {
+    if (status.value.kind === "error") retry();
   });
   startSaving(() => void startAfresh());
   watchPersistence();

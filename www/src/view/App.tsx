@@ -1,6 +1,7 @@
 import { composing } from "../state/composer";
 import { picking } from "../state/picker";
 import { dialog } from "../state/preferences";
+import { isWorkbenchOpen } from "../state/workbench";
 import { doc } from "../state/workspace";
 import { Banners } from "./Banners";
 import { Composer } from "./Composer";
@@ -37,7 +38,7 @@ export function App() {
   const isComposing = composing.value || !isOpen;
   const Open = dialog.value && DIALOGS[dialog.value];
   return (
-    <div class="app" data-composing={isComposing}>
+    <div class="app" data-composing={isComposing} data-workbench={isWorkbenchOpen.value}>
       <Masthead />
       <main>
         <Banners />

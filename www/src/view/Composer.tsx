@@ -1,9 +1,15 @@
-import { EXAMPLES } from "../examples";
-import { draft, objection, readDraft } from "../state/composer";
+import { EXAMPLES, isExample } from "../examples";
+import { shorten } from "../format";
+import { draft, draftNeedsDownload, earlierDrafts, objection } from "../state/composer";
+import { submitDraft, switchToText } from "../state/composer";
+import { DOWNLOAD_MB } from "../state/model";
+import { Button } from "./parts/Button";
+
+const QUOTED_LENGTH = 20;
 
 function read(event: Event): void {
   event.preventDefault();
-  void readDraft();
+  void submitDraft();
 }
 
 export function Composer() {
@@ -18,6 +24,10 @@ export function Composer() {
         placeholder="Paste a paragraph about people, places or organisations, or drop a file."
         value={draft.value}
         onInput={(event) => (draft.value = event.currentTarget.value)}
+        onPaste={({ currentTarget }) => {
+          // The browser pastes over the selection, so this makes the paste replace an example.
+          if (isExample(currentTarget.value)) currentTarget.select();
+        }}
         onKeyDown={(event) => {
           if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) read(event);
         }}
@@ -29,23 +39,30 @@ export function Composer() {
       )}
       <div class="composer-bar">
         <div class="examples" role="group" aria-label="Examples">
-          <span class="caption">Invented examples</span>
+          <span class="note">Paste your own text, or try an invented one</span>
           {EXAMPLES.map(({ title, text }) => (
             <button
               key={title}
               type="button"
               aria-current={text === draft.value}
-              onClick={() => {
-                draft.value = text;
-                void readDraft();
-              }}
+              onClick={() => void switchToText(text)}
             >
               {title}
             </button>
           ))}
+          {earlierDrafts.value.map((text) => (
+            <Button
+              key={text}
+              class="earlier-draft"
+              icon="undo"
+              onClick={() => void switchToText(text)}
+            >
+              Back to “{shorten(text.trim(), QUOTED_LENGTH)}”
+            </Button>
+          ))}
         </div>
         <button class="primary" aria-keyshortcuts="Control+Enter Meta+Enter" title="Ctrl+Enter">
-          Find facts
+          Find facts{draftNeedsDownload() && ` (downloads ${DOWNLOAD_MB} MB, once)`}
         </button>
       </div>
     </form>

@@ -1,6 +1,7 @@
 import { composing } from "../state/composer";
 import { currentIndex, stepDocument, toggleDone } from "../state/document-commands";
 import { dialog } from "../state/preferences";
+import { isWorkbenchOpen, setWorkbenchOpen } from "../state/workbench";
 import { ordered, redo, doc, undo, undoHistory } from "../state/workspace";
 import { Button } from "./parts/Button";
 import { Status } from "./Status";
@@ -17,13 +18,13 @@ export function DocumentBar() {
             Documents <span class="count">{ordered.value.length}</span>
           </Button>
         )}
-        {open && (
+        {open && !composing.value && (
+          <Button class="quiet" icon="add" onClick={startNewText}>
+            New text
+          </Button>
+        )}
+        {open && isWorkbenchOpen.value && (
           <>
-            {!composing.value && (
-              <Button class="quiet" icon="add" onClick={startNewText}>
-                New text
-              </Button>
-            )}
             <Button
               icon="undo"
               label="Undo"
@@ -50,6 +51,19 @@ export function DocumentBar() {
           </>
         )}
       </div>
+      <WorkbenchButton />
+    </div>
+  );
+}
+
+function WorkbenchButton() {
+  const isOpen = isWorkbenchOpen.value;
+  return (
+    <div class="workbench-toggle">
+      {!isOpen && <span class="note">To correct facts or look inside the model:</span>}
+      <Button icon={isOpen ? "close" : "rename"} onClick={() => setWorkbenchOpen(!isOpen)}>
+        {isOpen ? "Close workbench" : "Open workbench"}
+      </Button>
     </div>
   );
 }

@@ -1,6 +1,5 @@
-import bundled from "virtual:bundled";
 import { count, wholePercent } from "../format";
-import { backend, model } from "../state/model";
+import { accuracy, backend, model } from "../state/model";
 import { dialog } from "../state/preferences";
 import { saving } from "../state/saving";
 import { isAtRisk } from "../state/storage";
@@ -11,7 +10,7 @@ const SAVING = { saved: "Saved in this browser", saving: "Saving", failed: "Not 
 export function Footer() {
   const { file } = model.value;
   const warns = isAtRisk.value && saving.value.kind !== "failed";
-  const rates = file ? null : bundled.accuracy?.rawText;
+  const rates = accuracy.value?.news;
   const relations = count(model.value.info.relations.length, "relation");
   return (
     <footer class="note">
@@ -22,7 +21,7 @@ export function Footer() {
         </Button>
         .{" "}
         {rates
-          ? `On Wikipedia text, ${wholePercent(rates.p)} of its facts are exactly right, and it finds ${wholePercent(rates.r)} of the true ones.`
+          ? `On news, ${wholePercent(rates.p)} of its facts are right, and it finds ${wholePercent(rates.r)} of the true ones.`
           : "It makes mistakes, so check a fact against its evidence."}
       </p>
       <p>

@@ -1,6 +1,7 @@
 import icon from "../icon.svg";
 import { openFiles } from "../state/opening";
 import { dialog, toggleTheme } from "../state/preferences";
+import { isWorkbenchOpen } from "../state/workbench";
 import { ordered, doc } from "../state/workspace";
 import { Button } from "./parts/Button";
 import { FileButton } from "./parts/FileButton";
@@ -25,14 +26,16 @@ export function Masthead() {
         >
           Open
         </FileButton>
-        <FileButton
-          id="open-folder"
-          class="quiet folder-button"
-          folder
-          onPick={(files) => void openFiles(files)}
-        >
-          Folder
-        </FileButton>
+        {isWorkbenchOpen.value && (
+          <FileButton
+            id="open-folder"
+            class="quiet folder-button"
+            folder
+            onPick={(files) => void openFiles(files)}
+          >
+            Folder
+          </FileButton>
+        )}
         <Button
           class="quiet"
           icon="export"
@@ -41,21 +44,25 @@ export function Masthead() {
         >
           Export
         </Button>
-        <Button class="quiet" icon="label" onClick={() => (dialog.value = "labels")}>
-          Labels
-        </Button>
+        {isWorkbenchOpen.value && (
+          <Button class="quiet" icon="label" onClick={() => (dialog.value = "labels")}>
+            Labels
+          </Button>
+        )}
         <Button class="quiet" icon="model" onClick={() => (dialog.value = "model")}>
           Model
         </Button>
       </nav>
       <div class="extras">
-        <Button
-          class="keys-button"
-          icon="keys"
-          label="Keys"
-          shortcut="?"
-          onClick={() => (dialog.value = "keys")}
-        />
+        {isWorkbenchOpen.value && (
+          <Button
+            class="keys-button"
+            icon="keys"
+            label="Keys"
+            shortcut="?"
+            onClick={() => (dialog.value = "keys")}
+          />
+        )}
         <Button icon="theme" label="Switch between light and dark" onClick={toggleTheme} />
       </div>
     </header>

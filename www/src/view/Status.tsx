@@ -1,9 +1,9 @@
-import model from "virtual:pinned/model";
 import type { Progress } from "../engine/protocol";
 import { count } from "../format";
-import { facts } from "../state/facts";
-import { mayDownload } from "../state/model";
-import { retry, status, stop } from "../state/reading";
+import { visibleFacts } from "../state/facts";
+import { DOWNLOAD_MB, mayDownload } from "../state/model";
+import { fresh, retry, status, stop, type Status as ModelStatus } from "../state/reading";
+import { isWorkbenchOpen } from "../state/workbench";
 import { current, prediction } from "../state/workspace";
 import { Button } from "./parts/Button";
 import { ProgressBar } from "./parts/ProgressBar";
@@ -15,16 +15,22 @@ const STAGES: Record<Progress["stage"], string> = {
   relations: "Finding facts",
 };
 
+/** A visitor who looks at an example's prepared result needs no model, and is not asked for one. */
+function relevantStatus(): ModelStatus {
+  const needsNoModel = fresh.value && !isWorkbenchOpen.value;
+  return status.value.kind === "asking" && needsNoModel ? { kind: "done" } : status.value;
+}
+
 /** What the model is doing with the open document. */
 export function Status() {
-  const now = status.value;
+  const now = relevantStatus();
   const progress = now.kind === "busy" ? now.progress : null;
   return (
     <div id="status" class="status" data-state={now.kind}>
       {progress && <ProgressBar label={STAGES[progress.stage]} {...progress} />}
       {/* A screen reader speaks every change, so the numbers go beside the message. */}
       <span id="message" role="status">
-        {describe()}
+        {describe(now)}
       </span>
       {progress && (
         <span id="amount" class="number">
@@ -44,19 +50,16 @@ export function Status() {
   );
 }
 
-function describe(): string {
-  const now = status.value;
+function describe(now: ModelStatus): string {
   if (now.kind === "error") return now.message;
   if (now.kind === "stopped") return "Stopped.";
   if (now.kind === "asking") {
-    // The wasm adds a few, and how many depends on the server's compression.
-    const size = Math.ceil(model.size / 1e7) * 10;
-    return `To read your own text, the page needs its model: about ${size} MB, once.`;
+    return `To read your own text, the page needs its model: about ${DOWNLOAD_MB} MB, once.`;
   }
   if (now.kind === "busy" && now.progress) return STAGES[now.progress.stage];
   if (!current.value) return now.kind === "busy" ? "Getting ready" : "";
   const entities = count(current.value.entities.length, "entity", "entities");
-  const standing = facts.value.filter((fact) => fact.status !== "rejected");
+  const standing = visibleFacts.value.filter((fact) => fact.status !== "rejected");
   const found = `${entities.replace(/^n/, "N")} and ${count(standing.length, "fact")}.`;
   const language = prediction.value?.language;
   return language

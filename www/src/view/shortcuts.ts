@@ -7,6 +7,7 @@ import { picking } from "../state/picker";
 import { dialog, letterKeys } from "../state/preferences";
 import { dropSelection, tab, type Tab } from "../state/selection";
 import * as text from "../state/text-commands";
+import { isWorkbenchOpen } from "../state/workbench";
 import { redo, undo } from "../state/workspace";
 
 export interface Shortcut {
@@ -14,6 +15,8 @@ export interface Shortcut {
   keys: string[];
   shownAs?: string;
   does: string;
+  /** Set if the key changes no document, and so works with the workbench closed too. */
+  readOnly?: true;
   /** Gets the index of the key that was pressed. */
   run: (index: number) => void;
 }
@@ -32,7 +35,12 @@ function setTypeByNumber(index: number): void {
 
 export const SHORTCUTS: Record<string, Shortcut[]> = {
   Facts: [
-    { keys: ["k", "j"], does: "Previous or next fact", run: (i) => facts.stepFact(direction(i)) },
+    {
+      keys: ["k", "j"],
+      does: "Previous or next fact",
+      readOnly: true,
+      run: (i) => facts.stepFact(direction(i)),
+    },
     { keys: ["a"], does: "Accept, and go on", run: () => facts.judgeAndAdvance("confirmed") },
     { keys: ["r"], does: "Reject, and go on", run: () => facts.judgeAndAdvance("rejected") },
     { keys: ["l"], does: "Relabel", run: facts.askToRelabel },
@@ -64,10 +72,15 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
     },
     { keys: ["e"], does: "Mark the sentence as evidence", run: facts.toggleCursorEvidence },
     { keys: ["x"], does: "Mask, to see what if", run: text.maskAtCursor },
-    { keys: ["Escape"], does: "Let go", run: dropSelection },
+    { keys: ["Escape"], does: "Clear the selection", readOnly: true, run: dropSelection },
   ],
   Documents: [
-    { keys: ["p", "n"], does: "Previous or next", run: (i) => stepDocument(direction(i)) },
+    {
+      keys: ["p", "n"],
+      does: "Previous or next",
+      readOnly: true,
+      run: (i) => stepDocument(direction(i)),
+    },
     { keys: ["u"], does: "Next unfinished", run: openNextUnfinished },
     { keys: ["d"], does: "Mark done, or reopen", run: toggleDone },
     { keys: ["i"], does: "Go into the text", run: () => document.getElementById("text")?.focus() },
@@ -82,11 +95,13 @@ export const TEXT_SHORTCUTS: Shortcut[] = [
   {
     keys: ["ArrowLeft", "ArrowRight"],
     does: "Previous or next word, with its weight",
+    readOnly: true,
     run: (i) => text.stepWord(direction(i)),
   },
   {
     keys: ["ArrowUp", "ArrowDown"],
     does: "Previous or next mention",
+    readOnly: true,
     run: (i) => text.stepMention(direction(i)),
   },
   {
@@ -94,7 +109,12 @@ export const TEXT_SHORTCUTS: Shortcut[] = [
     does: "Move the end",
     run: (i) => text.resize("end", direction(i)),
   },
-  { keys: ["Enter"], does: "Pick as head, and then as tail", run: text.pickAtCursor },
+  {
+    keys: ["Enter"],
+    does: "Pick as head, and then as tail",
+    readOnly: true,
+    run: text.pickAtCursor,
+  },
 ];
 
 /** Some keyboards need Shift for a digit or a sign, so it counts only with Ctrl or a named key. */
@@ -108,6 +128,7 @@ export function runShortcut(shortcuts: Shortcut[], event: KeyboardEvent): void {
   const name = nameOf(event);
   const found = shortcuts.find(({ keys }) => keys.includes(name));
   if (!found || event.altKey || (name.length === 1 && letterKeys.value === "off")) return;
+  if (!found.readOnly && !isWorkbenchOpen.value) return;
   event.preventDefault();
   found.run(found.keys.indexOf(name));
 }

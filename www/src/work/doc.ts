@@ -1,6 +1,6 @@
 /** What the page keeps of a document: a person's annotations and, apart from them, a prediction. */
 
-import type { Extraction, Span } from "../document";
+import type { Extraction, Fact, Span } from "../document";
 import { sameSpan } from "../spans";
 
 export interface KeyedEntity {
@@ -31,6 +31,8 @@ export interface Claim extends Triple {
   score?: number;
   passage?: Span;
   clues?: (Span & { weight: number })[];
+  /** The triple keys of the candidates that already say what this one says, if there are any. */
+  restates?: string[];
 }
 
 export type Status = "predicted" | "confirmed" | "rejected";
@@ -137,10 +139,19 @@ export function predictionOf(
   given: KeyedEntity[] | null,
 ): Prediction {
   const entities = given ?? withKeys(extraction.entities);
-  const candidates = extraction.relations.map((fact) => ({
-    head: entities[fact.head]?.key ?? "",
-    tail: entities[fact.tail]?.key ?? "",
-    relation: fact.relation,
+  const tripleOf = ({ head, tail, relation }: Fact): Triple => ({
+    head: entities[head]?.key ?? "",
+    tail: entities[tail]?.key ?? "",
+    relation,
+  });
+  const keys = extraction.relations.map((fact) => tripleKey(tripleOf(fact)));
+  const restatesOf = (index: number) => {
+    const restates = extraction.restatements?.[index]?.flatMap((other) => keys[other] ?? []);
+    return restates?.length ? { restates } : {};
+  };
+  const candidates = extraction.relations.map((fact, index) => ({
+    ...tripleOf(fact),
+    ...restatesOf(index),
     label: fact.label,
     score: fact.score,
     passage: fact.passage,

@@ -46,6 +46,21 @@ export function factsOf(
   return facts;
 }
 
+/** Leaves out each undecided fact that only restates another of `facts` that is not rejected. */
+export function withoutRestatements(facts: KeyedFact[]): KeyedFact[] {
+  const standing = new Set(facts.filter(({ status }) => status !== "rejected").map(tripleKey));
+  return facts.filter(
+    ({ status, restates }) => status !== "predicted" || !restates?.some((key) => standing.has(key)),
+  );
+}
+
+/** An undecided fact with a lower score than this is set apart as doubtful. */
+export const LIKELY_SCORE = 0.7;
+
+export function isDoubtful({ status, score }: KeyedFact): boolean {
+  return status === "predicted" && score !== undefined && score < LIKELY_SCORE;
+}
+
 export interface Comparison {
   agreed: KeyedFact[];
   /** The gold facts that were not predicted. */

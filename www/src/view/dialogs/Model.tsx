@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import bundled from "virtual:bundled";
-import type { Accuracy } from "../../accuracy";
+import { MIN_PREDICTIONS, type Accuracy } from "../../accuracy";
 import { count, wholePercent } from "../../format";
-import { phraseOf } from "../../phrases";
-import { model, ownModel } from "../../state/model";
+import { searchTermsOf } from "../../phrases";
+import { accuracy as modelAccuracy, model, ownModel } from "../../state/model";
 import { openModel, switchModel } from "../../state/model-commands";
 import { Button } from "../parts/Button";
 import { closeDialog, Dialog } from "../parts/Dialog";
@@ -14,16 +14,16 @@ export function Model() {
   const [query, setQuery] = useState("");
   const { info, file } = model.value;
   const kept = file ? undefined : ownModel.value?.file;
-  const accuracy = file ? null : bundled.accuracy;
+  const accuracy = modelAccuracy.value;
   const listed = info.relations
     .map(({ id, label }) => ({
       id,
       label,
-      phrase: phraseOf(id, label),
+      onNews: accuracy?.newsByRelation[id],
       rates: accuracy?.byRelation[id],
     }))
-    .filter(({ id, label, phrase }) =>
-      `${id} ${label} ${phrase}`.toLowerCase().includes(query.toLowerCase()),
+    .filter(({ id, label }) =>
+      `${label} ${searchTermsOf(id)}`.toLowerCase().includes(query.toLowerCase()),
     )
     .sort((a, b) => a.label.localeCompare(b.label));
   return (
@@ -54,17 +54,19 @@ export function Model() {
         <table id="relations" class="plain-table number">
           <thead>
             <tr>
-              <th scope="col">Relation{accuracy && ", with correct entities"}</th>
-              {accuracy && <th scope="col">Right</th>}
-              {accuracy && <th scope="col">Found</th>}
+              <th scope="col">Relation</th>
+              {accuracy && <th scope="col">News: right</th>}
+              {accuracy && <th scope="col">Wikipedia: right</th>}
+              {accuracy && <th scope="col">Wikipedia: found</th>}
             </tr>
           </thead>
           <tbody>
-            {listed.map(({ id, label, rates }) => (
+            {listed.map(({ id, label, onNews, rates }) => (
               <tr key={id}>
                 <th scope="row">
                   {label} <span class="note">{id !== label && id}</span>
                 </th>
+                {accuracy && <td>{onNews ? wholePercent(onNews.p) : "–"}</td>}
                 {accuracy && <td>{rates?.r ? wholePercent(rates.p) : "–"}</td>}
                 {accuracy && <td>{rates ? wholePercent(rates.r) : "–"}</td>}
               </tr>
@@ -100,10 +102,11 @@ export function Model() {
   );
 }
 
-function Measured({ rawText, entitiesGiven }: Accuracy) {
+function Measured({ news, rawText, entitiesGiven }: Accuracy) {
   const cases = [
-    ["From pasted text", rawText],
-    ["With correct entities", entitiesGiven],
+    ["News", news],
+    ["Wikipedia", rawText],
+    ["Wikipedia, entities given", entitiesGiven],
   ] as const;
   return (
     <>
@@ -121,9 +124,10 @@ function Measured({ rawText, entitiesGiven }: Accuracy) {
         ))}
       </div>
       <p class="note">
-        On Re-DocRED’s 500 test articles from Wikipedia. From pasted text, a fact is right only if
-        every mention of both entities is. The model misses some denials, and a wrong fact can score
-        high.
+        News is 200 passages that a larger model labelled, with each fact counted once. Wikipedia is
+        Re-DocRED’s 500 test articles, where a fact from plain text is right only if every mention
+        of both entities is. Below, a rate on news needs {MIN_PREDICTIONS} predictions, and the
+        rates on Wikipedia are with the entities given. A wrong fact can score high.
       </p>
     </>
   );

@@ -17,7 +17,9 @@ export function Picker({ title, choices, create }: Picking) {
   const typed = query.trim().toLowerCase();
   const isExact = ({ label }: Choice) => label.toLowerCase() === typed;
   const matching = choices
-    .filter(({ label, alias = "" }) => `${label} ${alias}`.toLowerCase().includes(typed))
+    .filter(({ label, searchTerms = "" }) =>
+      `${label} ${searchTerms}`.toLowerCase().includes(typed),
+    )
     .sort((a, b) => Number(isExact(b)) - Number(isExact(a)));
   const offered = matching.slice(0, SHOWN);
   if (create && typed && !matching.some(isExact)) {

@@ -4,12 +4,16 @@ import { phraseOf } from "../../phrases";
 import { stepFact, toggleVerdict } from "../../state/fact-commands";
 import { nameOf, whyUnscored } from "../../state/facts";
 import { choosePair, pair, pointed } from "../../state/selection";
+import { isWorkbenchOpen } from "../../state/workbench";
 import { entityByKey } from "../../state/workspace";
 import { tripleKey, type KeyedFact } from "../../work/doc";
+import { isDoubtful } from "../../work/facts";
 import { Button } from "../parts/Button";
+import { Chance } from "../parts/Chance";
 import { More } from "../parts/More";
 import { bringIntoView } from "../parts/scroll";
 import { Tag } from "../parts/Tag";
+import { Excerpt } from "./Excerpt";
 
 /** A long text has thousands of facts; they are added this many at a time. */
 const BATCH = 80;
@@ -60,7 +64,7 @@ export function FactList({
     follows.current = true;
     if (!list || !row || isFirst) return;
     if (document.activeElement?.matches(".fact")) row.focus({ preventScroll: true });
-    bringIntoView(list, row.getBoundingClientRect(), HEADING_PX);
+    bringIntoView(list, (row.closest("li") ?? row).getBoundingClientRect(), HEADING_PX);
   }, [chosen]);
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -80,7 +84,8 @@ export function FactList({
         return (
           <div key={title ?? first.head} class="fact-group" data-grouped={!title}>
             <h2>
-              {title ?? head?.name} {!title && head && <Tag type={head.type} />}
+              {title ?? head?.name}{" "}
+              {!title && head && isWorkbenchOpen.value && <Tag type={head.type} />}
             </h2>
             <ul>
               {group.map(({ fact, key }) => (
@@ -105,10 +110,10 @@ export function FactList({
 
 function Row({ fact, isChosen, isStop }: { fact: KeyedFact; isChosen: boolean; isStop: boolean }) {
   const { head, tail, relation, label, score, status } = fact;
-  const unscored = score === undefined ? whyUnscored(fact) : null;
   return (
     <li
       data-status={status}
+      data-doubtful={isDoubtful(fact)}
       onPointerEnter={() => (pointed.value = tail)}
       onPointerLeave={() => (pointed.value = null)}
     >
@@ -127,19 +132,41 @@ function Row({ fact, isChosen, isStop }: { fact: KeyedFact; isChosen: boolean; i
           <span class="relation">{phraseOf(relation, label, nameOf(tail))}</span>{" "}
           <b>{nameOf(tail)}</b>
         </span>{" "}
-        <span
-          class="number"
-          title={score === undefined ? (unscored ?? `Not scored above ${LOWEST_SCORE}`) : undefined}
-        >
-          {score?.toFixed(2) ?? (unscored ? "unscored" : "–")}
-        </span>
+        <Score {...fact} />
       </button>
+      {isWorkbenchOpen.value && <VerdictButtons fact={fact} />}
+      {isChosen && <Excerpt />}
+    </li>
+  );
+}
+
+function Score(fact: KeyedFact) {
+  const { score } = fact;
+  if (score === undefined) {
+    const reason = whyUnscored(fact);
+    return (
+      <span class="number" title={reason ?? `Not scored above ${LOWEST_SCORE}`}>
+        {reason ? "unscored" : "–"}
+      </span>
+    );
+  }
+  if (!isWorkbenchOpen.value) return <Chance score={score} />;
+  return (
+    <span class="number" title="The model’s estimate of the chance that this fact is right">
+      {score.toFixed(2)}
+    </span>
+  );
+}
+
+function VerdictButtons({ fact }: { fact: KeyedFact }) {
+  return (
+    <>
       <Button
         class="accept"
         icon="accept"
         label="Accept"
         tabIndex={-1}
-        pressed={status === "confirmed"}
+        pressed={fact.status === "confirmed"}
         onClick={() => toggleVerdict(fact, "confirmed")}
       />
       <Button
@@ -147,9 +174,9 @@ function Row({ fact, isChosen, isStop }: { fact: KeyedFact; isChosen: boolean; i
         icon="close"
         label="Reject"
         tabIndex={-1}
-        pressed={status === "rejected"}
+        pressed={fact.status === "rejected"}
         onClick={() => toggleVerdict(fact, "rejected")}
       />
-    </li>
+    </>
   );
 }

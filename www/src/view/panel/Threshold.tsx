@@ -3,7 +3,10 @@ import { threshold } from "../../state/facts";
 
 export function Threshold() {
   return (
-    <label class="threshold" title="0.5 is each pair’s own threshold, as the model learnt it">
+    <label
+      class="threshold"
+      title="Facts show if the model puts their chance of being right above this"
+    >
       <span class="caption">Threshold</span>
       <input
         type="range"

@@ -15,6 +15,7 @@ import { copyLink } from "../../state/composer";
 import { nameOf, sentenceOf } from "../../state/facts";
 import { complain } from "../../state/notices";
 import { fact, masked, pair } from "../../state/selection";
+import { isWorkbenchOpen } from "../../state/workbench";
 import { entityByKey, text } from "../../state/workspace";
 import { Button } from "../parts/Button";
 import { Switch } from "../parts/Switch";
@@ -22,25 +23,27 @@ import { Switch } from "../parts/Switch";
 const TOP_CLUES = 5;
 
 export function Legend() {
-  const map = heatmap.value;
+  const [map, isDetailed] = [heatmap.value, isWorkbenchOpen.value];
   return (
     <div class="legend">
       {map ? (
         <Key {...map} />
       ) : (
         <p class="note key-absent">
-          Select words to make an entity, or click two entities to see their pair.
+          {isDetailed
+            ? "Select words to make an entity, or click two entities to see their pair."
+            : "Choose a fact to see the words that it rests on."}
         </p>
       )}
       <div class="legend-foot">
-        {map && (
+        {map && isDetailed && (
           <Switch checked={!withMentions.value} onChange={(off) => (withMentions.value = !off)}>
             Leave out mentions
           </Switch>
         )}
         {map && (
           <span class="sample note">
-            <span class="sample-evidence" /> Evidence
+            <span class="sample-evidence" /> {isDetailed ? "Evidence" : "Where it read this"}
           </span>
         )}
         <div class="sharing">
@@ -73,10 +76,11 @@ export function Legend() {
 
 function Key(map: Heatmap) {
   const onMentions = map.words.reduce((sum, word) => sum + (word.in_mention ? word.weight : 0), 0);
+  const isDetailed = isWorkbenchOpen.value;
   return (
     <div id="key" class="key">
       <div>
-        <h2 class="caption">Top clue words</h2>
+        <h2 class="caption">{isDetailed ? "Top clue words" : "Words it looked at most"}</h2>
         <ol class="clues">
           {clueWords(map.words)
             .slice(0, TOP_CLUES)
@@ -85,28 +89,30 @@ function Key(map: Heatmap) {
                 <span class="clue" style={{ "--heat": heat(map, word).toFixed(3) }}>
                   {shorten(word.text, 20)}
                 </span>{" "}
-                <span class="number">{percent(word.weight)}</span>
+                {isDetailed && <span class="number">{percent(word.weight)}</span>}
               </li>
             ))}
         </ol>
       </div>
       <div>
         <h2 id="scale" class="caption">
-          {scaleName()}
+          {isDetailed ? scaleName() : "The model’s attention"}
         </h2>
         <div class="ramp number">
-          <span>0%</span>
+          <span>{isDetailed ? "0%" : "Little"}</span>
           <span class="ramp-bar" />
-          <span id="ramp-end">{percent(map.scaleEnd)}</span>
+          <span id="ramp-end">{isDetailed ? percent(map.scaleEnd) : "Much"}</span>
         </div>
-        <p class="note">
-          Mentions hold {percent(onMentions)} in all.{" "}
-          {masked.value.length > 0 && (
-            <Button class="link" onClick={() => (masked.value = [])}>
-              Unmask {count(masked.value.length, "span")}
-            </Button>
-          )}
-        </p>
+        {isDetailed && (
+          <p class="note">
+            Mentions hold {percent(onMentions)} in all.{" "}
+            {masked.value.length > 0 && (
+              <Button class="link" onClick={() => (masked.value = [])}>
+                Unmask {count(masked.value.length, "span")}
+              </Button>
+            )}
+          </p>
+        )}
       </div>
     </div>
   );

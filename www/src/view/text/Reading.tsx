@@ -1,3 +1,5 @@
+import { isWorkbenchOpen } from "../../state/workbench";
+import { ChosenFact } from "./ChosenFact";
 import { Legend } from "./Legend";
 import { PairBar } from "./PairBar";
 import { SelectionBar } from "./SelectionBar";
@@ -7,8 +9,14 @@ import { Verdict } from "./Verdict";
 export function Reading() {
   return (
     <section class="card reading" aria-label="The text and its heatmap">
-      <PairBar />
-      <Verdict />
+      {isWorkbenchOpen.value ? (
+        <>
+          <PairBar />
+          <Verdict />
+        </>
+      ) : (
+        <ChosenFact />
+      )}
       <Text />
       <div class="dock">
         <SelectionBar />

@@ -5,6 +5,7 @@ import { cursorSentence, toggleCursorEvidence } from "../../state/fact-commands"
 import { typesAtHand } from "../../state/labels";
 import { anchor, cursor, dropSelection, fact, masked, type Cursor } from "../../state/selection";
 import * as commands from "../../state/text-commands";
+import { isWorkbenchOpen } from "../../state/workbench";
 import { current, entityByKey, text } from "../../state/workspace";
 import type { Edge } from "../../words";
 import { Button } from "../parts/Button";
@@ -26,9 +27,11 @@ export function SelectionBar() {
     >
       <div class="selection-head">
         <p aria-live="polite">{at && <Summary {...at} />}</p>
-        {at && <Button icon="close" label="Let go" shortcut="Esc" onClick={dropSelection} />}
+        {at && (
+          <Button icon="close" label="Clear the selection" shortcut="Esc" onClick={dropSelection} />
+        )}
       </div>
-      {at && <Actions {...at} />}
+      {at && isWorkbenchOpen.value && <Actions {...at} />}
     </div>
   );
 }

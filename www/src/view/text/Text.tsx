@@ -45,7 +45,7 @@ export function Text() {
   useLayoutEffect(() => {
     if (box.current && target) scrollTo(box.current, target);
   }, [target?.start, target?.end, chosen?.head, chosen?.tail]);
-  // Set on the nodes, since an entity may be in every block of a long text.
+  // The attributes are set on the DOM nodes directly, since an entity may be in every block of a long text.
   useLayoutEffect(() =>
     mark(box.current, "data-role", { head: chosen?.head, tail: chosen?.tail, anchor: first }),
   );
@@ -87,7 +87,7 @@ interface BlockProps {
   evidence: number[];
 }
 
-/** Drawn again only if its own marks changed. With `useMemo`, Preact would still walk its nodes. */
+/** A block is drawn again only if its marks change. With `useMemo`, Preact would still walk it. */
 class Block extends Component<BlockProps> {
   override shouldComponentUpdate(next: BlockProps) {
     const { span, heatmap, evidence } = this.props;

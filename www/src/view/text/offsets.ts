@@ -1,4 +1,4 @@
-/** Between places in the rendered text and offsets. Each block holds its slice and no other text. */
+/** Converts between DOM positions and offsets. Each block holds its slice and no other text. */
 
 import type { Span } from "../../document";
 

@@ -14,6 +14,7 @@ import {
   placeCursor,
   toggleMask,
 } from "../../state/selection";
+import { isWorkbenchOpen } from "../../state/workbench";
 import { currentKey, text } from "../../state/workspace";
 import { snap } from "../../words";
 import { selectedSpan, spanOf } from "./offsets";
@@ -47,7 +48,7 @@ export function onTextClick({ target, altKey, detail: clicks }: MouseEvent): voi
     getSelection()?.removeAllRanges();
   } else if (mention?.entity && (!dragged || clicks === 2)) {
     const [start = 0, end = 0] = mention.span?.split(" ").map(Number) ?? [];
-    placeCursor({ start, end, entity: mention.entity });
+    placeCursor(isWorkbenchOpen.value ? { start, end, entity: mention.entity } : null);
     // The first click of a double click has picked the entity already.
     if (clicks !== 2) pickEntity(mention.entity);
   } else if (dragged) {
