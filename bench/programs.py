@@ -24,7 +24,7 @@ class Programs:
 
     @property
     def extract_command(self) -> list[str]:
-        options = ["--backend", self.backend, "--format", "jsonl"]
+        options = ["--backend", self.backend, "--format", "jsonl", "--ignore-decisions"]
         return [str(self.folder / "ncdre"), "extract", *options]
 
     def has_real_gpu(self) -> bool:

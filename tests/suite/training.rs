@@ -335,7 +335,11 @@ fn each_built_in_recipe_is_valid_and_can_be_printed() {
     for (name, text) in ncdre_train::BUILT_IN_RECIPES {
         let folder = Folder::new();
         assert_eq!(folder.trainer(&["recipe", name]).succeeded(), text);
-        let corpus = ["cdr", "gda"].into_iter().find(|it| name.starts_with(it)).unwrap_or("docred");
+        let corpus = match name.split('-').next().unwrap() {
+            "bundled" => "redocred",
+            "wikipedia" | "teacher" => "docred",
+            corpus => corpus,
+        };
         folder.trainer(&["train", name]).failed_with(&format!("cannot read ./{corpus}/"));
     }
 }
