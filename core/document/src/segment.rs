@@ -6,6 +6,10 @@ use crate::{Prose, Span};
 
 /// Longer runs are cut into several words, so that any word fits in a passage.
 const MAX_WORD_CHARS: usize = 48;
+/// A longer run with no white space is no prose, and is not split into sentences.
+const MAX_RUN_BYTES: usize = 256;
+/// This much of each end of such a run may still start or end a sentence.
+const RUN_END_BYTES: usize = 16;
 
 /// Splits `text` into sentences. Citation marks and bullets between two belong to neither.
 pub(crate) fn sentences(text: &str) -> Vec<Span> {
@@ -31,7 +35,8 @@ pub(crate) fn sentences(text: &str) -> Vec<Span> {
 /// it does not know. A writer who uses capitals starts no sentence in lower case, so such a break
 /// is undone.
 fn sentences_of_block(block: &str) -> Vec<Span> {
-    let found = sentencex::get_sentence_boundaries("en", block);
+    let masked = mask_long_runs(block);
+    let found = sentencex::get_sentence_boundaries("en", &masked);
     let mut sentences =
         Vec::from_iter(found.iter().map(|it| Span::new(it.start_byte, it.end_byte)));
     let uses_capitals = !block.starts_with(char::is_lowercase);
@@ -44,6 +49,22 @@ fn sentences_of_block(block: &str) -> Vec<Span> {
         continues
     });
     sentences
+}
+
+/// Overwrites the middle of each overlong run with letters, byte for byte. `sentencex` takes
+/// quadratic time on a run with many full stops or exclamation marks.
+fn mask_long_runs(block: &str) -> String {
+    let mut masked = String::with_capacity(block.len());
+    for run in block.split_inclusive(char::is_whitespace) {
+        if run.len() <= MAX_RUN_BYTES {
+            masked += run;
+            continue;
+        }
+        let [start, end] =
+            [RUN_END_BYTES, run.len() - RUN_END_BYTES].map(|at| run.floor_char_boundary(at));
+        masked.extend([&run[..start], &"x".repeat(end - start), &run[end..]]);
+    }
+    masked
 }
 
 /// Whether `rest`, which starts with the supposed sentence `next`, goes on in lower case after any

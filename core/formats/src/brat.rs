@@ -13,7 +13,7 @@ use crate::standoff::{self, COREFERENCE, End, Link, Mention, Standoff, notes};
 /// brat wants `DATABASE:ID`, so an id with no colon gets this before it.
 const NO_DATABASE: &str = "id:";
 
-/// Of one `.ann` file.
+/// The largest `.ann` file that is read.
 pub const MAX_ANNOTATION_BYTES: usize = 100_000_000;
 /// A set of mentions gives a fact for each of its pairs, so a short line can stand for very many.
 const MAX_LINKS: usize = 1_000_000;
@@ -224,7 +224,7 @@ fn name(label: &str) -> String {
     if name.is_empty() { "_".to_owned() } else { name }
 }
 
-/// A relation that is called as a coreference link is must not be read back as one.
+/// A relation with the name of a coreference link is escaped, so that it is read back as a fact.
 fn relation_name(id: &str) -> String {
     match id.chars().next().filter(|_| standoff::is_coreference(id)) {
         Some(first) => escape::code(first) + &id[1..],

@@ -3,8 +3,6 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::write::Format;
-
 /// One format that is read, written or both.
 #[derive(Debug, Serialize, TS)]
 pub struct FormatInfo {
@@ -25,6 +23,30 @@ pub struct FormatInfo {
     pub output: Option<Format>,
     #[serde(skip)]
     pub(crate) input: Option<Syntax>,
+}
+
+/// A format that is written. [`FORMATS`] has their names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    JsonLines,
+    Docred,
+    Pubtator,
+    BiocXml,
+    BiocJson,
+    /// Each document is an `.ann` file of its own, beside its text.
+    Brat,
+    LabelStudio,
+    Csv,
+    Graphml,
+    /// A report with each fact's heatmap. It shows the clues that the facts carry.
+    Html,
+}
+
+impl Format {
+    /// What a saved file starts with. Without a byte-order mark, Excel garbles every accent.
+    pub fn file_mark(self) -> &'static str {
+        if self == Self::Csv { "\u{feff}" } else { "" }
+    }
 }
 
 /// Which reader a file needs.

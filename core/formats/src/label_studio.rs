@@ -99,11 +99,21 @@ pub fn read(mut task: Object, chooser: &mut Chooser, default_id: String) -> Resu
         }
     };
     let mut standoff = Standoff { id, text, completion, ..Standoff::default() };
+    let mut has_other_results = false;
     for item in labelling.into_iter().flat_map(|labelling| labelling.result) {
+        let kind = item["type"].as_str().map(quote).unwrap_or_default();
         match Item::deserialize(item) {
+            Ok(Item::Other) => {
+                standoff.salvage.leave_out(&format!("a result is of the type {kind}"));
+                has_other_results = true;
+            }
             Ok(item) => item.add_to(&mut standoff),
             Err(error) => standoff.salvage.leave_out(&format!("a result: {}", cause(&error))),
         }
+    }
+    // A task that was only classified, say, does not show that its text has no entities.
+    if has_other_results && standoff.mentions.is_empty() && completion == Completion::Submitted {
+        standoff.completion = Completion::NotDone;
     }
     let units = [OffsetUnit::CodePoints, OffsetUnit::Utf16];
     let mut parsed = standoff::read_best(units.map(|unit| (&standoff, unit)))?;

@@ -2,8 +2,8 @@
 
 use ncdre_document::{Document, Entity, Fact, RelationType, Status};
 
+use crate::catalogue::Format::{self, *};
 use crate::notices::Notices;
-use crate::write::Format::{self, *};
 use crate::{brat, docred, markup, standoff};
 
 /// Adds to `notices` all of `document` that would not be read back from `format`. A report is not

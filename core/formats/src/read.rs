@@ -101,13 +101,15 @@ fn records<'a>(
 }
 
 fn guess(name: &str, input: &mut Input, options: &ReadOptions) -> Result<Syntax, ReadError> {
+    let named = FormatInfo::of_file(name).and_then(|format| format.input);
     // One line is enough for JSON Lines, which may come from a pipe that stays open.
     let first = input.first_line()?;
-    if json::sniff::is_line(first) || json::sniff::is_json(first) {
+    // A first line such as "{draft}" is broken JSON, unless the file is named as a text.
+    let is_named_text = matches!(named, Some(Syntax::Text));
+    if (json::sniff::is_line(first) && !is_named_text) || json::sniff::is_json(first) {
         return Ok(Syntax::Json(None));
     }
     let head = input.head()?;
-    let named = FormatInfo::of_file(name).and_then(|format| format.input);
     if json::sniff::is_json(head) || matches!(named, Some(Syntax::Json(_))) {
         Ok(Syntax::Json(None))
     } else if let Some((syntax, _)) = OPENINGS.iter().find(|(_, start)| start.is_match(head)) {

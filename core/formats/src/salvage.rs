@@ -147,9 +147,3 @@ pub fn quote(text: &str) -> String {
         None => format!("{text:?}"),
     }
 }
-
-/// Whether two texts are equal but for white space, which formats change in a quoted mention.
-pub fn same_words(a: &str, b: &str) -> bool {
-    let [a, b] = [a, b].map(|text| text.chars().filter(|character| !character.is_whitespace()));
-    a.eq(b)
-}

@@ -7,6 +7,7 @@ use crate::fields::{self, Candidate, Chooser};
 use crate::input::{HEAD_BYTES, Input};
 use crate::notices::Notices;
 use crate::record::{Parsed, Place, ReadError, Records};
+use crate::salvage::quote;
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How many rows are looked at to tell the delimiter and the text's column.
@@ -15,6 +16,8 @@ const SAMPLED_ROWS: usize = 50;
 /// The start of a file, split at one delimiter.
 struct Sample {
     delimiter: u8,
+    /// Whether a cell starts with a quote that does not end with it.
+    has_stray_quote: bool,
     /// How many rows stand above the headings, such as a title.
     skipped: usize,
     headings: Vec<String>,
@@ -35,7 +38,9 @@ impl Sample {
         let cells = |row: ByteRecord| {
             Vec::from_iter(row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()))
         };
-        let rows = reader(delimiter).from_reader(head).into_byte_records().map_while(Result::ok);
+        let has_stray_quote = has_stray_quote(head, delimiter);
+        let rows = reader(delimiter, has_stray_quote).from_reader(head).into_byte_records();
+        let rows = rows.map_while(Result::ok);
         let mut rows: Vec<_> = rows.take(SAMPLED_ROWS).map(cells).collect();
         if head.len() >= HEAD_BYTES && (3..SAMPLED_ROWS).contains(&rows.len()) {
             // The last row may be cut short.
@@ -44,12 +49,13 @@ impl Sample {
         let is_wide = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).count() > 1;
         let names_columns = |&at: &usize| {
             let first_is_heading = matches!(&rows[0][..], [.., last] if fields::is_text_name(last));
-            !first_is_heading && !rows[at].iter().any(|cell| fields::is_prose(cell))
+            let any = |test: fn(&str) -> bool| rows[at].iter().any(|cell| test(cell));
+            !first_is_heading && (any(fields::is_text_name) || !any(fields::is_prose))
         };
         let skipped = rows.iter().position(is_wide).filter(names_columns).unwrap_or(0);
         let mut rows = rows.into_iter().skip(skipped);
         let headings = rows.next().unwrap_or_default();
-        Self { delimiter, skipped, headings, rows: rows.collect() }
+        Self { delimiter, has_stray_quote, skipped, headings, rows: rows.collect() }
     }
 
     /// The split that gives the most rows as wide as their headings.
@@ -79,11 +85,13 @@ impl Sample {
             return Err("this is a table of facts, which cannot be read: it lacks the texts".into());
         }
         let text = chooser.text(&candidates, &mut notices)?;
-        if chooser.options.text_field.is_none() && fields::is_prose(names[text]) {
-            return Err("the first row must name the columns, such as id,text".to_owned());
+        let id = chooser.id(&names)?;
+        if chooser.options.text_field.is_none() && id.is_none() && fields::is_prose(names[text]) {
+            let advice = "such as id,text; if it does, give --text-field";
+            return Err(format!("the first row must name the columns, {advice}"));
         }
         let headings = names.iter().map(|&name| name.to_owned()).collect();
-        Ok(Columns { headings, text, id: chooser.id(&names)?, notices })
+        Ok(Columns { headings, text, id, notices })
     }
 }
 
@@ -91,12 +99,19 @@ impl Sample {
 pub fn is_table(head: &[u8]) -> bool {
     let sample = Sample::best(head);
     let Sample { skipped, headings, rows, .. } = &sample;
-    // In prose, a space follows a comma.
-    let is_name = |cell: &String| !cell.starts_with(' ') && !fields::is_prose(cell);
+    // In prose, a comma has a space after it, or stands within a number.
+    let is_name = |cell: &String| {
+        !cell.starts_with(|c: char| c == ' ' || c.is_ascii_digit()) && !fields::is_prose(cell)
+    };
+    let is_rule = |row: &Vec<String>| {
+        row.concat().contains("--") && row.concat().chars().all(|c| "-: ".contains(c))
+    };
+    let is_markdown = rows.first().is_some_and(is_rule);
     let fitting = rows.iter().filter(|row| row.len() == headings.len()).count();
     let names_text = headings.iter().any(|name| fields::is_text_name(name));
     let has_prose = sample.candidates().iter().any(|column| column.holds_prose);
-    (*skipped == 0 && headings.len() > 1 && headings.iter().all(is_name) && fitting > 0)
+    (*skipped == 0 && headings.len() > 1 && headings.iter().all(is_name))
+        && (2 * fitting > rows.len() && !is_markdown)
         && (names_text || (fitting == rows.len() && headings.len() > 2 && has_prose))
 }
 
@@ -112,7 +127,7 @@ pub fn read<'a>(
     }
     let columns = sample.columns(&mut chooser).map_err(|cause| Place::default().error(cause))?;
     let undecodable = input.undecodable();
-    let mut reader = reader(sample.delimiter).from_reader(input);
+    let mut reader = reader(sample.delimiter, sample.has_stray_quote).from_reader(input);
     let (mut row, mut rows_read) = (ByteRecord::new(), 0_usize);
     Ok(Box::new(std::iter::from_fn(move || {
         loop {
@@ -128,8 +143,15 @@ pub fn read<'a>(
             }
             let line = row.position().map(|position| position.line() as usize);
             let cells: Result<Vec<_>, _> = row.iter().map(str::from_utf8).collect();
-            let parsed = (cells.map_err(|_| undecodable.clone()))
+            let mut parsed = (cells.map_err(|_| undecodable.clone()))
                 .and_then(|cells| columns.document(&cells, chooser.default_id(number)));
+            if let Ok(parsed) = &mut parsed
+                && sample.has_stray_quote
+                && row.as_slice().contains(&b'\n')
+            {
+                let wording = "read # row(s) across lines, which a stray quote may have joined";
+                parsed.notices.add_case(wording, 1, quote(&parsed.document.id));
+            }
             return Some(Place { line, document: Some(number) }.record(parsed));
         }
     })))
@@ -160,8 +182,28 @@ impl Columns {
     }
 }
 
-fn reader(delimiter: u8) -> ReaderBuilder {
+/// Many programs write TSV with no quoting, so that a cell may start with reported speech.
+fn reader(delimiter: u8, has_stray_quote: bool) -> ReaderBuilder {
     let mut builder = ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    let is_unquoted = delimiter == b'\t' && has_stray_quote;
+    builder.delimiter(delimiter).quoting(!is_unquoted).has_headers(false).flexible(true);
     builder
+}
+
+/// Whether a cell opens a quote and does not end where that closes. The csv crate accepts such a
+/// cell, and may take the rows below into it.
+fn has_stray_quote(head: &[u8], delimiter: u8) -> bool {
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(|it| [delimiter, b'\r', b'\n'].contains(it));
+    let (mut is_open, mut at) = (false, 0);
+    while at < head.len() {
+        match (head[at], is_open, head.get(at + 1)) {
+            (b'"', false, _) => is_open = is_edge(head[..at].last()),
+            (b'"', true, Some(b'"')) => at += 1,
+            (b'"', true, next) if is_edge(next) => is_open = false,
+            (b'"', true, _) => return true,
+            _ => {}
+        }
+        at += 1;
+    }
+    is_open && head.len() < HEAD_BYTES
 }

@@ -59,7 +59,7 @@ static TEXTUAL: [Unreadable; 4] = [
         "a web page",
         "copy its article into a text file",
         &["html", "htm", "xhtml", "mht", "mhtml"],
-        r"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html|head|body)[\s>]",
+        r"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html[\s>]|(html|head|body)(\s*>|\s[^>]*=))",
     ),
     kind(
         "an e-mail",

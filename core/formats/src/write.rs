@@ -1,26 +1,10 @@
 //! From documents to any format, one at a time.
 
+use crate::catalogue::Format;
 use crate::labels::Labels;
 use crate::notices::Notices;
 use crate::{bioc, brat, csv, docred, graphml, json, label_studio, losses, pubtator, report};
 use ncdre_document::{Document, OffsetUnit, Relation};
-
-/// A format that is written. [`FORMATS`](crate::FORMATS) has their names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    JsonLines,
-    Docred,
-    Pubtator,
-    BiocXml,
-    BiocJson,
-    /// Each document is an `.ann` file of its own, beside its text.
-    Brat,
-    LabelStudio,
-    Csv,
-    Graphml,
-    /// A report with each fact's heatmap. It shows the clues that the facts carry.
-    Html,
-}
 
 /// A file is the opening, each document in turn, and the closing.
 pub struct Writer {
@@ -34,13 +18,6 @@ pub struct Writer {
     /// The names of the first document's fields, which are CSV's last columns.
     columns: Vec<String>,
     written: usize,
-}
-
-impl Format {
-    /// What a saved file starts with. Without a byte-order mark, Excel garbles every accent.
-    pub fn file_mark(self) -> &'static str {
-        if self == Self::Csv { "\u{feff}" } else { "" }
-    }
 }
 
 impl Writer {

@@ -10,7 +10,3 @@ mod write;
 pub use read::{read_document, read_spans};
 pub use typescript::{declaration, declarations};
 pub use write::{write_document, write_error, write_explanation, write_extraction, write_layout};
-
-/// The keys of a document that ncdre uses. Any others are its fields.
-const KEYS: [&str; 8] =
-    ["id", "text", "sentences", "entities", "relations", "done", "judged", "ignored_pairs"];

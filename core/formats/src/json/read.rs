@@ -9,7 +9,8 @@ use super::object::{Id, Object, parse};
 use crate::fields::Chooser;
 use crate::notices::Notices;
 use crate::record::Parsed;
-use crate::salvage::{Salvage, quote, same_words};
+use crate::salvage::{Salvage, quote};
+use crate::spelling::same_words;
 
 #[derive(Deserialize)]
 struct GivenSpan {

@@ -8,8 +8,11 @@ use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::KEYS;
 use crate::fields::free_name;
+
+/// The keys of a document that ncdre uses. Any others are its fields.
+const KEYS: [&str; 8] =
+    ["id", "text", "sentences", "entities", "relations", "done", "judged", "ignored_pairs"];
 
 /// An explanation lists as many clue words as a fact does by default.
 const EXPLAINED_CLUES: usize = 5;

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{End, Member, Standoff, squeezed};
+use super::{End, Member, Standoff};
 use crate::salvage::Salvage;
+use crate::spelling::without_spaces;
 
 impl Standoff {
     /// Each member's entity, numbered by first mention. Mentions are one entity if they share a
@@ -24,8 +25,9 @@ impl Standoff {
             join(&mut parents, a, b);
         }
         let (mut with_id, mut spelt) = (HashMap::new(), HashMap::new());
-        let spelling =
-            |member: &Member| (member.mention.kind.clone(), squeezed(member.span.of(&self.text)));
+        let spelling = |member: &Member| {
+            (member.mention.kind.clone(), without_spaces(member.span.of(&self.text)))
+        };
         // Those that an id or a link placed come first, so that the others can join them.
         let mut order: Vec<_> = (0..members.len()).collect();
         order.sort_by_key(|&at| !is_placed[at]);

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::squeezed;
 use ncdre_document::{Document, Entity};
+
+use crate::spelling::without_spaces;
 
 /// Starts the id that we write for an entity with none of its own.
 pub const OWN_ID: &str = "ncdre:";
@@ -51,10 +52,10 @@ pub fn distinct_ids(document: &Document) -> Vec<String> {
 pub fn needed_ids(document: &Document) -> Vec<Option<String>> {
     let mut uses: HashMap<String, usize> = HashMap::new();
     for (span, _) in document.mentions() {
-        *uses.entry(squeezed(span.of(&document.text))).or_default() += 1;
+        *uses.entry(without_spaces(span.of(&document.text))).or_default() += 1;
     }
     let needs_id = |entity: &Entity| match entity.mentions[..] {
-        [only] if uses[&squeezed(only.of(&document.text))] > 1 => true,
+        [only] if uses[&without_spaces(only.of(&document.text))] > 1 => true,
         _ => entity.id.is_some(),
     };
     let ids = distinct_ids(document).into_iter().zip(document.entities());

@@ -15,7 +15,8 @@ pub use ids::{distinct_ids, needed_ids};
 use ncdre_document::{Document, Entity, OffsetUnit, Offsets, Relation, Span, Status};
 
 use crate::record::Parsed;
-use crate::salvage::{Salvage, quote, same_words};
+use crate::salvage::{Salvage, quote};
+use crate::spelling::same_words;
 
 /// The name of the link that we write between an entity's mentions, then other people's.
 pub const COREFERENCE: [&str; 4] = ["Coreference", "Coref", "Equiv", "Alias"];
@@ -249,11 +250,6 @@ pub fn first_mention_numbers(document: &Document) -> Vec<usize> {
         Some(std::mem::replace(next, *next + entity.mentions.len()))
     };
     document.entities().iter().scan(0, advance).collect()
-}
-
-/// A mention's spelling, whatever its white space.
-fn squeezed(text: &str) -> String {
-    text.split_whitespace().collect()
 }
 
 /// Whether a character would end a field or a line, also for Python's `splitlines`.

@@ -231,3 +231,41 @@ fn every_format_has_its_own_name_and_extensions() {
         }
     }
 }
+
+#[test]
+fn a_text_that_starts_like_a_table_or_json_or_a_web_page_is_one_document() {
+    for prose in [
+        "|Name|Born|Note|\n|---|---|---|\n|Mira|1950|Mira Tan left Leeds.|\n",
+        "Abstract;Notes\nMira Tan left; she came back.\nIt rained.\nIt stopped.\n",
+        "Article\t1\nMira Tan left Leeds.\nArticle\t2\n",
+        "1,000 people,2,000 dogs\nMira Tan left Leeds,and,came,back\n",
+        "{draft}\nMira Tan left Leeds.\n",
+        "<Head of state> Mira Tan left Leeds.",
+    ] {
+        assert_eq!(documents("a.txt", prose, &ReadOptions::default())[0].text, prose);
+    }
+}
+
+#[test]
+fn a_heading_may_have_several_words() {
+    for table in [
+        format!("id,Text of the article\n1,\"{STORY}\""),
+        format!("Our stories\n\nid,text,What did you think\n1,\"{STORY}\",good"),
+    ] {
+        assert_eq!(documents("a.csv", table, &ReadOptions::default())[0].text, STORY);
+    }
+}
+
+#[test]
+fn a_stray_quote_is_text_in_tsv_and_gets_a_notice_in_csv() {
+    let texts = |table: &str| {
+        let documents = documents("a.tsv", table, &ReadOptions::default());
+        Vec::from_iter(documents.into_iter().map(|it| it.text))
+    };
+    let speech = ["\"We left, she said.", "It rained.", "\"Hi,\" he said."];
+    let rows = String::from_iter(speech.map(|text| format!("7\t{text}\n")));
+    assert_eq!(texts(&format!("id\ttext\n{rows}")), speech);
+    assert_eq!(texts("id\ttext\n7\t\"Two\n\"\"lines\"\"\"\n8\t\"\"\n"), ["Two\n\"lines\"", ""]);
+    let (_, notices) = read_with_notices("id,text\n1,\"We left.\n2,It rained.\n");
+    assert_says(&notices, "read 1 row across lines");
+}

@@ -1,5 +1,6 @@
 //! The tests of reading and writing, which need no model.
 
+mod cleaning;
 mod figures;
 mod inputs;
 mod odd_annotations;

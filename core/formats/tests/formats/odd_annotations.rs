@@ -145,3 +145,12 @@ fn doccano_prodigy_and_spacy_are_read_and_only_people_make_gold() {
         read(&json!({"text": TEXT, "ents": [span(0, 8)], "sents": [{"start": 0, "end": 20}]}));
     assert!(!spacy.holds_decisions() && summary(&spacy) == ["Mira Tan"]);
 }
+
+#[test]
+fn a_task_that_was_only_classified_is_not_done() {
+    let choice = json!({"type": "choices", "value": {"choices": ["news"]}});
+    let task = json!([{"data": {"text": TEXT}, "annotations": [{"result": [choice]}]}]);
+    let (documents, notices) = read_with_notices(task.to_string());
+    assert!(!documents[0].done && documents[0].entities.is_none());
+    assert_says(&notices, r#"a result is of the type "choices""#);
+}
