@@ -6,10 +6,13 @@ import { pathToFileURL } from "node:url";
 import type { Plugin } from "vite";
 import type { Engine } from "../generated/ncdre_web.js";
 import { MIN_PREDICTIONS, type Accuracy, type Rates, type RelationRates } from "../src/accuracy.ts";
-import { THRESHOLD, type Explanation, type Extraction, type ModelInfo } from "../src/document.ts";
+import { THRESHOLD } from "../src/scores.ts";
+import type { Explanation, Extraction, ModelInfo } from "../src/json.generated.ts";
 import { EXTRACT_OPTIONS } from "../src/engine/input.ts";
 import { EXAMPLES, explanationKey, type Prepared } from "../src/examples.ts";
 import { sha256Of } from "./pinned.ts";
+
+type Api = typeof import("../generated/ncdre_web.js");
 
 export interface Paths {
   generated: string;
@@ -26,27 +29,32 @@ interface Scores {
 }
 
 /**
- * `virtual:bundled` exports the model's labels and accuracy, and `virtual:examples` a lazy import of
- * each example's result.
+ * `virtual:bundled` exports the model's labels and accuracy, `virtual:formats` the table of file
+ * formats, and `virtual:examples` a lazy import of each example's result.
  */
 export function prepared(paths: Paths): Plugin {
+  let loaded: Promise<Api> | undefined;
+  const api = () => (loaded ??= loadApi(paths));
+  const start = async () => (await api()).Engine.cpu(readFileSync(paths.model));
   let started: Promise<Engine> | undefined;
   let queue: Promise<unknown> = Promise.resolve();
   // The engine holds one text at a time.
   function withEngine<T>(use: (engine: Engine) => Promise<T> | T): Promise<T> {
-    const result = queue.then(() => (started ??= start(paths))).then(use);
+    const result = queue.then(() => (started ??= start())).then(use);
     queue = result;
     return result;
   }
 
   return {
     name: "prepared",
-    resolveId: (id) => (/^virtual:(bundled|examples|example-\d+)$/.test(id) ? `\0${id}` : null),
+    resolveId: (id) =>
+      /^virtual:(bundled|formats|examples|example-\d+)$/.test(id) ? `\0${id}` : null,
     async load(id) {
       if (id === "\0virtual:bundled") {
         const info = await withEngine((engine) => JSON.parse(engine.info()) as ModelInfo);
         return moduleOf({ info, accuracy: accuracyOf(paths) });
       }
+      if (id === "\0virtual:formats") return moduleOf(JSON.parse((await api()).formats()));
       if (id === "\0virtual:examples") {
         const loaders = EXAMPLES.map((_, index) => `() => import("virtual:example-${index}")`);
         return `export default [${loaders.join()}];`;
@@ -65,11 +73,11 @@ export function prepared(paths: Paths): Plugin {
   };
 }
 
-async function start({ generated, model }: Paths): Promise<Engine> {
+async function loadApi({ generated }: Paths): Promise<Api> {
   const url = pathToFileURL(join(generated, "ncdre_web.js")).href;
-  const api = (await import(url)) as typeof import("../generated/ncdre_web.js");
+  const api = (await import(url)) as Api;
   await api.default({ module_or_path: readFileSync(join(generated, "ncdre_web_bg.wasm")) });
-  return api.Engine.cpu(readFileSync(model));
+  return api;
 }
 
 async function explainAll(engine: Engine, text: string): Promise<Prepared> {
@@ -80,7 +88,7 @@ async function explainAll(engine: Engine, text: string): Promise<Prepared> {
   );
   const extraction = JSON.parse(json) as Extraction;
   const explanations: Prepared["explanations"] = {};
-  for (const fact of extraction.relations.filter(({ score }) => score > THRESHOLD)) {
+  for (const fact of extraction.relations.filter(({ score = 0 }) => score > THRESHOLD)) {
     const answer = await engine.explain(fact.head, fact.tail);
     explanations[explanationKey(fact)] = JSON.parse(answer) as Explanation;
   }

@@ -1,11 +1,11 @@
 /** The npm package: the engine and the bundled model, with types. */
 
-import init, { Engine, onPanic, type OnProgress } from "../generated/ncdre_web.js";
-import type { Explanation, Extraction, ModelInfo, Span } from "../src/document.js";
+import init, { Engine, onPanic, type NcdreError, type OnProgress } from "../generated/ncdre_web.js";
+import type { Explanation, Extraction, ModelInfo, Span } from "../src/json.generated.js";
 import { hasRelaxedSimd } from "../src/relaxed-simd.js";
 
-export type { OnProgress };
-export type * from "../src/document.js";
+export type { NcdreError, OnProgress };
+export type * from "../src/json.generated.js";
 
 export interface LoadOptions {
   /** A model file's bytes or address. The default is the model in this package. */
@@ -30,7 +30,7 @@ export interface Extractor {
 }
 
 let started: Promise<unknown> | undefined;
-/** Why the module is of no more use, and the calls to tell: a panic leaves theirs pending. */
+/** A panic makes the module unusable and leaves its calls pending, so they are rejected here. */
 let panic: Error | undefined;
 const waiting = new Set<(error: Error) => void>();
 

@@ -15,14 +15,14 @@ export interface RelationRates extends Rates {
 export const MIN_PREDICTIONS = 10;
 
 export interface Accuracy {
-  /** From raw text on model-labelled news, with each fact counted once. */
+  /** The rates from raw text on model-labelled news, with each fact counted once. */
   news: Rates;
-  /** On the same news, for each relation with at least `MIN_PREDICTIONS`. */
+  /** The rates on the same news, for each relation with at least `MIN_PREDICTIONS`. */
   newsByRelation: Record<string, RelationRates>;
-  /** From raw text on Re-DocRED test. */
+  /** The rates from raw text on Re-DocRED test. */
   rawText: Rates;
-  /** With the correct entities on Re-DocRED test. */
+  /** The rates with the correct entities on Re-DocRED test. */
   entitiesGiven: Rates;
-  /** The same, for each relation that the test set has. */
+  /** The rates with the correct entities, for each relation that the test set has. */
   byRelation: Record<string, Rates>;
 }

@@ -1,4 +1,4 @@
-import type { Explanation, Extraction, Pair } from "./document.ts";
+import type { Explanation, Extraction } from "./json.generated.ts";
 
 /** What the model made of an example when the site was built. */
 export interface Prepared {
@@ -8,7 +8,7 @@ export interface Prepared {
 }
 
 /** An example is one passage, so the relation makes no difference. */
-export function explanationKey({ head, tail }: Pair): string {
+export function explanationKey({ head, tail }: Pick<Explanation, "head" | "tail">): string {
   return `${head} ${tail}`;
 }
 

@@ -1,7 +1,7 @@
 /** Reads the I-Decoder's attention arrays. */
 
-import type { Word } from "./document";
-import type { GraphNode, Inside } from "./engine/protocol";
+import type { Inside } from "./engine/protocol";
+import type { GraphNode, Word } from "./json.generated";
 import { sameSpan } from "./spans";
 
 export interface Viewpoint {
@@ -11,7 +11,12 @@ export interface Viewpoint {
   head: number | null;
 }
 
-function row(inside: Inside, values: Float32Array, width: number, at: Viewpoint): number[] {
+function attentionRow(
+  inside: Inside,
+  values: Float32Array,
+  width: number,
+  at: Viewpoint,
+): number[] {
   const { layers, heads, nodes } = inside;
   const layer = Math.min(at.layer, layers - 1);
   const taken = at.head === null ? [...Array(heads).keys()] : [at.head];
@@ -23,15 +28,22 @@ function row(inside: Inside, values: Float32Array, width: number, at: Viewpoint)
   );
 }
 
-/** C-MSA: one node's attention over the passage's words. */
+/** Returns one node's C-MSA attention over the passage's words. */
 export function wordWeights(inside: Inside, at: Viewpoint): Word[] {
-  const weights = row(inside, inside.cMsa, inside.words.length, at);
+  const weights = attentionRow(inside, inside.cMsa, inside.words.length, at);
   return inside.words.map((word, index) => ({ ...word, weight: weights[index] ?? 0 }));
 }
 
-/** SM-MSA: one node's attention over the nodes. */
+/** Returns the heaviest words first. Unlike a pair's clues, they may be punctuation. */
+export function heaviestWords(words: Word[], withMentions: boolean): Word[] {
+  return words
+    .filter((word) => withMentions || !word.in_mention)
+    .sort((a, b) => b.weight - a.weight);
+}
+
+/** Returns one node's SM-MSA attention over the nodes. */
 export function nodeWeights(inside: Inside, at: Viewpoint): number[] {
-  return row(inside, inside.smMsa, inside.nodes.length, at);
+  return attentionRow(inside, inside.smMsa, inside.nodes.length, at);
 }
 
 /** Whether two nodes stand for the same part of the text. */

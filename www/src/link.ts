@@ -1,6 +1,6 @@
-/** A text and a pair in an address's fragment, which no browser sends to a server. */
+/** Encodes a text and a pair in an address's fragment, which no browser sends to a server. */
 
-import type { Span } from "./document";
+import type { Span } from "./json.generated";
 import type { Readable } from "./engine/input";
 
 const PREFIX = "#share=1.";
@@ -8,7 +8,7 @@ const MAX_LINK_LENGTH = 100_000;
 /** A short link could otherwise inflate to fill the memory. */
 const MAX_INFLATED_BYTES = 4_000_000;
 
-/** A pair by where a mention of each entity is, since another back end may number them otherwise. */
+/** A pair is named by a mention of each entity, since entity indices may differ between back ends. */
 export interface LinkedPair {
   head: Span;
   tail: Span;
@@ -48,14 +48,14 @@ export async function readFragment(fragment: string): Promise<Shared> {
       },
     });
     const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-    return checked((await new Response(inflated.pipeThrough(limit)).json()) as Shared);
+    return validated((await new Response(inflated.pipeThrough(limit)).json()) as Shared);
   } catch (cause) {
     throw new Error("This link is damaged or cut short, so it was not opened.", { cause });
   }
 }
 
-/** Anyone can write a link. Whatever has the wrong shape throws. */
-function checked({ text, sentences, entities, pair }: Shared): Shared {
+/** Anyone can write a link. This throws if any part of it has the wrong shape. */
+function validated({ text, sentences, entities, pair }: Shared): Shared {
   const string = (value: unknown): string => {
     if (typeof value !== "string") throw new Error("a string is missing");
     return value;

@@ -1,4 +1,4 @@
-import type { Span } from "./document";
+import type { Span } from "./json.generated";
 
 export interface Piece<T> extends Span {
   /** The span that covers this piece, or null between spans. */
@@ -46,7 +46,7 @@ export function sameSpan(a: Span, b: Span): boolean {
   return a.start === b.start && a.end === b.end;
 }
 
-/** Text order, with a span before those inside it. */
+/** Compares spans in text order, with a span before those inside it. */
 export function outerFirst(a: Span, b: Span): number {
   return a.start - b.start || b.end - a.end;
 }

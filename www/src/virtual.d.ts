@@ -1,4 +1,4 @@
-// Made by the plugins in ../build.
+// The plugins in ../build make these modules.
 
 declare module "virtual:pinned/*" {
   const file: import("./download/fetch").PinnedFile;
@@ -7,11 +7,16 @@ declare module "virtual:pinned/*" {
 
 declare module "virtual:bundled" {
   const bundled: {
-    info: import("./document").ModelInfo;
+    info: import("./json.generated").ModelInfo;
     /** Null unless models/scores.json is about this very model. */
     accuracy: import("./accuracy").Accuracy | null;
   };
   export default bundled;
+}
+
+declare module "virtual:formats" {
+  const formats: import("./json.generated").FormatInfo[];
+  export default formats;
 }
 
 declare module "virtual:examples" {

@@ -1,11 +1,11 @@
-/** Steps through a text by words, as the engine parts them. */
+/** Steps through a text by words, as the engine splits them. */
 
-import type { Span } from "./document";
+import type { Span } from "./json.generated";
 
 const segmenter = new Intl.Segmenter("en", { granularity: "word" });
 let last = { text: "", segments: segmenter.segment("") };
 
-/** The word, punctuation mark or run of white space at `offset`. */
+/** Returns the word, punctuation mark or run of white space at `offset`. */
 function pieceAt(text: string, offset: number): Span | null {
   if (last.text !== text) last = { text, segments: segmenter.segment(text) };
   const found = last.segments.containing(offset);
@@ -19,21 +19,21 @@ function isBlank(text: string, { start, end }: Span): boolean {
   return /^[\s\u0085]*$/.test(text.slice(start, end));
 }
 
-/** The first word that ends after `offset`. */
+/** Returns the first word that ends after `offset`. */
 export function wordAfter(text: string, offset: number): Span | null {
   let piece = pieceAt(text, offset);
   while (piece && isBlank(text, piece)) piece = pieceAt(text, piece.end);
   return piece;
 }
 
-/** The last word that starts before `offset`. */
+/** Returns the last word that starts before `offset`. */
 export function wordBefore(text: string, offset: number): Span | null {
   let piece = pieceAt(text, offset - 1);
   while (piece && isBlank(text, piece)) piece = pieceAt(text, piece.start - 1);
   return piece;
 }
 
-/** The words that `span` touches, or with `exact` just what it covers, without outer spaces. */
+/** Widens `span` to the words that it touches. With `exact`, it only trims outer spaces. */
 export function snap(text: string, span: Span, exact = false): Span | null {
   const [first, final] = [wordAfter(text, span.start), wordBefore(text, span.end)];
   if (!first || !final || first.start >= final.end) return null;
@@ -43,7 +43,7 @@ export function snap(text: string, span: Span, exact = false): Span | null {
 
 export type Edge = "start" | "end";
 
-/** `span` with one edge moved by a word, or null if that would leave nothing. */
+/** Returns `span` with one edge moved by a word, or null if that would leave nothing. */
 export function moveEdge(text: string, span: Span, edge: Edge, step: 1 | -1): Span | null {
   const { start, end } = span;
   let to: number | undefined;

@@ -2,9 +2,10 @@
 
 import { expect, test } from "@playwright/test";
 import fc from "fast-check";
-import type { Span } from "../src/document";
+import type { Span } from "../src/json.generated";
 import { newDoc, pairKey, tripleKey, withKeys, type KeyedFact } from "../src/work/doc";
-import { loadState, MODEL_ID, MODEL_INFO } from "./headless/load";
+import { loadState, MODEL_ID } from "./headless/load";
+import { MODEL_INFO } from "./headless/model-info";
 
 const TEXT = "Ada Berg met Eva in Oslo. Berg saw Oslo and Rome.";
 const SENTENCES = [

@@ -91,11 +91,12 @@ test("a dropped corpus is stepped through, marked done and listed", async ({ app
     ["three", true],
   ]);
 
-  // DocRED cannot say what is unfinished, so by default it gets none of that.
   const { content } = await exportAs(app, "docred");
-  expect((JSON.parse(content.toString()) as { title: string }[]).map(({ title }) => title)).toEqual(
-    ["one", "three"],
-  );
+  expect(JSON.parse(content.toString())).toMatchObject([
+    { title: "one" },
+    { title: "two", done: false },
+    { title: "three" },
+  ]);
 });
 
 test("gold is shown against what the model predicts", async ({ app }) => {
@@ -179,7 +180,7 @@ test("brat pairs and other encodings open, and a bad document costs only itself"
     "some.jsonl": `${lines(...RAW.slice(1))}\n{"text": 1}`,
   });
   await expect(app.locator("#notice p")).toHaveText("Opened 3 documents.");
-  await expect(app.locator("#open-report li")).toHaveText([
+  await expect(app.locator("#read-failures li")).toHaveText([
     /^dropped.lone.ann: .*\.txt/,
     /^dropped.some.jsonl: line 3/,
   ]);

@@ -121,9 +121,7 @@ test("own relations and types are unscored", async ({ app }) => {
   await press(app, "Other type");
   await pick(app, "boat");
   await choosePair(app, "Ada Berg", "canoe");
-  await expect(app.locator("#verdict")).toHaveText(
-    "This model does not know the type <i>Boat</i>.",
-  );
+  await expect(app.locator("#verdict")).toContainText("these two types");
   await press(app, "Add fact");
   await pick(app, "paddles");
   await expect(factRow(app, "Ada Berg paddles canoe")).toContainText("unscored");

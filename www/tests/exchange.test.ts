@@ -5,11 +5,12 @@ import { isHidden } from "../src/files/paths";
 import type { Annotated, Prediction } from "../src/work/doc";
 import { matchDocuments } from "../src/work/duplicates";
 import * as edits from "../src/work/edits";
-import { fromFile, toFile, type FileDocument } from "../src/work/exchange";
+import { fromFile, toFile } from "../src/work/exchange";
+import type { FileDocument } from "../src/json.generated";
 import { factsOf } from "../src/work/facts";
 import { isCorrected } from "../src/work/fingerprint";
 
-const FACT = { head: 0, tail: 1, relation: "R", label: "R", evidence: [0] };
+const FACT = { head: 0, tail: 1, relation: "R", label: "R", evidence: [0], clues: [] };
 const FILE: FileDocument = {
   id: "1",
   text: "a b c d",
@@ -17,7 +18,7 @@ const FILE: FileDocument = {
   entities: [0, 2, 4, 6].map((start) => ({
     name: "x",
     type: "PER",
-    mentions: [{ start, end: start + 1 }],
+    mentions: [{ start, end: start + 1, text: "a b c d".charAt(start) }],
   })),
   relations: [{ ...FACT, status: "confirmed" }],
   done: true,

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { expect } from "@playwright/test";
 import { zipSync } from "fflate";
 import { clearWork, exportAs, exported, factRow, factsIn, lines, openFile, press } from "./site";
-import { saved, settled, SHORT_TEXT, test } from "./site";
+import { mention, saved, settled, SHORT_TEXT, test } from "./site";
 
 const ENTITIES = [
   { type: "PER", mentions: [{ start: 0, end: 8 }] },
@@ -18,23 +18,75 @@ const GOLD = {
   done: true,
 };
 
-test("ignored pairs and judged relations are kept through a save and an export", async ({
+test("ignored pairs, judged relations and other fields outlast a save, a rerun and an export", async ({
   app,
 }) => {
-  const kept = { ignored_pairs: [[1, 0]], judged: ["toured"] };
-  await openFile(app, "gold.jsonl", lines({ ...GOLD, ...kept }));
+  const fields = { url: "https://example.org/a", source: { year: 1999, tags: ["a", null] } };
+  const kept = { ignored_pairs: [[1, 0]], judged: ["toured"], ...fields };
+  const unread = { text: "Jonas Weber was born in Vienna.", ...fields };
+  await openFile(app, "two.jsonl", lines({ ...GOLD, done: false, ...kept }, unread));
+  await mention(app, "Oslo").click();
+  await press(app, "ORG");
+  await settled(app);
+  await press(app, "Next document");
+  await expect(factRow(app, "was born in Vienna")).toBeVisible();
   await saved(app);
   await app.reload();
-  expect(await exported(app)).toMatchObject([kept]);
+  expect(await exported(app)).toMatchObject([kept, fields]);
 });
 
-test("a rerun deletes no fact that came back from Label Studio", async ({ app }) => {
-  await openFile(app, "started.jsonl", lines({ ...GOLD, done: false }));
+test("Label Studio gives back unfinished work, a done document with no entities, and “alias”", async ({
+  app,
+}) => {
+  const relations = [...GOLD.relations, { head: 1, tail: 0, relation: "P19", status: "rejected" }];
+  const started = { ...GOLD, relations, done: false, source: "a diary" };
+  const empty = { text: "It rained.", entities: [], done: true };
+  const alias = {
+    ...GOLD,
+    text: "Ada Berg was known as Addy.",
+    entities: [ENTITIES[0], { type: "PER", mentions: [{ start: 22, end: 26 }] }],
+    relations: [{ head: 0, tail: 1, relation: "alias" }],
+  };
+  await openFile(app, "three.jsonl", lines(started, empty, alias));
+  const before = await exported(app);
   const { name, content } = await exportAs(app, "label-studio");
+  await expect(app.locator("#notice li", { hasText: "rejected" })).toBeVisible();
   await clearWork(app);
   await openFile(app, name, content);
   await expect(app.locator(".word").first()).toBeVisible();
-  await expect(factRow(app, "Ada Berg toured Oslo")).toBeVisible();
+
+  const after = await exported(app);
+  expect(after).toMatchObject([{ source: "a diary" }, empty, { done: true }]);
+  expect(after[0]?.done).toBeUndefined();
+  const standing = (documents: typeof after) =>
+    documents.flatMap(factsIn).filter((fact) => !fact.endsWith("rejected"));
+  expect(standing(after)).toEqual(standing(before));
+  expect(standing(after)).toEqual(
+    expect.arrayContaining([
+      "Ada Berg toured Oslo confirmed",
+      "Ada Berg P19 Oslo predicted",
+      "Ada Berg alias Addy confirmed",
+    ]),
+  );
+});
+
+test("a table's guessed text column is reported, and an unclear one is asked for", async ({
+  app,
+}) => {
+  await openFile(app, "clear.csv", `year,story\n1931,${SHORT_TEXT}\n`);
+  await expect(app.locator("#read-notices")).toContainText(/clear\.csv: .*story/);
+
+  const text = "Jonas Weber was born in Vienna.";
+  await openFile(app, "unclear.csv", `question,answer\nWhere was Jonas Weber born?,${text}\n`);
+  await expect(app.locator("#read-failures")).toContainText(/question.*answer/);
+  await app.getByLabel("The column or field that holds the text").fill("answer");
+  await press(app, "Read again");
+  await expect(app.locator("#text")).toHaveText(text);
+  await expect(app.locator("#open-report")).toBeHidden();
+  expect(await exported(app)).toMatchObject([
+    { text: SHORT_TEXT, year: "1931" },
+    { text, question: "Where was Jonas Weber born?" },
+  ]);
 });
 
 test("an export opens as no copies, and another version only as the person chooses", async ({
@@ -108,9 +160,10 @@ test("a folder opens once, without hidden files, and only what failed is read ag
       "sound.txt": Buffer.from("It rained in Köln."),
       "old.txt": latin1("It rained in Orléans."),
     }),
+    // A file is taken as UTF-8 if its first line beyond ASCII is, so the old line comes first.
     "b/mixed.jsonl": Buffer.concat([
-      Buffer.from('{"text": "It rained in Malmö."}\n'),
       latin1('{"text": "It rained in Zürich."}\n'),
+      Buffer.from('{"text": "It rained in Malmö."}\n'),
     ]),
   };
   const folder = info.outputPath("notes");
@@ -121,7 +174,7 @@ test("a folder opens once, without hidden files, and only what failed is read ag
   await app.locator("#open-folder").setInputFiles(folder);
   await expect(app.locator("#notice")).toContainText("Opened 4 documents.");
   await exportAs(app, "jsonl");
-  await expect(app.locator("#open-report li b")).toHaveText([
+  await expect(app.locator("#read-failures li b")).toHaveText([
     "notes/b/mixed.jsonl",
     "notes/b/old.zip/old.txt",
   ]);

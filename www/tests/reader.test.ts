@@ -2,17 +2,26 @@
 
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "@playwright/test";
-import type { Explanation, Extraction } from "../src/document";
+import type { Explanation, Extraction } from "../src/json.generated";
 import type { WorkerLike } from "../src/engine/connection";
 import { inputOf } from "../src/engine/input";
 import type { Backend, Reply, Request } from "../src/engine/protocol";
 import { GRACE_MS, Reader } from "../src/engine/reader";
+import { MODEL_INFO } from "./headless/model-info";
 
 const QUESTION = { type: "explain", pair: { head: 0, tail: 1 } } as const;
-const EXPLANATION: Explanation = { passage: null, scores: [], evidence: [], words: [] };
+const EXPLANATION: Explanation = {
+  ...QUESTION.pair,
+  passage: null,
+  scores: [],
+  unscored: null,
+  evidence: [],
+  clues: [],
+  words: [],
+};
 
 function extraction(text: string): Extraction {
-  return { text, sentences: [], entities: [], relations: [] };
+  return { id: "", text, sentences: [], entities: [], relations: [], restatements: [] };
 }
 
 const input = (text: string) => inputOf(extraction(text));
@@ -24,9 +33,10 @@ function textOf(request: Request): string {
 function soundReply(request: Request): Reply {
   const answers = {
     choose: { kind: "webgpu", software: false } as const,
-    start: { name: "test", parameters: 0, entity_types: [], relations: [], type_pairs: null },
+    start: MODEL_INFO,
     extract: extraction(textOf(request)),
     whatIf: EXPLANATION,
+    figure: { svg: "" },
     lookInside: null,
     explain: EXPLANATION,
   };
@@ -77,6 +87,26 @@ test("a failed check moves the job to the CPU, with the reason", async () => {
   expect(await reader.extract(input("a"), job())).toEqual(extraction("a"));
   expect(steps).toEqual(["choose", "start webgpu", "terminate", "start cpu", "extract a"]);
   expect(backends.at(-1)).toEqual({ kind: "cpu", reason: "WebGPU failed: wrong numbers" });
+});
+
+test("a refused text keeps the worker and the GPU, and the text before it is read again", async () => {
+  const { reader, steps, backends } = setUp({
+    "extract b": [{ type: "refusal", message: "too long" }],
+  });
+  await reader.extract(input("a"), job());
+  await expect(reader.extract(input("b"), job())).rejects.toThrow("too long");
+  await reader.ask(input("a"), QUESTION, job(), job().signal);
+  expect(steps.slice(2)).toEqual(["extract a", "extract b", "extract a", "explain"]);
+  expect(backends.map(({ kind }) => kind)).toEqual(["webgpu"]);
+});
+
+test("a refused model is not tried on the CPU, and the GPU is not blamed", async () => {
+  const { reader, steps, backends } = setUp({
+    "start webgpu": [{ type: "refusal", message: "damaged" }],
+  });
+  await expect(reader.info(job())).rejects.toThrow("damaged");
+  expect(steps).toEqual(["choose", "start webgpu", "terminate"]);
+  expect(backends).toEqual([]);
 });
 
 test("a failure on the CPU too is an error, and the next job gets a new worker", async () => {

@@ -176,40 +176,35 @@ test("markup stays text on the page and in its figures, and emoji shift no offse
     ".",
   ]);
 
-  const svg = await downloaded(app, () => press(app, "Save as SVG"));
-  expect(svg.name).toBe("Ada-Berg-was-born-in-Oslo.svg");
-  const figure = await app.evaluate((source) => {
-    const parsed = new DOMParser().parseFromString(source, "image/svg+xml");
-    return {
-      tags: [...new Set([...parsed.querySelectorAll("*")].map((it) => it.tagName))].sort(),
-      text: [...parsed.querySelectorAll("g text")].map((it) => it.textContent).join(""),
-      heats: [...parsed.querySelectorAll("[fill-opacity]")].map((it) =>
-        Number(it.getAttribute("fill-opacity")),
-      ),
-    };
-  }, svg.content.toString());
-  expect(figure.tags).toEqual([
-    "defs",
-    "g",
-    "linearGradient",
-    "rect",
-    "stop",
-    "svg",
-    "text",
-    "title",
-  ]);
+  const figure = async () => {
+    const { name, content } = await downloaded(app, () => press(app, "Save as SVG"));
+    expect(name).toBe("Ada-Berg-was-born-in-Oslo.svg");
+    return app.evaluate((source) => {
+      const svg = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;
+      const texts = (selector: string) =>
+        Array.from(svg.querySelectorAll(selector), (it) => it.textContent);
+      return {
+        width: Number(svg.getAttribute("width")),
+        markup: texts("b, img, parsererror"),
+        text: texts("text").join(""),
+        underlined: texts("[text-decoration~=underline]"),
+        struck: texts("[text-decoration~=line-through]"),
+      };
+    }, content.toString());
+  };
+  const plain = await figure();
+  expect(plain).toMatchObject({ markup: [], underlined: ["Ada", "Berg", "Oslo"], struck: [] });
+  expect(plain.text).toMatch(/place of birth [01]\.\d\d/);
   // The model skips tags, and the figure draws only the words that it read.
-  expect(figure.text).toContain("bold&amp;");
-  const onPage = await app
-    .locator("#text .word")
-    .evaluateAll((all) => all.map((it) => it.style.getPropertyValue("--heat")));
-  expect(figure.heats).toEqual(onPage.map(Number));
+  expect(plain.text).toContain("bold&amp;");
 
-  const png = await downloaded(app, () => press(app, "Save as PNG"));
-  expect([png.content.toString("latin1", 1, 4), png.content.readUInt32BE(16)]).toEqual([
-    "PNG",
-    2160,
-  ]);
+  await app.locator("#text .word", { hasText: "born" }).click();
+  await press(app, "Mask");
+  await press(app, "Clear the selection");
+  expect((await figure()).struck).toEqual(["born"]);
+  const { content } = await downloaded(app, () => press(app, "Save as PNG"));
+  expect(content.toString("latin1", 1, 4)).toBe("PNG");
+  expect(content.readUInt32BE(16)).toBe(3 * plain.width);
 });
 
 test("the content security policy allows no inline script and no other origin, in a worker too", async ({
@@ -298,13 +293,33 @@ test("empty, huge, foreign and entity-less text get plain answers", async ({ app
   });
 });
 
+test("a text that the engine refuses ends in a message, and the same worker reads the next", async ({
+  app,
+}) => {
+  const starts = () => app.evaluate(() => window.asked.filter((it) => it === "start").length);
+  const before = await starts();
+  // The page checks a text before it sends it, so only a damaged request reaches the engine.
+  await app.evaluate(() => {
+    const post = Reflect.get(Worker.prototype, "postMessage") as (request: object) => void;
+    Worker.prototype.postMessage = function (request: object) {
+      Worker.prototype.postMessage = post;
+      post.call(this, { ...request, input: "{" });
+    };
+  });
+  await submit(app, SHORT_TEXT);
+  await expect(app.locator("#status")).toHaveAttribute("data-state", "error");
+  await press(app, "Try again");
+  await expect(factRow(app, "was born in Oslo")).toBeVisible();
+  expect(await starts()).toBe(before);
+});
+
 test("a long text is read to its end, and entities far apart are not called unrelated", async ({
   app,
 }) => {
   const filler = "It was raining, and so we stayed inside. ".repeat(130);
   await read(app, `${SHORT_TEXT} ${filler}It was raining in Paris.`);
   await choosePair(app, "Ada Berg", "Paris");
-  await expect(app.locator("#verdict")).toContainText("too far apart to score");
+  await expect(app.locator("#verdict")).toContainText("Too far apart to score");
   await expect(app.locator("[data-role=tail]")).toBeInViewport();
   await expect(app.locator("#text .word")).toHaveCount(0);
   await expect(app.locator("#key")).toBeHidden();

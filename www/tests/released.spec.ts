@@ -6,7 +6,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@playwright/test";
-import type { FileDocument } from "../src/work/exchange";
+import type { FileDocument } from "../src/json.generated";
 import { exported, factRow, factsIn, MODEL_URL, openWorkbench, press, saved } from "./site";
 
 const fixture = (name: string) => readFileSync(join(import.meta.dirname, "released", name), "utf8");

@@ -1,7 +1,7 @@
 /** Each fact is shown once, by the links that the engine gives between facts. */
 
 import { expect, test } from "@playwright/test";
-import type { Extraction } from "../src/document";
+import type { Extraction } from "../src/json.generated";
 import { newDoc, predictionOf } from "../src/work/doc";
 import { toFile } from "../src/work/exchange";
 import { loadState, MODEL_ID } from "./headless/load";
@@ -21,6 +21,7 @@ function fact(head: number, relation: string, score: number) {
     relation,
     label: relation,
     score,
+    status: "predicted" as const,
     passage,
     evidence: [],
     clues: [],
@@ -29,6 +30,7 @@ function fact(head: number, relation: string, score: number) {
 
 /** "Capital of" says what "lies within" and its inverse say. */
 const EXTRACTION: Extraction = {
+  id: "text",
   text: TEXT,
   sentences: [{ start: 0, end: TEXT.length }],
   entities: [place("Oslo"), place("Norway")],
@@ -82,6 +84,6 @@ test("a rejected fact hides nothing, and an accepted one is never hidden", () =>
 });
 
 test("with no links from the engine, every fact is shown", () => {
-  open({ ...EXTRACTION, restatements: undefined });
+  open({ ...EXTRACTION, restatements: [] });
   expect(visible()).toHaveLength(3);
 });

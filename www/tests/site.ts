@@ -3,8 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test as base, type Locator, type Page } from "@playwright/test";
-import type { ModelInfo } from "../src/document";
-import type { FileDocument } from "../src/work/exchange";
+import type { FileDocument, ModelInfo } from "../src/json.generated";
 
 export const SHORT_TEXT = "Ada Berg was born in Oslo.";
 /** Any usable model finds its three plain facts: a birth, a death and a marriage. */
@@ -20,8 +19,9 @@ declare global {
 }
 
 /**
- * Starting the model takes seconds, so `app` is one page for all tests, with its workbench open, cleared before each. A test
- * fails if that page logs an error, as it does for a breach of its policy, or asks another origin.
+ * Starting the model takes seconds, so `app` is one page for all tests. Its workbench is open, and
+ * its work is cleared after each test. A test fails if that page logs an error, as it does for a
+ * breach of its policy, or asks another origin.
  */
 export const test = base.extend<{ app: Page }, { shared: { page: Page; faults: string[] } }>({
   shared: [

@@ -68,7 +68,10 @@ function heats(withMentions: boolean, ...weights: number[]): number[] {
     weight,
     in_mention: !i,
   }));
-  const map = heatmapOf({ start: 0, end: words.length }, words, withMentions);
+  const map = heatmapOf(
+    { passage: { start: 0, end: words.length }, words, clues: [] },
+    withMentions,
+  );
   return words.map((word) => heat(map, word));
 }
 

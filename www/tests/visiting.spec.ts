@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { MIN_PREDICTIONS, type RelationRates } from "../src/accuracy";
 import { EXAMPLES } from "../src/examples";
-import { wholePercent } from "../src/format";
+import { count, wholePercent } from "../src/format";
 import { fragmentOf } from "../src/link";
 import { entityIn, factRow, keys, lines, MODEL_URL, openWorkbench, pick, press } from "./site";
-import { read, saved, settled, SHORT_TEXT, showTab, submit, test } from "./site";
+import { downloaded, read, saved, settled, SHORT_TEXT, showTab, submit, test } from "./site";
 
 const TEXT = "Ada Berg works for Corvo Bank in Oslo and met Eva in Rome.";
 
@@ -121,9 +121,15 @@ test("a link opens at its fact though that is under the threshold, and after a r
   await page.goto("./");
   await openWorkbench(page);
   await settled(page);
-  const { text } = EXAMPLES[0];
   await page.getByRole("slider").fill("0.05");
-  const weak = page.locator(".fact", { has: page.locator(".number", { hasText: /^0\.[1-3]/ }) });
+  const weak = page.locator(".fact", { has: page.locator(".number", { hasText: /^0\.[0-4]/ }) });
+  // Which example has such a fact depends on the model.
+  for (const { title, text } of EXAMPLES) {
+    await press(page, title);
+    await expect(page.locator("#text")).toHaveText(text);
+    if ((await weak.count()) > 0) break;
+  }
+  const text = await page.locator("#input").inputValue();
   await weak.first().click();
   const claim = (await weak.first().locator(".claim").textContent()) ?? "";
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
@@ -131,7 +137,7 @@ test("a link opens at its fact though that is under the threshold, and after a r
   await expect(page.locator("#notice")).toContainText("Link copied");
   const link = await page.evaluate(() => navigator.clipboard.readText());
   await press(page, "Close workbench");
-  await press(page, EXAMPLES[1].title);
+  await read(page, SHORT_TEXT);
 
   await page.goto(link);
   await expect(page.locator("#input")).toHaveValue(text);
@@ -140,6 +146,23 @@ test("a link opens at its fact though that is under the threshold, and after a r
   await page.reload();
   await expect(page.locator("#chosen-fact h2")).toHaveText(claim);
   await expect(page.locator("#chosen-fact")).toContainText("Doubtful");
+});
+
+test("a fact that another implies is listed only when it is asked for", async ({ app }) => {
+  await read(app, "Ada Berg married Jonas Weber.");
+  const marriages = app.locator(".fact[data-relation=P26]");
+  await expect(marriages).toHaveCount(2);
+  const total = await app.locator(".fact").count();
+  await press(app, "Close workbench");
+  await expect(marriages).toHaveCount(1);
+  const implied = total - (await app.locator(".fact").count());
+  const toggle = app.getByRole("switch", { name: `Show ${count(implied, "implied fact")}` });
+  await toggle.check();
+  await expect(app.locator(".fact")).toHaveCount(total);
+  await showTab(app, "Graph");
+  await expect(app.locator(".edge").first()).toBeAttached();
+  await toggle.uncheck();
+  await openWorkbench(app);
 });
 
 test("the graph names every edge clear of every node, and lets the page scroll", async ({
@@ -175,6 +198,14 @@ test("a relation is found by an alias", async ({ app }) => {
 
 test.describe("on a phone", () => {
   test.use({ viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true });
+
+  test("saving an example's figure asks before it downloads the model", async ({ page }) => {
+    await page.goto("./");
+    await press(page, "Save as SVG");
+    await expect(page.locator("#notice")).toContainText(/needs the model: about \d+ MB/);
+    const { content } = await downloaded(page, () => press(page, "Download and save"));
+    expect(content.toString()).toMatch(/^<svg/);
+  });
 
   test("Find facts starts the download, which fails in plain words and resumes online", async ({
     page,

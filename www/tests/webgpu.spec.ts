@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test, type Page } from "@playwright/test";
-import type { Extraction } from "../src/document";
+import type { Extraction } from "../src/json.generated";
 import { phraseOf } from "../src/phrases";
 import { findProgram } from "./programs";
 import { openWith, read, SHORT_TEXT, shown, theWorker, type Shown } from "./site";
@@ -38,10 +38,10 @@ function native(text: string): Shown {
   const args = ["extract", "--backend", "cpu", "--exact", "--format", "jsonl", "--clues", "all"];
   if (process.env.NCDRE_MODEL) args.push("--model", process.env.NCDRE_MODEL);
   const output = execFileSync(command, [...args, "--text", text], { encoding: "utf8" });
-  const { entities, relations } = JSON.parse(output) as Extraction;
-  const facts = relations.toSorted((a, b) => b.score - a.score);
+  const { entities = [], relations } = JSON.parse(output) as Extraction;
+  const facts = relations.toSorted((a, b) => (b.score ?? 0) - (a.score ?? 0));
   return {
-    facts: facts.map(({ head, relation, label, tail, score }) => ({
+    facts: facts.map(({ head, relation, label, tail, score = NaN }) => ({
       claim: [entities[head]?.name, phraseOf(relation, label), entities[tail]?.name].join(" "),
       score,
     })),

@@ -6,14 +6,14 @@ const CHUNK_BYTES = 2 ** 20;
 
 async function withCache<T>(use: (cache: Cache) => Promise<T>): Promise<T | null> {
   try {
-    // One cache a path, so that two copies of the site on one origin do not evict each other.
+    // Each path has its own cache, so that two copies of the site on one origin do not evict each other.
     return await use(await caches.open(`ncdre:${new URL(".", location.href).pathname}`));
   } catch {
     return null;
   }
 }
 
-/** The cached content of `file`, if it is there and sound. A damaged entry is dropped. */
+/** Returns the cached content of `file`, if it is there and intact. A damaged entry is dropped. */
 export function readCached(file: PinnedFile): Promise<Bytes | null> {
   return withCache(async (cache) => {
     const response = await cache.match(file.urls[0]);

@@ -16,7 +16,7 @@ const STALL_SECONDS = 60;
 /** Files that once gave wrong bytes, which the HTTP cache may still hold. */
 const distrusted = new Set<PinnedFile>();
 
-/** What is wrong with `bytes` as the content of `file`, or null if nothing is. */
+/** Returns what is wrong with `bytes` as the content of `file`, or null if nothing is. */
 export async function findDamage(file: PinnedFile, bytes: Bytes): Promise<string | null> {
   if (bytes.length < file.size) return `it ends after ${bytes.length} of ${file.size} bytes`;
   // Plain HTTP from another machine has no Web Crypto. It has no Cache API either, so bytes that

@@ -12,7 +12,7 @@ import { fetchChecked, type Bytes, type PinnedFile } from "./fetch";
 const uncached = new Map<PinnedFile, Blob>();
 let compiled: WebAssembly.Module | undefined;
 
-/** The wasm runtime and a model: `own`, or else the one that the site was built with. */
+/** Loads the wasm runtime and a model: `own`, or else the one that the site was built with. */
 export async function loadFiles(
   own: Blob | null,
   signal: AbortSignal,

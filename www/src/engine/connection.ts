@@ -12,7 +12,7 @@ interface Pending {
   onProgress: ((progress: Progress) => void) | undefined;
 }
 
-/** One worker, from its start to its end. Every call settles, whatever becomes of the worker. */
+/** Makes calls to one worker. Every call settles, whatever becomes of the worker. */
 export class Connection {
   /** How long a call may go without an answer or a report of progress. */
   patienceSeconds = 120;
@@ -70,6 +70,9 @@ export class Connection {
       case "progress":
         if (this.#pending) this.#watchdog.allow(this.patienceSeconds);
         this.#pending?.onProgress?.(reply.progress);
+        break;
+      case "refusal":
+        this.#takePending()?.reject(new Error(reply.message));
         break;
       case "failure":
         this.#fail(reply.message);

@@ -1,4 +1,4 @@
-import type { Span } from "../document.ts";
+import type { Span } from "../json.generated.ts";
 
 /** The lowest score that the page keeps, so that the threshold moves with no second run. */
 export const LOWEST_SCORE = 0.05;
@@ -8,11 +8,11 @@ export const EXTRACT_OPTIONS = JSON.stringify({ threshold: LOWEST_SCORE, skipUnk
 export interface Readable {
   text: string;
   sentences: Span[];
-  /** Null if the model is to find them. */
-  entities: { type: string; mentions: Span[] }[] | null;
+  /** Without entities, the model finds them. */
+  entities?: { type: string; mentions: Span[] }[] | null;
 }
 
-/** All that the engine's answer depends on, as its JSON. Equal documents give equal strings. */
+/** Returns, as JSON, all that the engine's answer depends on. Equal documents give equal strings. */
 export function inputOf({ text, sentences, entities }: Readable): string {
   const bare = ({ start, end }: Span): Span => ({ start, end });
   return JSON.stringify({

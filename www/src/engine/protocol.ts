@@ -1,6 +1,6 @@
 /** The messages between the page and its worker. One request is in flight at a time. */
 
-import type { Explanation, Extraction, ModelInfo, Pair, Quote, Span } from "../document";
+import type { Explanation, Extraction, Layout, ModelInfo, Span } from "../json.generated";
 
 export interface Files {
   runtime: WebAssembly.Module;
@@ -19,20 +19,15 @@ export interface Progress {
   total: number;
 }
 
-export type GraphNode =
-  | ({ kind: "mention"; entity: number } & Quote)
-  | ({ kind: "sentence"; sentence: number } & Span)
-  | { kind: "document" };
+/** Two different entities by index, and the relation of interest if there is one. */
+export interface Pair {
+  head: number;
+  tail: number;
+  relation?: string;
+}
 
 /** The I-Decoder's attention over one passage. */
-export interface Inside {
-  passage: Span;
-  words: (Quote & { in_mention: boolean })[];
-  nodes: GraphNode[];
-  layers: number;
-  heads: number;
-  /** The mask of each SM-MSA head. Edges are undirected, and self-loops are left out. */
-  graphs: { name: string; edges: [number, number][] }[];
+export interface Inside extends Layout {
   /** [layers][heads][nodes][nodes] */
   smMsa: Float32Array;
   /** [layers][heads][nodes][words], or empty in a model without C-MSA. */
@@ -43,6 +38,7 @@ export interface Inside {
 export type Question =
   | { type: "explain"; pair: Pair }
   | { type: "whatIf"; pair: Pair; masked: Span[] }
+  | { type: "figure"; pair: Pair; masked: Span[] }
   | { type: "lookInside"; pair: Pair };
 
 export type Request =
@@ -57,6 +53,7 @@ export interface Answers {
   extract: Extraction;
   explain: Explanation;
   whatIf: Explanation;
+  figure: { svg: string };
   lookInside: Inside | null;
 }
 
@@ -64,5 +61,7 @@ export type Reply =
   /** A string is JSON, which is cheaper to parse once than to parse and then clone. */
   | { type: "answer"; answer: Answers[keyof Answers] | string }
   | { type: "progress"; progress: Progress }
+  /** The request's input or model is at fault. The worker and its device are still sound. */
+  | { type: "refusal"; message: string }
   /** A failure may come at any time. The worker is of no use afterwards. */
   | { type: "failure"; message: string };

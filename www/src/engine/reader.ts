@@ -1,4 +1,4 @@
-import type { Extraction, ModelInfo } from "../document";
+import type { Extraction, ModelInfo } from "../json.generated";
 import { messageOf } from "../errors";
 import { Connection, type WorkerLike } from "./connection";
 import { inputOf } from "./input";
@@ -31,15 +31,16 @@ interface Started {
 }
 
 /**
- * One model as the page sees it. Jobs run in turn, and one that was aborted rejects. A worker that
- * fails on the GPU is replaced by one on the CPU, for good, and its job runs again.
+ * Runs one model for the page. Jobs run in turn, and one that was aborted rejects. A worker that
+ * fails on the GPU is replaced by one on the CPU, for good, and its job runs again. A job whose
+ * input or model is refused only rejects.
  */
 export class Reader {
   #connection: Connection | null = null;
   #started: Started | null = null;
   /** The input whose scores the current worker holds. */
   #held: string | null = null;
-  /** Set once the CPU is settled on. */
+  /** This is set once the CPU has been chosen for good. */
   #cpu: Backend | null;
   #gpuFailed = false;
   #closed = false;
@@ -125,9 +126,15 @@ export class Reader {
     } else if (backend.software) {
       connection.patienceSeconds = SOFTWARE_PATIENCE_SECONDS;
     }
-    const info = await connection.call({ type: "start", files, backend: backend.kind });
-    onBackend(backend);
-    return (this.#started = { connection, info });
+    try {
+      const info = await connection.call({ type: "start", files, backend: backend.kind });
+      onBackend(backend);
+      return (this.#started = { connection, info });
+    } catch (error) {
+      // A worker that has refused its model has nothing to run.
+      if (connection.open) connection.close();
+      throw error;
+    }
   }
 
   async #extract(connection: Connection, input: string, job: Job): Promise<Extraction> {
@@ -138,6 +145,8 @@ export class Reader {
     interrupt.addEventListener("abort", abandon);
     try {
       job.onProgress({ stage: "relations", done: 0, total: 0 });
+      // The engine forgets its last text even if it refuses this one.
+      this.#held = null;
       const extraction = await connection.call({ type: "extract", input }, job.onProgress);
       this.#held = inputOf(extraction);
       return extraction;

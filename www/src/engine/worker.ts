@@ -1,10 +1,11 @@
-import init, { Engine, onPanic } from "../../generated/ncdre_web.js";
+import init, { Engine, onPanic, type NcdreError } from "../../generated/ncdre_web.js";
 
 import { messageOf } from "../errors";
+import type { Layout } from "../json.generated";
 import { releaseBytes } from "../release-bytes";
 import { chooseBackend, watchDevices } from "./gpu";
 import { EXTRACT_OPTIONS } from "./input";
-import type { Answers, Inside, Reply, Request } from "./protocol";
+import type { Answers, Reply, Request } from "./protocol";
 
 let engine: Engine | undefined;
 
@@ -14,6 +15,13 @@ function send(reply: Reply): void {
 
 function fail(error: unknown): void {
   send({ type: "failure", message: messageOf(error) });
+}
+
+/** A device's error ends the worker, and so does an error with no kind, such as a trap. */
+function refuseOrFail(error: unknown): void {
+  const kind = (error as Partial<NcdreError> | null)?.kind;
+  if (kind === "input" || kind === "model") send({ type: "refusal", message: messageOf(error) });
+  else fail(error);
 }
 
 function started(): Engine {
@@ -48,17 +56,21 @@ async function answer(request: Request): Promise<Answers[keyof Answers] | string
       const spans = JSON.stringify(request.masked);
       return started().whatIf(head, tail, relation, spans);
     }
+    case "figure": {
+      const { head, tail, relation } = request.pair;
+      return { svg: await started().figure(head, tail, relation, JSON.stringify(request.masked)) };
+    }
     case "lookInside": {
       const { head, tail, relation } = request.pair;
       const found = await started().lookInside(head, tail, relation);
       if (!found) return null;
-      return { ...(JSON.parse(found.layout) as Inside), smMsa: found.smMsa, cMsa: found.cMsa };
+      return { ...(JSON.parse(found.layout) as Layout), smMsa: found.smMsa, cMsa: found.cMsa };
     }
   }
 }
 
 self.addEventListener("message", (event: MessageEvent<Request>) => {
-  answer(event.data).then((answer) => send({ type: "answer", answer }), fail);
+  answer(event.data).then((answer) => send({ type: "answer", answer }), refuseOrFail);
 });
 
 // A trap inside a Rust future surfaces here, and leaves the call's own promise pending.

@@ -1,48 +1,59 @@
 /** The messages between the page and a worker that reads or writes files, once. */
 
-import type { Relation } from "../document";
-import type { FileDocument } from "../work/exchange";
+import type { FileDocument, Notice, Relation } from "../json.generated";
 
 export interface Labels {
   entity_types: string[];
   relations: Relation[];
 }
 
-export interface ReadOrder {
+export interface ReadRequest {
   type: "read";
   /** A path tells which `.txt` belongs to which `.ann`. */
   files: { path: string; blob: Blob }[];
-  /** Reads only the files at these paths, in another encoding, without the records at these indices. */
-  retry?: { encoding: string; files: Map<string, number[]> };
+  retry?: Retry;
 }
 
-/** A file, or a record in one, that could not be read. */
-export interface Failure {
+/** A second reading of the files that failed, with another setting. */
+export interface Retry {
+  /** The path of each file to read, with the indices of the records to skip. */
+  files: Map<string, number[]>;
+  encoding?: string;
+  /** The column or JSON field that holds the text. */
+  textField?: string;
+}
+
+/** What a reader has to say about a file, or about a record in one. */
+export interface FileMessage {
   path: string;
   message: string;
 }
 
-export interface WriteOrder {
+export interface WriteRequest {
   type: "write";
   format: string;
   stem: string;
   labels: Labels;
+  /** Whether the HTML report also shows the facts that only restate another. */
+  showAllFacts: boolean;
   documents: FileDocument[];
 }
 
-export type Order = ReadOrder | WriteOrder;
+export type FileRequest = ReadRequest | WriteRequest;
 
 export interface Results {
   read: {
     documents: FileDocument[];
-    failures: Failure[];
+    failures: FileMessage[];
+    /** What the readers left out of those documents, or assumed about them. */
+    notices: FileMessage[];
     /** For each file with a failure, the indices of the records in it that were read. */
     readRecords: Map<string, number[]>;
   };
-  write: { name: string; blob: Blob };
+  write: { name: string; blob: Blob; notices: Notice[] };
 }
 
-export type Report =
+export type FileReply =
   | { type: "progress"; done: number; total: number }
   | { type: "result"; result: Results[keyof Results] }
   | { type: "failure"; message: string };

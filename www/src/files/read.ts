@@ -1,41 +1,36 @@
-/** Reads files and zip archives into documents. */
+/** Reads files into documents. */
 
-import { unzipSync } from "fflate";
-import { DocumentReader, readBrat } from "../../generated/ncdre_web.js";
+import { bratHasRelations, DocumentReader } from "../../generated/ncdre_web.js";
 import { messageOf } from "../errors";
-import type { FileDocument } from "../work/exchange";
-import { isHidden } from "./paths";
-import type { Failure, OnProgress, ReadOrder, Results } from "./protocol";
+import type { ErrorRecord, FileDocument, Notice } from "../json.generated";
+import { MAX_BYTES, MAX_DOCUMENTS, OverLimit } from "./limits";
+import type { FileMessage, OnProgress, ReadRequest, Results, Retry } from "./protocol";
+import { unpack } from "./unpack";
 
-/** The page holds every document in memory. */
-const MAX_BYTES = 200e6;
-const MAX_DOCUMENTS = 20_000;
-
-class OverLimit extends Error {
-  constructor(limit: string) {
-    super(`That is over the limit of ${limit}. Split it, or use the ncdre command.`);
-  }
-}
-
-/** The configuration files that brat and Label Studio keep beside their documents. */
-const CONFIGURATION = /\.conf$|\.config\.xml$/;
-
-type FileRecord = { document: FileDocument } | { error: string };
+type FileRecord = { document: FileDocument } | ErrorRecord;
+/** Returns the reader of the file at `path`, or null if it holds no document of its own. */
+type OpenReader = (path: string) => DocumentReader | null;
 
 /** A bad document is reported as a failure, and the rest are read. */
-export async function read(order: ReadOrder, onProgress: OnProgress): Promise<Results["read"]> {
-  const { retry } = order;
-  const result: Results["read"] = { documents: [], failures: [], readRecords: new Map() };
-  const { documents, failures } = result;
+export async function read(request: ReadRequest, onProgress: OnProgress): Promise<Results["read"]> {
+  const { retry } = request;
+  const result: Results["read"] = {
+    documents: [],
+    failures: [],
+    notices: [],
+    readRecords: new Map(),
+  };
+  const { documents, failures, notices } = result;
   // A retry does not report the archives that failed before.
-  const files = await unpack(order.files, retry ? [] : failures);
+  const files = await unpack(request.files, retry ? [] : failures);
+  const openReader = readersFor(files, retry);
   // A small gzipped file can hold any amount of text.
   let textLength = 0;
   for (const path of retry?.files.keys() ?? files.keys()) {
     const readBefore = new Set(retry?.files.get(path));
     const [readRecords, failuresBefore] = [[...readBefore], failures.length];
     let index = -1;
-    for (const record of recordsOf(path, files, retry?.encoding)) {
+    for (const record of recordsOf(path, openReader, notices)) {
       if (readBefore.has(++index)) continue;
       if ("error" in record) {
         failures.push({ path, message: record.error });
@@ -56,58 +51,40 @@ export async function read(order: ReadOrder, onProgress: OnProgress): Promise<Re
   return result;
 }
 
-/** Yields the records of the file at `path`. brat's `.txt` has none, since its `.ann` reads it. */
+/** Yields the records of the file at `path`, and then adds its reader's notices to `notices`. */
 function* recordsOf(
   path: string,
-  files: Map<string, Uint8Array>,
-  encoding: string | undefined,
+  openReader: OpenReader,
+  notices: FileMessage[],
 ): Generator<FileRecord> {
-  const [name, bytes] = [path.slice(path.lastIndexOf("/") + 1), files.get(path)];
-  if (!bytes || (name.endsWith(".txt") && files.has(path.replace(/txt$/, "ann")))) return;
   try {
-    if (name.endsWith(".ann")) {
-      const text = files.get(path.replace(/ann$/, "txt"));
-      if (!text) throw new Error("open it together with its .txt file");
-      const json = readBrat(name.slice(0, -".ann".length), text, bytes, encoding);
-      yield { document: JSON.parse(json) as FileDocument };
-      return;
-    }
-    const reader = new DocumentReader(name, bytes, encoding);
+    const reader = openReader(path);
+    if (!reader) return;
     for (let json = reader.next(); json !== undefined; json = reader.next()) {
       yield JSON.parse(json) as FileRecord;
     }
+    for (const { message } of JSON.parse(reader.notices()) as Notice[]) {
+      notices.push({ path, message });
+    }
     reader.free();
   } catch (error) {
-    yield { error: messageOf(error) };
+    yield { error: messageOf(error), kind: "input" };
   }
 }
 
-/** Returns each file's bytes by its path, with zip archives opened. */
-async function unpack(
-  given: ReadOrder["files"],
-  failures: Failure[],
-): Promise<Map<string, Uint8Array>> {
-  const files = new Map<string, Uint8Array>();
-  let total = 0;
-  const admit = (path: string, size: number) => {
-    if (path.endsWith("/") || isHidden(path) || CONFIGURATION.test(path)) return false;
-    total += size;
-    if (total > MAX_BYTES) throw new OverLimit(`${MAX_BYTES / 1e6} MB`);
-    return true;
+/** A brat document is read at its `.ann` file, and all the brat files count as one corpus. */
+function readersFor(files: Map<string, Uint8Array>, retry: Retry | undefined): OpenReader {
+  const options = JSON.stringify({ textField: retry?.textField, qualifyIds: files.size > 1 });
+  const hasBratRelations = [...files].some(
+    ([path, bytes]) => path.endsWith(".ann") && bratHasRelations(new TextDecoder().decode(bytes)),
+  );
+  return (path) => {
+    const [name, bytes] = [path.slice(path.lastIndexOf("/") + 1), files.get(path)];
+    if (!bytes || (name.endsWith(".txt") && files.has(path.replace(/txt$/, "ann")))) return null;
+    if (!name.endsWith(".ann")) return new DocumentReader(name, bytes, retry?.encoding, options);
+    const text = files.get(path.replace(/ann$/, "txt"));
+    if (!text) throw new Error("open it together with its .txt file");
+    const id = name.slice(0, -".ann".length);
+    return DocumentReader.brat(id, text, bytes, retry?.encoding, hasBratRelations);
   };
-  for (const { path, blob } of given.filter(({ path, blob }) => admit(path, blob.size))) {
-    try {
-      const bytes = new Uint8Array(await blob.arrayBuffer());
-      if (!/\.zip$/i.test(path)) {
-        files.set(files.has(path) ? `${files.size}/${path}` : path, bytes);
-        continue;
-      }
-      const entries = unzipSync(bytes, { filter: (it) => admit(it.name, it.originalSize) });
-      for (const [name, entry] of Object.entries(entries)) files.set(`${path}/${name}`, entry);
-    } catch (error) {
-      if (error instanceof OverLimit) throw error;
-      failures.push({ path, message: messageOf(error) });
-    }
-  }
-  return files;
 }

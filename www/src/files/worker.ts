@@ -1,25 +1,25 @@
 import init, { onPanic } from "../../generated/ncdre_web.js";
 import { messageOf } from "../errors";
-import type { OnProgress, Order, Report, Results } from "./protocol";
+import type { OnProgress, FileRequest, FileReply, Results } from "./protocol";
 import { read } from "./read";
 import { write } from "./write";
 
-function send(report: Report): void {
-  self.postMessage(report);
+function send(reply: FileReply): void {
+  self.postMessage(reply);
 }
 
-async function carryOut(
+async function answer(
   runtime: WebAssembly.Module,
-  order: Order,
+  request: FileRequest,
 ): Promise<Results[keyof Results]> {
   await init({ module_or_path: runtime });
   onPanic((message) => send({ type: "failure", message }));
   const onProgress: OnProgress = (done, total) => send({ type: "progress", done, total });
-  return order.type === "read" ? read(order, onProgress) : write(order, onProgress);
+  return request.type === "read" ? read(request, onProgress) : write(request, onProgress);
 }
 
-self.addEventListener("message", ({ data }: MessageEvent<[WebAssembly.Module, Order]>) => {
-  carryOut(...data).then(
+self.addEventListener("message", ({ data }: MessageEvent<[WebAssembly.Module, FileRequest]>) => {
+  answer(...data).then(
     (result) => send({ type: "result", result }),
     (error: unknown) => send({ type: "failure", message: messageOf(error) }),
   );

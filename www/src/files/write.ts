@@ -1,12 +1,14 @@
 import { strToU8, zipSync } from "fflate";
 import { DocumentWriter } from "../../generated/ncdre_web.js";
 import { messageOf } from "../errors";
-import type { OnProgress, Results, WriteOrder } from "./protocol";
+import type { Notice } from "../json.generated";
+import type { OnProgress, Results, WriteRequest } from "./protocol";
 
-/** One file, which is a zip archive if the format has several. */
-export function write(order: WriteOrder, onProgress: OnProgress): Results["write"] {
-  const { format, stem, labels, documents } = order;
+/** Returns one file, which is a zip archive if the format has several. */
+export function write(request: WriteRequest, onProgress: OnProgress): Results["write"] {
+  const { format, stem, labels, showAllFacts, documents } = request;
   const writer = new DocumentWriter(format, stem, JSON.stringify(labels));
+  if (showAllFacts) writer.showAllFacts();
   for (const [index, document] of documents.entries()) {
     try {
       writer.add(JSON.stringify(document));
@@ -15,9 +17,11 @@ export function write(order: WriteOrder, onProgress: OnProgress): Results["write
     }
     if (index % 100 === 0) onProgress(index, documents.length);
   }
+  const notices = JSON.parse(writer.notices()) as Notice[];
   const files = JSON.parse(writer.finish()) as { name: string; contents: string }[];
   const [only] = files;
-  if (only && files.length === 1) return { name: only.name, blob: new Blob([only.contents]) };
+  if (only && files.length === 1)
+    return { name: only.name, blob: new Blob([only.contents]), notices };
   const zip = zipSync(Object.fromEntries(files.map((file) => [file.name, strToU8(file.contents)])));
-  return { name: `${stem}.zip`, blob: new Blob([zip]) };
+  return { name: `${stem}.zip`, blob: new Blob([zip]), notices };
 }

@@ -3,7 +3,7 @@
 import type { Release } from "./release";
 
 declare const self: ServiceWorkerGlobalScope;
-/** The build fills it in. */
+/** The build defines this constant. */
 declare const RELEASE: Release;
 
 const release = RELEASE;
@@ -23,7 +23,7 @@ async function install(): Promise<void> {
   await self.skipWaiting();
 }
 
-/** The release before stays, for the tabs that still run it. */
+/** The previous release stays cached, for the tabs that still run it. */
 async function activate(): Promise<void> {
   const earlier = (await releaseCaches()).filter((name) => name !== PREFIX + release.id);
   await Promise.all(earlier.slice(0, -1).map((name) => caches.delete(name)));
@@ -35,7 +35,7 @@ async function isAnyCached(files: string[]): Promise<boolean> {
   return (await Promise.all(files.map((file) => caches.match(absolute(file))))).some(Boolean);
 }
 
-/** This release's page, unless its model is still to be fetched and an earlier page can run. */
+/** Returns this release's page, unless its model is still to be fetched and an earlier page can run. */
 async function cachedHome(): Promise<Response | undefined> {
   const pinned = await Promise.all(release.pinned.map(isAnyCached));
   const earlier = (await releaseCaches()).find((name) => name !== PREFIX + release.id);
@@ -43,7 +43,7 @@ async function cachedHome(): Promise<Response | undefined> {
   return caches.match(HOME, { cacheName, ignoreVary: true });
 }
 
-/** From the network if it answers soon, so that a reload always brings the newest release. */
+/** Uses the network if it answers soon, so that a reload always brings the newest release. */
 async function home(request: Request): Promise<Response> {
   const fetched = fetch(request, { cache: "no-cache" });
   const soon = await Promise.race([

@@ -1,11 +1,11 @@
 /** What the engine says about the chosen pair, and the heatmap that follows from it. */
 
 import { computed, effect, signal, untracked, type ReadonlySignal } from "@preact/signals";
-import type { Explanation, Pair } from "../document";
-import type { Answers, GraphNode, Question } from "../engine/protocol";
+import type { Explanation, GraphNode } from "../json.generated";
+import type { Answers, Pair, Question } from "../engine/protocol";
 import { explanationKey, type Prepared } from "../examples";
 import { heatmapOf } from "../heat";
-import { sameNode, wordWeights, type Viewpoint } from "../inside";
+import { heaviestWords, sameNode, wordWeights, type Viewpoint } from "../inside";
 import { BUNDLED, knownRelations, model, reader } from "./model";
 import { halted, session, shownInput, track } from "./reading";
 import { fact, masked, pair, tab } from "./selection";
@@ -15,6 +15,7 @@ import { currentKey, entities } from "./workspace";
 
 /** The last pair's answer stays up this long, so that a quick change does not flicker. */
 const LINGER_MS = 150;
+const LISTED_NODE_WORDS = 5;
 
 export const withMentions = signal(false);
 effect(() => {
@@ -31,7 +32,8 @@ effect(() => {
 /** The example opened last, as the build explained it. */
 export const prepared = signal<(Prepared & { input: string }) | null>(null);
 
-const indexedPair = computed<Pair | null>(() => {
+/** The chosen pair as the engine names it. */
+export const indexedPair = computed<Pair | null>(() => {
   const chosen = pair.value;
   if (!chosen || chosen.head === chosen.tail) return null;
   const indexOf = (key: string) => entities.value.findIndex((entity) => entity.key === key);
@@ -123,11 +125,12 @@ export const heatSource = computed(() => {
 export const heatmap = computed(() => {
   if (inside.value && heatSource.value === "node") {
     const words = wordWeights(inside.value, { ...viewpoint.value, node: shownNode.value });
-    return heatmapOf(inside.value.passage, words, withMentions.value);
+    const clues = heaviestWords(words, false).slice(0, LISTED_NODE_WORDS);
+    return heatmapOf({ passage: inside.value.passage, words, clues }, withMentions.value);
   }
   const shown = whatIf.value ?? explanation.value;
   if (!shown?.passage) return null;
-  return heatmapOf(shown.passage, shown.words, withMentions.value);
+  return heatmapOf({ ...shown, passage: shown.passage }, withMentions.value);
 });
 
 /** A fact's own evidence, which a person may have marked, or else the model's for the pair. */

@@ -15,7 +15,7 @@ import { complain, notice, tell } from "./notices";
 import { pair } from "./selection";
 import { currentKey, entityByKey, openScratch, ordered, doc } from "./workspace";
 
-/** The engine's limit is checked here too, so that its refusal is not taken for a GPU failure. */
+/** The engine's limit is checked here too, before the text is laid out or the model downloaded. */
 const MAX_TEXT_BYTES = 2_000_000;
 const ID_LENGTH = 40;
 const MAX_EARLIER_DRAFTS = 3;

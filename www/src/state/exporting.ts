@@ -1,15 +1,16 @@
 /** Writes documents to a file on the person's disk. */
 
-import { THRESHOLD } from "../document";
-import { carryOut } from "../files/client";
+import { THRESHOLD } from "../scores";
+import { runFileRequest } from "../files/client";
 import { fileStem, saveAs } from "../files/disk";
 import { count } from "../format";
 import type { Doc } from "../work/doc";
 import { toFile } from "../work/exchange";
-import { threshold } from "./facts";
+import { showRestatements, threshold } from "./facts";
 import { entityTypes, relations } from "./labels";
-import { runTask, tell } from "./notices";
+import { notice, runTask } from "./notices";
 import { fullyRestored } from "./saving";
+import { isWorkbenchOpen } from "./workbench";
 import { currentKey, predictions } from "./workspace";
 
 export function exportDocuments(
@@ -25,12 +26,17 @@ export function exportDocuments(
   };
   const stem = chosen.length === 1 ? fileStem(chosen[0]?.id ?? "") : "documents";
   const labels = { entity_types: entityTypes.value, relations: relations.value };
+  // The HTML report shows implied facts if the page does.
+  const showAllFacts = isWorkbenchOpen.value || showRestatements.value;
   return runTask("Exporting", async (signal, report) => {
     await fullyRestored;
     const documents = chosen.map(documentOf);
-    const order = { type: "write", format, stem, labels, documents } as const;
-    const { name, blob } = await carryOut(order, signal, report);
+    const request = { type: "write", format, stem, labels, showAllFacts, documents } as const;
+    const { name, blob, notices } = await runFileRequest(request, signal, report);
     saveAs(name, blob);
-    tell(`Exported ${count(documents.length, "document")} as ${name}.`);
+    notice.value = {
+      message: `Exported ${count(documents.length, "document")} as ${name}.`,
+      details: notices.map(({ message }) => message),
+    };
   });
 }

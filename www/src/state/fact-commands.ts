@@ -1,7 +1,7 @@
 /** What a person can do to facts, by button or by key. */
 
 import { batch } from "@preact/signals";
-import type { Relation } from "../document";
+import type { Relation } from "../json.generated";
 import { overlaps } from "../spans";
 import { decide, relabel, toggleEvidence, withdraw, type Verdict } from "../work/edits";
 import { tripleKey, type Annotated, type KeyedFact, type Triple } from "../work/doc";

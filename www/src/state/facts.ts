@@ -1,12 +1,11 @@
 /** The open document's facts, as the threshold and the filters leave them. */
 
 import { computed, signal } from "@preact/signals";
-import { THRESHOLD } from "../document";
+import { THRESHOLD } from "../scores";
 import { phraseOf } from "../phrases";
 import { factsOf, isDoubtful, withoutRestatements } from "../work/facts";
-import { tripleKey, type KeyedFact, type Triple } from "../work/doc";
+import { tripleKey, type KeyedFact } from "../work/doc";
 import { linkedPair } from "./linked-pair";
-import { knownRelations, model } from "./model";
 import { isWorkbenchOpen } from "./workbench";
 import { current, entities, entityByKey, prediction } from "./workspace";
 
@@ -85,20 +84,4 @@ export function nameOf(key: string): string {
 
 export function sentenceOf({ head, relation, label, tail }: KeyedFact): string {
   return `${nameOf(head)} ${phraseOf(relation, label, nameOf(tail))} ${nameOf(tail)}`;
-}
-
-/** Why the model gives a pair no scores at all, if it does not. */
-export function whyPairUnscored(head: string, tail: string): string | null {
-  if (head === tail) return "The model does not relate an entity to itself.";
-  const { entity_types, type_pairs } = model.value.info;
-  const types = [head, tail].map((key) => entityByKey.value.get(key)?.type ?? "");
-  const unknown = types.find((type) => !entity_types.includes(type));
-  if (unknown !== undefined) return `This model does not know the type ${unknown}.`;
-  const allowed = type_pairs?.some(([from, to]) => from === types[0] && to === types[1]) ?? true;
-  return allowed ? null : `This model scores no fact from ${types.join(" to ")}.`;
-}
-
-export function whyUnscored({ head, tail, relation }: Triple): string | null {
-  if (!knownRelations.value.has(relation)) return "This model does not know the relation.";
-  return whyPairUnscored(head, tail);
 }

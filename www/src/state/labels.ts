@@ -1,7 +1,7 @@
 /** The relations and entity types on offer: the model's, a person's own, and the documents'. */
 
 import { computed, signal } from "@preact/signals";
-import type { Relation } from "../document";
+import type { Relation } from "../json.generated";
 import type { Label } from "../work/database";
 import { model } from "./model";
 import { changed, entities, docs } from "./workspace";

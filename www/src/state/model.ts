@@ -3,7 +3,7 @@
 import { computed, signal } from "@preact/signals";
 import bundled from "virtual:bundled";
 import pinned from "virtual:pinned/model";
-import type { ModelInfo } from "../document";
+import type { ModelInfo } from "../json.generated";
 import { loadFiles } from "../download/files";
 import type { Backend, Progress } from "../engine/protocol";
 import { Reader } from "../engine/reader";

@@ -1,9 +1,9 @@
 /** Opens files of documents, and reports what was left unopened. */
 
 import { signal } from "@preact/signals";
-import { carryOut } from "../files/client";
+import { runFileRequest } from "../files/client";
 import type { Picked } from "../files/disk";
-import type { Failure, ReadOrder } from "../files/protocol";
+import type { FileMessage, Retry } from "../files/protocol";
 import { count } from "../format";
 import { matchDocuments, type Match } from "../work/duplicates";
 import { fromFile, type Imported } from "../work/exchange";
@@ -16,21 +16,16 @@ import { fullyRestored } from "./saving";
 import { setWorkbenchOpen } from "./workbench";
 import { addDocuments, docs, ordered, predictions } from "./workspace";
 
-/** The encoding to offer for a failure whose message holds `sign`. */
-const OTHER_ENCODINGS = [
-  { sign: "not UTF-8", name: "Windows-1252", id: "windows-1252" },
-  { sign: "--encoding utf-16le", name: "UTF-16", id: "utf-16le" },
-];
-
 export interface OpenReport {
   files: Picked[];
-  failures: Failure[];
+  failures: FileMessage[];
+  notices: FileMessage[];
   /** For each file with a failure, the indices of the records in it that were read. */
   readRecords: Map<string, number[]>;
   conflicts: Match[];
 }
 
-/** What the last Open left unopened. It stays until it is dismissed, or the next Open. */
+/** What the last Open left unopened, left out or assumed. It stays until it is dismissed, or the next Open. */
 export const openReport = signal<OpenReport | null>(null);
 
 export async function openFiles(picked: Picked[]): Promise<void> {
@@ -42,13 +37,9 @@ export async function openFiles(picked: Picked[]): Promise<void> {
 }
 
 /** A `retry` adds to the `earlier` report, where any other reading replaces it. */
-function openDocuments(
-  files: Picked[],
-  retry?: ReadOrder["retry"],
-  earlier?: OpenReport,
-): Promise<void> {
+function openDocuments(files: Picked[], retry?: Retry, earlier?: OpenReport): Promise<void> {
   return runTask("Opening documents", async (signal, report) => {
-    const result = await carryOut({ type: "read", files, retry }, signal, report);
+    const result = await runFileRequest({ type: "read", files, retry }, signal, report);
     const labels = new Map(relations.value.map(({ id, label }) => [id, label]));
     const incoming = result.documents.map((document) => fromFile(document, labels));
     await fullyRestored;
@@ -60,10 +51,12 @@ function openDocuments(
     if (first) openDocument(first.existing.key);
     add(matches.unmatched, matches.duplicates.length);
 
-    const notRetried = earlier?.failures.filter(({ path }) => !retry?.files.has(path)) ?? [];
+    const notRetried = (messages: FileMessage[] = []) =>
+      messages.filter(({ path }) => !retry?.files.has(path));
     showReport({
       files,
-      failures: [...notRetried, ...result.failures],
+      failures: [...notRetried(earlier?.failures), ...result.failures],
+      notices: [...notRetried(earlier?.notices), ...result.notices],
       readRecords: new Map([...(earlier?.readRecords ?? []), ...result.readRecords]),
       conflicts: [...(earlier?.conflicts ?? []), ...matches.conflicts],
     });
@@ -81,21 +74,20 @@ function add(added: Imported[], duplicates = 0): void {
 }
 
 function showReport(report: OpenReport): void {
-  openReport.value = report.failures.length + report.conflicts.length > 0 ? report : null;
+  const { failures, notices, conflicts } = report;
+  openReport.value = failures.length + notices.length + conflicts.length > 0 ? report : null;
 }
 
-/** Offers each encoding that might mend a failure. Only what failed is read again. */
-export function encodingRetries(report: OpenReport): { name: string; run: () => void }[] {
-  return OTHER_ENCODINGS.flatMap(({ sign, name, id }) => {
-    const failed = report.failures.filter(({ message }) => message.includes(sign));
-    const files = new Map(failed.map(({ path }) => [path, report.readRecords.get(path) ?? []]));
-    const run = () => {
-      // A second click must not start a second reading.
-      openReport.value = null;
-      void openDocuments(report.files, { encoding: id, files }, report);
-    };
-    return failed.length > 0 ? [{ name, run }] : [];
-  });
+/** Reads the records behind `failures` again, with another setting. */
+export function reread(
+  report: OpenReport,
+  failures: FileMessage[],
+  setting: Omit<Retry, "files">,
+): void {
+  const files = new Map(failures.map(({ path }) => [path, report.readRecords.get(path) ?? []]));
+  // A second click must not start a second reading.
+  openReport.value = null;
+  void openDocuments(report.files, { ...setting, files }, report);
 }
 
 export function keepBothVersions(report: OpenReport): void {

@@ -1,7 +1,7 @@
 /** The one dialog that asks for a choice from a list, and the lists that it offers. */
 
 import { signal } from "@preact/signals";
-import type { Relation } from "../document";
+import type { Relation } from "../json.generated";
 import { count } from "../format";
 import { searchTermsOf } from "../phrases";
 import type { KeyedEntity } from "../work/doc";

@@ -1,7 +1,8 @@
 /** What the person is looking at in the open document. */
 
 import { batch, computed, effect, signal } from "@preact/signals";
-import { THRESHOLD, type Span } from "../document";
+import { THRESHOLD } from "../scores";
+import type { Span } from "../json.generated";
 import { overlaps } from "../spans";
 import { entityAt, tripleKey, type EntityPair, type Triple } from "../work/doc";
 import { entitiesInTextOrder, facts, relationFilter, search } from "./facts";
@@ -140,7 +141,7 @@ export function toggleMask({ start, end }: Span): void {
   masked.value = others.length < masked.value.length ? others : [...others, { start, end }];
 }
 
-// None of this means anything in another document.
+// The selection, the masks and the filters belong to one document.
 effect(() => {
   dependOn(currentKey);
   chosenPair.value = placedCursor.value = anchor.value = pointed.value = null;

@@ -4,7 +4,7 @@ import { save, saving } from "../state/saving";
 import { docs } from "../state/workspace";
 import { Button } from "./parts/Button";
 
-/** What must stay in sight until it is dealt with. */
+/** Shows the warnings that must stay in sight until they are dealt with. */
 export function Banners() {
   const now = saving.value;
   // A visitor with nothing to lose need not hear that storage is off.

@@ -1,8 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
+import formats from "virtual:formats";
 import { droppedFrom } from "../files/disk";
 import { openFiles } from "../state/opening";
 import { complain } from "../state/notices";
 import { closeDialog } from "./parts/Dialog";
+
+const READABLE_TITLES = formats.filter(({ readable }) => readable).map(({ title }) => title);
 
 /** The whole window takes dropped files. */
 export function DropZone() {
@@ -36,7 +39,7 @@ export function DropZone() {
   return (
     <div class="drop-zone">
       <b>Drop to open</b>
-      Text, JSON Lines, DocRED, PubTator, BioC, brat, Label Studio, or a .ncdre model
+      {READABLE_TITLES.join(", ")}, or a .ncdre model
     </div>
   );
 }

@@ -1,20 +1,35 @@
+import { useState } from "preact/hooks";
+import type { FileMessage } from "../files/protocol";
+import { encodingsToOffer, hasFields, withoutEncodingAdvice } from "../files/remedies";
 import { count } from "../format";
 import * as opening from "../state/opening";
 import { Button } from "./parts/Button";
 
-const SHOWN_FAILURES = 200;
-/** The readers' advice about a command-line option. The page offers a button instead. */
-const COMMAND_LINE_ADVICE = /: (name its encoding, as in|for that, give) --encoding.*/;
+const SHOWN_MESSAGES = 200;
 
-/** What the last Open left unopened, and what can be done about it. */
+/** What the last Open left unopened, left out or assumed, and what can be done about it. */
 export function OpenReport() {
   const report = opening.openReport.value;
   if (!report) return null;
+  const needsAction = report.conflicts.length + report.failures.length > 0;
   return (
-    <section id="open-report" class="card open-report" aria-label="What was not opened">
-      <div role="alert">
+    <section
+      id="open-report"
+      class="card open-report"
+      aria-label="Report on the opened files"
+      data-needs-action={needsAction}
+    >
+      <div role={needsAction ? "alert" : "status"}>
         {report.conflicts.length > 0 && <Conflicts {...report} />}
         {report.failures.length > 0 && <Failures {...report} />}
+        {report.notices.length > 0 && (
+          <>
+            <p>
+              <b>Notes on what was read</b>
+            </p>
+            <Messages id="read-notices" messages={report.notices} />
+          </>
+        )}
       </div>
       <Button
         icon="close"
@@ -41,27 +56,64 @@ function Conflicts(report: opening.OpenReport) {
 
 function Failures(report: opening.OpenReport) {
   const { failures } = report;
-  const unlisted = failures.length - SHOWN_FAILURES;
   return (
     <>
       <div class="row">
         <p>
           <b>{count(failures.length, "document")} could not be read.</b>
         </p>
-        {opening.encodingRetries(report).map(({ name, run }) => (
-          <Button key={name} onClick={run}>
-            Read as {name}
+        {encodingsToOffer(failures).map(({ title, encoding, failures }) => (
+          <Button key={title} onClick={() => opening.reread(report, failures, { encoding })}>
+            Read as {title}
           </Button>
         ))}
       </div>
-      <ul class="note" tabIndex={0}>
-        {failures.slice(0, SHOWN_FAILURES).map(({ path, message }, index) => (
-          <li key={index}>
-            <b>{path}</b>: {message.replace(COMMAND_LINE_ADVICE, "")}
-          </li>
-        ))}
-        {unlisted > 0 && <li>And {unlisted.toLocaleString("en")} more.</li>}
-      </ul>
+      <Messages id="read-failures" messages={failures} />
+      <TextFieldForm {...report} />
     </>
+  );
+}
+
+/** Asks where the text is, if a table or a JSON file gave no document at all. */
+function TextFieldForm(report: opening.OpenReport) {
+  const [textField, setTextField] = useState("");
+  const failures = report.failures.filter(
+    ({ path }) => hasFields(path) && report.readRecords.get(path)?.length === 0,
+  );
+  if (failures.length === 0) return null;
+  const onSubmit = (event: Event) => {
+    event.preventDefault();
+    opening.reread(report, failures, { textField });
+  };
+  return (
+    <form class="row" onSubmit={onSubmit}>
+      <label for="text-field">
+        The column or field that holds the text (<code>--text-field</code>)
+      </label>
+      <input
+        id="text-field"
+        type="text"
+        required
+        spellcheck={false}
+        autocomplete="off"
+        value={textField}
+        onInput={(event) => setTextField(event.currentTarget.value)}
+      />
+      <button>Read again</button>
+    </form>
+  );
+}
+
+function Messages({ id, messages }: { id: string; messages: FileMessage[] }) {
+  const unlisted = messages.length - SHOWN_MESSAGES;
+  return (
+    <ul id={id} class="note" tabIndex={0}>
+      {messages.slice(0, SHOWN_MESSAGES).map(({ path, message }, index) => (
+        <li key={index}>
+          <b>{path}</b>: {withoutEncodingAdvice(message)}
+        </li>
+      ))}
+      {unlisted > 0 && <li>And {unlisted.toLocaleString("en")} more.</li>}
+    </ul>
   );
 }

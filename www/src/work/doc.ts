@@ -1,6 +1,6 @@
 /** What the page keeps of a document: a person's annotations and, apart from them, a prediction. */
 
-import type { Extraction, Fact, Span } from "../document";
+import type { Extraction, Fact, Span, Status } from "../json.generated";
 import { sameSpan } from "../spans";
 
 export interface KeyedEntity {
@@ -34,8 +34,6 @@ export interface Claim extends Triple {
   /** The triple keys of the candidates that already say what this one says, if there are any. */
   restates?: string[];
 }
-
-export type Status = "predicted" | "confirmed" | "rejected";
 
 export interface KeyedFact extends Claim {
   status: Status;
@@ -138,7 +136,7 @@ export function predictionOf(
   model: string,
   given: KeyedEntity[] | null,
 ): Prediction {
-  const entities = given ?? withKeys(extraction.entities);
+  const entities = given ?? withKeys(extraction.entities ?? []);
   const tripleOf = ({ head, tail, relation }: Fact): Triple => ({
     head: entities[head]?.key ?? "",
     tail: entities[tail]?.key ?? "",
@@ -146,7 +144,7 @@ export function predictionOf(
   });
   const keys = extraction.relations.map((fact) => tripleKey(tripleOf(fact)));
   const restatesOf = (index: number) => {
-    const restates = extraction.restatements?.[index]?.flatMap((other) => keys[other] ?? []);
+    const restates = extraction.restatements[index]?.flatMap((other) => keys[other] ?? []);
     return restates?.length ? { restates } : {};
   };
   const candidates = extraction.relations.map((fact, index) => ({

@@ -1,10 +1,10 @@
 /** Every change that a person can make. Each returns a new version, and undo is a list of those. */
 
-import type { Relation, Span } from "../document";
+import type { Relation, Span, Status } from "../json.generated";
 import { sameSpan } from "../spans";
 import { entityAt, pairKey, tripleKey } from "./doc";
 import type { Annotated, Claim, Doc, EntityPair, KeyedEntity, KeyedFact } from "./doc";
-import type { Status, Triple } from "./doc";
+import type { Triple } from "./doc";
 
 export type Verdict = Exclude<Status, "predicted">;
 

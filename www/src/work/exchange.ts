@@ -1,24 +1,10 @@
 /** Converts between the page's documents and those of the format readers and writers. */
 
-import type { Span } from "../document";
+import type { Fact, FileDocument, Span } from "../json.generated";
 import { annotated, FROM_FILE, newDoc, tripleKey, withKeys } from "./doc";
-import type { Claim, Doc, KeyedEntity, KeyedFact, Prediction, Status } from "./doc";
+import type { Doc, KeyedFact, Prediction } from "./doc";
 import { factsOf } from "./facts";
 import { fingerprint } from "./fingerprint";
-
-type FileFact = Omit<Claim, "head" | "tail"> & { head: number; tail: number; status: Status };
-
-/** A line of JSON Lines, but with offsets in UTF-16 units. It may have further fields. */
-export interface FileDocument {
-  id: string;
-  text: string;
-  sentences: Span[];
-  entities?: Omit<KeyedEntity, "key">[];
-  relations: FileFact[];
-  done?: boolean;
-  judged?: string[];
-  ignored_pairs?: [head: number, tail: number][];
-}
 
 export interface Imported {
   doc: Doc;
@@ -41,7 +27,7 @@ export function fromFile(document: FileDocument, labels: ReadonlyMap<string, str
     const label =
       given.label === given.relation ? (labels.get(given.relation) ?? given.label) : given.label;
     const fact: KeyedFact = { ...given, ...pairOf(given.head, given.tail), label };
-    // An undecided fact with no score may be a person's, written in a format that has no status.
+    // An undecided fact with no score may be a person's, from a tool that does not record status.
     if (fact.status !== "predicted" || fact.score === undefined) fact.pinned = true;
     const facts = fact.pinned || done ? decisions : candidates;
     if (!facts.has(tripleKey(fact))) facts.set(tripleKey(fact), fact);
@@ -78,8 +64,10 @@ export function toFile(
 
   const indices = new Map(whole.entities.map((entity, index) => [entity.key, index]));
   const indexOf = (key: string) => indices.get(key) ?? -1;
-  const fileFact = (fact: KeyedFact): FileFact => {
-    const { relation, label, status, evidence, passage, clues } = fact;
+  const quoted = <S extends Span>(span: S) => ({ ...span, text: text.slice(span.start, span.end) });
+  const fileFact = (fact: KeyedFact): Fact => {
+    const { relation, label, status, evidence, passage } = fact;
+    const clues = fact.clues?.map(quoted) ?? [];
     // With no score, an undecided fact is pinned again when the file is opened.
     const score = fact.pinned && status === "predicted" ? undefined : fact.score;
     const [head, tail] = [indexOf(fact.head), indexOf(fact.tail)];
@@ -88,7 +76,12 @@ export function toFile(
   return {
     ...common,
     sentences: whole.sentences,
-    entities: whole.entities.map(({ name, id, type, mentions }) => ({ name, id, type, mentions })),
+    entities: whole.entities.map(({ name, id, type, mentions }) => ({
+      name,
+      id,
+      type,
+      mentions: mentions.map(quoted),
+    })),
     relations: factsOf(whole, prediction, threshold ?? 1)
       .filter(({ status }) => done || threshold !== null || status !== "predicted")
       .map(fileFact)

@@ -1,6 +1,6 @@
 /** Puts a person's decisions and the model's candidates together. */
 
-import { THRESHOLD } from "../document";
+import { THRESHOLD } from "../scores";
 import { FROM_FILE, tripleKey } from "./doc";
 import type { Annotated, Claim, KeyedFact, Prediction } from "./doc";
 

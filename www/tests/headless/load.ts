@@ -2,18 +2,10 @@
 
 import { join } from "node:path";
 import { runnerImport, type Plugin } from "vite";
-import type { ModelInfo } from "../../src/document";
+import { MODEL_INFO } from "./model-info";
 import type * as State from "./state";
 
 export const MODEL_ID = "test";
-
-export const MODEL_INFO: ModelInfo = {
-  name: "test",
-  parameters: 0,
-  entity_types: ["PER", "LOC", "ORG"],
-  relations: ["knows", "likes", "visited"].map((id) => ({ id, label: id })),
-  type_pairs: null,
-};
 
 /** Stands in for every module that the build makes. */
 const builtModules: Plugin = {

@@ -32,7 +32,7 @@ export function DocumentList({ listed, ticked, onTick }: Props) {
   // Removals may have left the list shorter than the range.
   const from = Math.min(range.from, Math.max(0, listed.length - BATCH / 2));
 
-  // This is no layout effect, since the dialog round the list must be shown first.
+  // This is not a layout effect, since the dialog around the list must be shown first.
   useEffect(() => {
     box.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "center" });
   }, []);

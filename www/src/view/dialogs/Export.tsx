@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import formats from "virtual:formats";
 import { count } from "../../format";
 import { isStale } from "../../state/document-commands";
 import { exportDocuments } from "../../state/exporting";
@@ -8,62 +9,15 @@ import { closeDialog, Dialog } from "../parts/Dialog";
 import { Segments } from "../parts/Segments";
 import { Switch } from "../parts/Switch";
 
-interface Format {
-  id: string;
-  name: string;
-  /** What the format cannot hold. */
-  drops: string;
-  /** Set if the format's facts are read back as confirmed, and its documents as done. */
-  readsAsGold?: true;
-}
-
-const JSON_LINES: Format = {
-  id: "jsonl",
-  name: "JSON Lines",
-  drops: "Keeps everything. Train on this one.",
-};
-
-const FORMATS: Format[] = [
-  JSON_LINES,
-  {
-    id: "docred",
-    name: "DocRED",
-    drops: "Drops rejections, status, scores and the text’s spacing.",
-    readsAsGold: true,
-  },
-  {
-    id: "pubtator",
-    name: "PubTator",
-    drops: "Drops rejections, status, scores and evidence.",
-    readsAsGold: true,
-  },
-  { id: "bioc-xml", name: "BioC XML", drops: "Keeps status. Drops rejections and evidence." },
-  { id: "bioc-json", name: "BioC JSON", drops: "Keeps status. Drops rejections and evidence." },
-  {
-    id: "brat",
-    name: "brat",
-    drops: "A zip. Drops rejections, status, scores and evidence.",
-    readsAsGold: true,
-  },
-  {
-    id: "label-studio",
-    name: "Label Studio",
-    drops: "A zip. Keeps what is done. Drops rejections, status and evidence.",
-  },
-  {
-    id: "csv",
-    name: "CSV",
-    drops: "A row for each fact, with its status. Cannot be opened again.",
-  },
-  { id: "graphml", name: "GraphML", drops: "For Gephi or Cytoscape. Cannot be opened again." },
-  { id: "html", name: "HTML", drops: "A report to read. Cannot be opened again." },
-];
+const WRITABLE_FORMATS = formats.filter(({ writable }) => writable);
+/** Only this format keeps rejections, so it is the one to train on. */
+const TRAINING_FORMAT = "jsonl";
 
 type Scope = "open" | "done" | "all";
 
 /** `everything` is for saving work that is about to be lost, whichever document is open. */
 export function Export({ everything = false }: { everything?: boolean }) {
-  const [format, setFormat] = useState(JSON_LINES);
+  const [format, setFormat] = useState(TRAINING_FORMAT);
   const [pickedScope, setScope] = useState<Scope | null>(everything ? "all" : null);
   const [withUndecided, setWithUndecided] = useState(true);
   const sets = {
@@ -72,9 +26,7 @@ export function Export({ everything = false }: { everything?: boolean }) {
     all: ordered.value,
   };
   const isAlone = sets.all.length === 0 || (doc.value !== null && !sets.all.includes(doc.value));
-  // Unless asked, a format with no status gets no unfinished work, which would come back as gold.
-  const scope =
-    pickedScope ?? (isAlone ? "open" : format.readsAsGold && sets.done.length > 0 ? "done" : "all");
+  const scope = pickedScope ?? (isAlone ? "open" : "all");
   const chosen = sets[scope];
   const unfinished = chosen.filter(({ done }) => !done);
   const unread = unfinished.filter(isStale).length;
@@ -88,16 +40,16 @@ export function Export({ everything = false }: { everything?: boolean }) {
     <Dialog title="Export" class="wide">
       <Segments label="Documents" options={scopes} value={scope} onChange={setScope} />
       <fieldset class="formats" aria-label="Format">
-        {FORMATS.map((it) => (
-          <label key={it.id}>
+        {WRITABLE_FORMATS.map(({ name, title, keeps }) => (
+          <label key={name}>
             <input
               type="radio"
               name="format"
-              value={it.id}
-              checked={it === format}
-              onChange={() => setFormat(it)}
+              value={name}
+              checked={name === format}
+              onChange={() => setFormat(name)}
             />
-            <b>{it.name}</b> <span class="note">{it.drops}</span>
+            <b>{title}</b> <span class="note">{keeps}</span>
           </label>
         ))}
       </fieldset>
@@ -111,14 +63,7 @@ export function Export({ everything = false }: { everything?: boolean }) {
           The model in use has not read {count(unread, "document")} of these as they now are.
         </p>
       )}
-      {format.readsAsGold && unfinished.length > 0 && (
-        <p class="banner danger">
-          {format.name} cannot say what is unfinished: read back,{" "}
-          {count(unfinished.length, "unfinished document")} would count as done, and every fact as
-          confirmed.
-        </p>
-      )}
-      {format === JSON_LINES && (
+      {format === TRAINING_FORMAT && (
         <p class="note">
           <code>ncdre-train finetune FILE -o mine.ncdre</code> learns all of a done document, and of
           any other only what you accepted or rejected. Then open the new model here.
@@ -130,7 +75,7 @@ export function Export({ everything = false }: { everything?: boolean }) {
           disabled={chosen.length === 0}
           onClick={() => {
             closeDialog();
-            void exportDocuments(chosen, format.id, withUndecided);
+            void exportDocuments(chosen, format, withUndecided);
           }}
         >
           Export {count(chosen.length, "document")}

@@ -4,7 +4,7 @@ import { picking, type Choice, type Picking } from "../../state/picker";
 import { Dialog } from "../parts/Dialog";
 import { Tag } from "../parts/Tag";
 
-/** Typing narrows a longer list. */
+/** At most this many choices are shown, and typing narrows a longer list. */
 const SHOWN = 200;
 
 function close(): void {

@@ -2,8 +2,9 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { LOWEST_SCORE } from "../../engine/input";
 import { phraseOf } from "../../phrases";
 import { stepFact, toggleVerdict } from "../../state/fact-commands";
-import { nameOf, whyUnscored } from "../../state/facts";
+import { nameOf } from "../../state/facts";
 import { choosePair, pair, pointed } from "../../state/selection";
+import { describeUnknownLabel } from "../../state/unscored";
 import { isWorkbenchOpen } from "../../state/workbench";
 import { entityByKey } from "../../state/workspace";
 import { tripleKey, type KeyedFact } from "../../work/doc";
@@ -143,7 +144,7 @@ function Row({ fact, isChosen, isStop }: { fact: KeyedFact; isChosen: boolean; i
 function Score(fact: KeyedFact) {
   const { score } = fact;
   if (score === undefined) {
-    const reason = whyUnscored(fact);
+    const reason = describeUnknownLabel(fact);
     return (
       <span class="number" title={reason ?? `Not scored above ${LOWEST_SCORE}`}>
         {reason ? "unscored" : "–"}

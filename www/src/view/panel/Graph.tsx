@@ -67,7 +67,7 @@ export function Graph() {
 function Drawing({ facts }: { facts: KeyedFact[] }) {
   const chosen = pair.value;
   const ends = chosen ? [chosen.head, chosen.tail] : [];
-  // A large graph moves on only when the chosen pair is out of it.
+  // A large graph is centred anew only when the chosen pair is not drawn in it.
   const seeds = useRef(ends);
   const reached = neighbourhood(facts, seeds.current, MAX_NODES);
   if (!ends.every((key) => reached.has(key))) seeds.current = ends;

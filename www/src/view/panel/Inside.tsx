@@ -1,12 +1,11 @@
 import type { Inside as Attention } from "../../engine/protocol";
 import { percent, shorten } from "../../format";
-import { clueWords } from "../../heat";
-import { nodeName, wordWeights, type Viewpoint } from "../../inside";
+import { heaviestWords, nodeName, wordWeights, type Viewpoint } from "../../inside";
 import { inside, pickedNode, shownNode, viewpoint, withMentions } from "../../state/answers";
 import { status } from "../../state/reading";
 import { pair } from "../../state/selection";
 import { Segments } from "../parts/Segments";
-import { whySilent } from "../text/Verdict";
+import { whyPairUnscored } from "../../state/unscored";
 import { SubGraphs } from "./SubGraphs";
 
 function lookFrom(change: Partial<Omit<Viewpoint, "node">>): void {
@@ -66,7 +65,7 @@ export function Inside() {
 function whyEmpty(): string {
   if (!pair.value) return "A pair needs two entities.";
   const waiting = status.value.kind === "busy" ? "Looking inside…" : "The model is not running.";
-  return whySilent(pair.value) ?? waiting;
+  return whyPairUnscored(pair.value) ?? waiting;
 }
 
 function Heads({ attention, at }: { attention: Attention; at: Viewpoint }) {
@@ -77,9 +76,7 @@ function Heads({ attention, at }: { attention: Attention; at: Viewpoint }) {
       <div id="c-msa" class="heads" role="group" aria-label="C-MSA head">
         {heads.map((head) => {
           const words = wordWeights(attention, { ...at, head });
-          const [top] = withMentions.value
-            ? words.sort((a, b) => b.weight - a.weight)
-            : clueWords(words);
+          const [top] = heaviestWords(words, withMentions.value);
           return (
             <button
               key={head}

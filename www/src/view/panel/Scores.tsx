@@ -1,16 +1,15 @@
 import { shorten } from "../../format";
-import { clueWords } from "../../heat";
 import { overlaps } from "../../spans";
 import { explanation, whatIf } from "../../state/answers";
 import { addFact, toggleVerdict } from "../../state/fact-commands";
 import { nameOf } from "../../state/facts";
 import { relations } from "../../state/labels";
 import { knownRelations } from "../../state/model";
+import { whyPairUnscored } from "../../state/unscored";
 import { masked, masking, pair, pairFacts, toggleMask } from "../../state/selection";
 import { text } from "../../state/workspace";
 import { Button } from "../parts/Button";
 import { Switch } from "../parts/Switch";
-import { whySilent } from "../text/Verdict";
 
 const OFFERED_CLUES = 4;
 
@@ -18,8 +17,8 @@ const OFFERED_CLUES = 4;
 export function Scores() {
   const chosen = pair.value;
   if (!chosen) return <p class="plain-answer">A pair needs two entities.</p>;
-  const silence = whySilent(chosen);
-  if (silence) return <p class="plain-answer">{silence}</p>;
+  const whyUnscored = whyPairUnscored(chosen);
+  if (whyUnscored) return <p class="plain-answer">{whyUnscored}</p>;
   const after = new Map(whatIf.value?.scores.map(({ relation, score }) => [relation, score]));
   const scored = (explanation.value?.scores ?? [])
     .map((it) => ({ ...it, masked: after.get(it.relation) }))
@@ -59,7 +58,7 @@ export function Scores() {
 }
 
 function WhatIf() {
-  const clues = clueWords(explanation.value?.words ?? []).slice(0, OFFERED_CLUES);
+  const clues = explanation.value?.clues.slice(0, OFFERED_CLUES) ?? [];
   const others = masked.value.filter((span) => !clues.some((clue) => overlaps(clue, span)));
   return (
     <div class="filters what-if" role="group" aria-label="What if">

@@ -44,7 +44,7 @@ function weightsOf(attention: Inside, layer: number, head: number | null): numbe
   return attention.nodes.map((_, node) => nodeWeights(attention, { node, layer, head }));
 }
 
-/** A pixel for each pair of nodes. Each row is scaled to its own heaviest. */
+/** Draws a pixel for each pair of nodes. Each row is scaled to its own largest weight. */
 function Mask({ attention, layer, head }: { attention: Inside; layer: number; head: number }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = attention.nodes.length;
@@ -70,7 +70,7 @@ function Mask({ attention, layer, head }: { attention: Inside; layer: number; he
   return <canvas ref={canvas} width={size} height={size} aria-hidden="true" />;
 }
 
-/** Lines from each node on the left to those on the right that it attends to. */
+/** Draws lines from each node on the left to those on the right that it attends to. */
 function Flow({ attention, at, onNode }: Props) {
   const weights = useMemo(
     () => weightsOf(attention, at.layer, at.head),

@@ -8,7 +8,7 @@ interface Props {
   label?: string;
   shortcut?: string;
   pressed?: boolean;
-  /** It stays focusable, so that the focus is not lost when a click disables it. */
+  /** A disabled button stays focusable, so that the focus is not lost when a click disables it. */
   disabled?: boolean;
   class?: string;
   tabIndex?: number;

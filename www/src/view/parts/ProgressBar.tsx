@@ -1,4 +1,4 @@
-/** With a total of zero it only shows that work goes on. */
+/** With a total of zero, the bar is indeterminate. */
 export function ProgressBar({
   label,
   done,
@@ -8,7 +8,7 @@ export function ProgressBar({
   done: number;
   total: number;
 }) {
-  // Two elements, since one that has had a value keeps it.
+  // There are two elements, since one that has had a value cannot become indeterminate.
   if (total === 0) return <progress key="unknown" aria-label={label} />;
   return <progress key="known" aria-label={label} value={done / total} />;
 }

@@ -3,7 +3,7 @@ import { entityTypes } from "../../state/labels";
 const HUES = 8;
 const FIXED = ["PER", "ORG", "LOC", "TIME", "NUM", "MISC"];
 
-/** One of the style sheet's colours. The type's name is always written beside it. */
+/** Returns one of the style sheet's colours. The type's name is always written beside it. */
 export function hueOf(type: string): number {
   if (FIXED.includes(type)) return FIXED.indexOf(type);
   const others = entityTypes.peek().filter((it) => !FIXED.includes(it));

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Span } from "../../document";
+import type { Span } from "../../json.generated";
 import { heat, type Heatmap } from "../../heat";
 import { nest, partition, type Nested } from "../../spans";
 import { hueOf } from "../parts/Tag";

@@ -1,7 +1,5 @@
-import { fileStem, saveAs } from "../../files/disk";
-import { pngFile, svgFile, type Figure } from "../../files/figure";
 import { count, percent, shorten } from "../../format";
-import { clueWords, heat, type Heatmap } from "../../heat";
+import { heat, type Heatmap } from "../../heat";
 import { nodeName } from "../../inside";
 import {
   heatmap,
@@ -12,22 +10,21 @@ import {
   withMentions,
 } from "../../state/answers";
 import { copyLink } from "../../state/composer";
-import { nameOf, sentenceOf } from "../../state/facts";
+import { saveFigure } from "../../state/figure";
 import { complain } from "../../state/notices";
-import { fact, masked, pair } from "../../state/selection";
+import { masked } from "../../state/selection";
 import { isWorkbenchOpen } from "../../state/workbench";
-import { entityByKey, text } from "../../state/workspace";
 import { Button } from "../parts/Button";
 import { Switch } from "../parts/Switch";
 
-const TOP_CLUES = 5;
-
 export function Legend() {
   const [map, isDetailed] = [heatmap.value, isWorkbenchOpen.value];
+  // The engine draws a pair's attention, and not a node's.
+  const hasFigure = map !== null && heatSource.value !== "node";
   return (
     <div class="legend">
       {map ? (
-        <Key {...map} />
+        <ColourKey {...map} />
       ) : (
         <p class="note key-absent">
           {isDetailed
@@ -51,8 +48,8 @@ export function Legend() {
             class="quiet"
             icon="export"
             label="Save as SVG"
-            disabled={!map}
-            onClick={() => void saveFigure("svg").catch(complain)}
+            disabled={!hasFigure}
+            onClick={() => saveFigure("svg")}
           >
             SVG
           </Button>
@@ -60,8 +57,8 @@ export function Legend() {
             class="quiet"
             icon="export"
             label="Save as PNG"
-            disabled={!map}
-            onClick={() => void saveFigure("png").catch(complain)}
+            disabled={!hasFigure}
+            onClick={() => saveFigure("png")}
           >
             PNG
           </Button>
@@ -74,24 +71,22 @@ export function Legend() {
   );
 }
 
-function Key(map: Heatmap) {
+function ColourKey(map: Heatmap) {
   const onMentions = map.words.reduce((sum, word) => sum + (word.in_mention ? word.weight : 0), 0);
   const isDetailed = isWorkbenchOpen.value;
   return (
     <div id="key" class="key">
       <div>
-        <h2 class="caption">{isDetailed ? "Top clue words" : "Words it looked at most"}</h2>
+        <h2 class="caption">{cluesTitle()}</h2>
         <ol class="clues">
-          {clueWords(map.words)
-            .slice(0, TOP_CLUES)
-            .map((word) => (
-              <li key={word.start}>
-                <span class="clue" style={{ "--heat": heat(map, word).toFixed(3) }}>
-                  {shorten(word.text, 20)}
-                </span>{" "}
-                {isDetailed && <span class="number">{percent(word.weight)}</span>}
-              </li>
-            ))}
+          {map.clues.map((word) => (
+            <li key={word.start}>
+              <span class="clue" style={{ "--heat": heat(map, word).toFixed(3) }}>
+                {shorten(word.text, 20)}
+              </span>{" "}
+              {isDetailed && <span class="number">{percent(word.weight)}</span>}
+            </li>
+          ))}
         </ol>
       </div>
       <div>
@@ -118,6 +113,11 @@ function Key(map: Heatmap) {
   );
 }
 
+function cluesTitle(): string {
+  if (heatSource.value === "node") return "Heaviest words";
+  return isWorkbenchOpen.value ? "Top clue words" : "Words it looked at most";
+}
+
 function scaleName(): string {
   const node = inside.value?.nodes[shownNode.value];
   if (heatSource.value === "node" && node) {
@@ -127,21 +127,4 @@ function scaleName(): string {
   return heatSource.value === "masked"
     ? "Attention, with words masked"
     : "Share of the pair’s attention";
-}
-
-async function saveFigure(kind: "svg" | "png"): Promise<void> {
-  const [map, chosen] = [heatmap.value, pair.value];
-  if (!map || !chosen) return;
-  const ends = [chosen.head, chosen.tail];
-  const stands = fact.value?.status === "rejected" ? null : fact.value;
-  const title = stands ? sentenceOf(stands) : ends.map(nameOf).join(" → ");
-  const figure: Figure = {
-    title,
-    caption: scaleName(),
-    text: text.value,
-    heatmap: map,
-    pairMentions: ends.flatMap((key) => entityByKey.value.get(key)?.mentions ?? []),
-    masked: heatSource.value === "masked" ? masked.value : [],
-  };
-  saveAs(`${fileStem(title)}.${kind}`, kind === "svg" ? svgFile(figure) : await pngFile(figure));
 }

@@ -1,7 +1,7 @@
 import { computed, useSignalEffect } from "@preact/signals";
 import { Component } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Span } from "../../document";
+import type { Span } from "../../json.generated";
 import type { Heatmap } from "../../heat";
 import { overlaps } from "../../spans";
 import { evidence, explanation, heatmap } from "../../state/answers";

@@ -1,8 +1,7 @@
 import { explanation, whatIf } from "../../state/answers";
 import { askToAddFact, askToRelabel, toggleVerdict } from "../../state/fact-commands";
-import { whyPairUnscored, whyUnscored } from "../../state/facts";
-import { status } from "../../state/reading";
-import { choosePair, fact, pair, pairFacts, type KeyedPair } from "../../state/selection";
+import { choosePair, fact, pair, pairFacts } from "../../state/selection";
+import { describeUnknownLabel, whyPairUnscored } from "../../state/unscored";
 import type { KeyedFact } from "../../work/doc";
 import { Button } from "../parts/Button";
 import { Icon } from "../parts/Icon";
@@ -11,7 +10,7 @@ import { Icon } from "../parts/Icon";
 export function Verdict() {
   const [chosen, target] = [pair.value, fact.value];
   if (!chosen) return null;
-  const silence = whySilent(chosen);
+  const whyUnscored = whyPairUnscored(chosen);
   const closest = explanation.value?.scores[0];
   return (
     <div class="verdict">
@@ -21,7 +20,7 @@ export function Verdict() {
         ))}
         {pairFacts.value.length === 0 && (
           <span>
-            {silence ??
+            {whyUnscored ??
               (closest &&
                 `No fact here. The model’s best: ${closest.label}, ${closest.score.toFixed(2)}`)}
           </span>
@@ -61,20 +60,6 @@ export function Verdict() {
   );
 }
 
-/** Why the pair has no scores, if it has none. */
-export function whySilent({ head, tail }: KeyedPair): string | null {
-  const reason = whyPairUnscored(head, tail);
-  if (reason) return reason;
-  if (!explanation.value) {
-    return status.value.kind === "busy"
-      ? "Scoring this pair…"
-      : "Not scored: the model is not running.";
-  }
-  return explanation.value.passage
-    ? null
-    : "These two are too far apart to score: no passage holds both.";
-}
-
 function Chip(shown: KeyedFact) {
   const { relation, label, status } = shown;
   const scoreIn = (answer: typeof whatIf) =>
@@ -87,7 +72,7 @@ function Chip(shown: KeyedFact) {
       data-relation={relation}
       data-status={status}
       aria-current={relation === fact.value?.relation}
-      title={whyUnscored(shown) ?? label}
+      title={describeUnknownLabel(shown) ?? label}
       onClick={() => choosePair(shown)}
     >
       {status === "confirmed" && <Icon name="accept" />}

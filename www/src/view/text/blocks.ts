@@ -1,4 +1,4 @@
-import type { Span } from "../../document";
+import type { Span } from "../../json.generated";
 
 /** A text up to this long is laid out as one piece, exactly as it was written. */
 const SHORT = 4000;

@@ -1,6 +1,6 @@
 /** Converts between DOM positions and offsets. Each block holds its slice and no other text. */
 
-import type { Span } from "../../document";
+import type { Span } from "../../json.generated";
 
 function offsetOf(node: Node, offset: number): number | null {
   const block = (node instanceof Element ? node : node.parentElement)?.closest<HTMLElement>(
@@ -13,7 +13,7 @@ function offsetOf(node: Node, offset: number): number | null {
   return Number(block.dataset.start) + before.toString().length;
 }
 
-/** The browser's selection, if it lies in the text. A click gives an empty one. */
+/** Returns the browser's selection, if it lies in the text. A click gives an empty one. */
 export function selectedSpan(): Span | null {
   const selection = getSelection();
   if (!selection?.rangeCount) return null;

@@ -1,8 +1,8 @@
-/** Selecting in the text with a mouse or a finger. */
+/** Handles selection in the text with a mouse or a finger. */
 
 import { batch } from "@preact/signals";
 import { useEffect, useLayoutEffect } from "preact/hooks";
-import type { Span } from "../../document";
+import type { Span } from "../../json.generated";
 import { sameSpan } from "../../spans";
 import {
   anchor,
