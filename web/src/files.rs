@@ -88,18 +88,6 @@ impl DocumentReader {
     }
 }
 
-/// One document, from its `.txt` and `.ann` files. `DocumentReader.brat` also gives its notices.
-#[wasm_bindgen(js_name = readBrat)]
-pub fn read_brat(
-    id: &str,
-    text: &[u8],
-    annotations: &[u8],
-    encoding: Option<String>,
-) -> Result<String, Failure> {
-    let parsed = brat_record(id, [text, annotations], named_encoding(encoding)?, false)?;
-    Ok(json::write_document(&parsed.document, OffsetUnit::Utf16))
-}
-
 /// Whether an `.ann` file marks any relation.
 #[wasm_bindgen(js_name = bratHasRelations)]
 pub fn brat_has_relations(annotations: &str) -> bool {

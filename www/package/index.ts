@@ -1,11 +1,21 @@
 /** The npm package: the engine and the bundled model, with types. */
 
 import init, { Engine, onPanic, type NcdreError, type OnProgress } from "../generated/ncdre_web.js";
-import type { Explanation, Extraction, ModelInfo, Span } from "../src/json.generated.js";
+import type * as Json from "../src/json.generated.js";
+import type { Entity, Explanation, ModelInfo, Span } from "../src/json.generated.js";
 import { hasRelaxedSimd } from "../src/relaxed-simd.js";
 
 export type { NcdreError, OnProgress };
 export type * from "../src/json.generated.js";
+
+/** A fact that the model found, which always has a score. */
+export type Fact = Json.Fact & { score: number };
+
+/** A text that the model has read, which always has its entities. */
+export type Extraction = Omit<Json.Extraction, "entities" | "relations"> & {
+  entities: Entity[];
+  relations: Fact[];
+};
 
 export interface LoadOptions {
   /** A model file's bytes or address. The default is the model in this package. */
