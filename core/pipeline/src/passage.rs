@@ -14,7 +14,7 @@ const PASSAGE: Size = Size { tokens: 384, entities: 32 };
 /// given mentions start at the same word.
 const MAX_MENTIONS_AT_A_WORD: usize = 32;
 /// The share of a pair's attention that makes a sentence evidence, as in DREEAM.
-const EVIDENCE_SHARE: f32 = 0.2;
+const EVIDENCE_SHARE: f32 = 0.4;
 
 struct Size {
     tokens: usize,
@@ -147,8 +147,8 @@ impl Passage {
 
     /// The sentences with at least `EVIDENCE_SHARE` of the pair's attention, or else the top one.
     ///
-    /// The evidence must name both entities. If it lacks one, the nearest sentence that mentions it
-    /// is added. Earlier sentences are preferred, since that is where a pronoun's antecedent is.
+    /// The evidence must name both entities. If it lacks one, the sentence with the most attention of
+    /// those that mention it is added, which is usually where a pronoun leads.
     pub(crate) fn evidence(&self, pair: [usize; 2], attention: &[f32]) -> Vec<usize> {
         let Input { sentences, mentions, .. } = &self.input;
         let shares: Vec<f32> =
@@ -156,11 +156,10 @@ impl Passage {
         let cutoff = shares.iter().copied().fold(0.0, f32::max).min(EVIDENCE_SHARE);
         let mut chosen: BTreeSet<_> =
             (0..shares.len()).filter(|&at| shares[at] >= cutoff).collect();
-        let last = chosen.last().copied().unwrap_or(0);
         for entity in pair {
             let mentioned = mentions.iter().filter(|it| it.entity == entity).map(|it| it.sentence);
             if !mentioned.clone().any(|sentence| chosen.contains(&sentence)) {
-                chosen.extend(mentioned.min_by_key(|&at| (at > last, at.abs_diff(last))));
+                chosen.extend(mentioned.max_by(|&a, &b| shares[a].total_cmp(&shares[b])));
             }
         }
         chosen.into_iter().map(|at| self.sentences[at]).collect()

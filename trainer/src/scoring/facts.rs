@@ -23,6 +23,7 @@ impl Scores {
         let mut scores = Self::default();
         let [mut all, mut intra, mut inter, mut inferred, mut frequent, mut rare, mut evidence] =
             [Counts::default(); 7];
+        let mut known_evidence = Counts::default();
         let (mut filtered, mut seen_in_training) = (Counts::default(), 0);
         for (predicted, document) in predicted.iter().zip(gold) {
             let (ours, theirs) = (keys(predicted), keys(&document.facts));
@@ -50,7 +51,14 @@ impl Scores {
                     key.2 == relation
                 });
             }
-            evidence.add(&evidence_keys(predicted), &evidence_keys(&document.facts));
+            let cited = [&predicted[..], &document.facts].map(evidence_keys);
+            evidence.add(&cited[0], &cited[1]);
+            let with_evidence: HashSet<_> = cited[1].iter().map(|it| it.0).collect();
+            let is_judged =
+                |it: &(Key, usize)| with_evidence.contains(&it.0) && ours.contains(&it.0);
+            let [our_sentences, their_sentences] =
+                cited.map(|it| it.into_iter().filter(is_judged).collect());
+            known_evidence.add(&our_sentences, &their_sentences);
             let is_known = |&&(head, tail, relation): &&Key| {
                 known.is_some_and(|known| known.contains(&document.id, [head, tail], relation))
             };
@@ -78,6 +86,11 @@ impl Scores {
             (("frequent relations", "freq_"), frequent, frequent.gold > 0),
             (("other relations", "long_tail_"), rare, frequent.gold > 0),
             (("evidence", "evidence_"), evidence, evidence.gold > 0 && evidence.predicted > 0),
+            (
+                ("evidence where known", "known_evidence_"),
+                known_evidence,
+                known_evidence.predicted > 0,
+            ),
         ];
         scores.rows =
             rows.into_iter().filter(|row| row.2).map(|(row, counts, _)| (row, counts)).collect();
