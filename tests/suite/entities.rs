@@ -25,12 +25,16 @@ fn entities(extractor: &Pipeline<Cpu>, text: &str) -> Vec<Vec<String>> {
 #[test]
 fn names_that_differ_in_a_word_stay_apart_however_eager_the_linker_is() {
     let eager = biased("linker.output.bias", 1e4);
+    // Names that stand close together may be aliases, so only the model keeps those apart.
+    let usual = Pipeline::new(bundled_model(), Precision::Int8, &Default::default()).unwrap();
     for (text, names) in [
-        ("Anna Smith wrote to John Smith.", ["Anna Smith", "John Smith"]),
-        ("Anna Smith wrote to John Paul Smith.", ["Anna Smith", "John Paul Smith"]),
-        ("He fought in World War I and again in World War II.", ["World War I", "World War II"]),
+        ("Anna Smith wrote @to John Smith.", ["Anna Smith", "John Smith"]),
+        ("Anna Smith wrote @to John Paul Smith.", ["Anna Smith", "John Paul Smith"]),
+        ("He fought in World War I and @again in World War II.", ["World War I", "World War II"]),
     ] {
-        assert_eq!(entities(&eager, text), names.map(|name| [name]));
+        let far = text.replace('@', "then, with a heavy heart and little hope, ");
+        assert_eq!(entities(&eager, &far), names.map(|name| [name]));
+        assert_eq!(entities(&usual, &text.replace('@', "")), names.map(|name| [name]));
     }
     for (text, names) in [
         ("Daniel Smith, a painter, signs as Dan Smith.", ["Daniel Smith", "Dan Smith"]),

@@ -22,7 +22,7 @@ fn the_heatmap_is_the_one_that_extract_gives() {
         &[number(&fact["score"])],
         1e-5,
     );
-    assert_eq!(items(&explained["scores"]).len(), 96);
+    assert_eq!(items(&explained["scores"]).len(), 131);
     let in_mention = items(&explained["words"]).iter().map(|word| word["in_mention"] == true);
     assert!(in_mention.eq([true, true, false, false, false, true, false]));
 }

@@ -59,12 +59,12 @@ fn short_names_and_acronyms_join_their_entities_across_sentences() {
 }
 
 #[test]
-fn an_ambiguous_surname_stays_unjoined() {
+fn a_shared_surname_goes_to_the_person_whom_the_text_is_about() {
     let text = "Marit Velde met her cousin Jon Velde in Bergen. Velde later moved to Oslo.";
     let document = &Folder::new().extract(&["--text", text])[0];
     assert_eq!(
         mentions(document),
-        [["Marit Velde"], ["Jon Velde"], ["Bergen"], ["Velde"], ["Oslo"]]
+        [&["Marit Velde", "Velde"][..], &["Jon Velde"], &["Bergen"], &["Oslo"]]
     );
 }
 
@@ -258,7 +258,8 @@ fn control_characters_never_reach_the_terminal() {
 #[test]
 fn info_lists_the_labels() {
     let ran = Folder::new().ncdre(&["info"]);
-    for part in ["96 relations", "P19    place of birth", "LOC, MISC, NUM, ORG, PER, TIME"] {
+    for part in ["131 relations", "P19            place of birth", "LOC, MISC, NUM, ORG, PER, TIME"]
+    {
         assert!(ran.succeeded().contains(part), "{}", ran.stdout);
     }
 }
