@@ -75,3 +75,20 @@ fn a_checkpoint_is_checked_against_its_checksum_if_it_has_one() {
     let ran = folder.trainer(&["train", &released("recipe.toml"), "--data", &data, "--run", "run"]);
     ran.failed_with("it is damaged");
 }
+
+#[test]
+fn a_released_checkpoint_resumes_though_its_text_is_now_cleaned_differently() {
+    let bytes = std::fs::read(released("all.checkpoint")).unwrap();
+    let (_, header) = safetensors::SafeTensors::read_metadata(&bytes).unwrap();
+    let mut metadata = header.metadata().clone().unwrap();
+    let stamp = metadata.get_mut("ncdre-checkpoint").unwrap();
+    let checksums = regex::Regex::new(r#""data_crc32":\[\d+\]"#).unwrap();
+    *stamp = checksums.replace(stamp, r#""data_crc32":[1]"#).into_owned();
+    let tensors = safetensors::SafeTensors::deserialize(&bytes).unwrap().tensors();
+    let folder = Folder::new();
+    folder.write("run/all.checkpoint", safetensors::serialize(tensors, Some(metadata)).unwrap());
+    let data = fixture("").display().to_string();
+    let ran = folder.trainer(&["train", &released("recipe.toml"), "--data", &data, "--run", "run"]);
+    assert!(ran.stderr.contains("cleaned text differently"), "{}", ran.stderr);
+    assert_gives_the_released_scores(&folder, "run/released.ncdre", 1e-3);
+}

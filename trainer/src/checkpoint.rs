@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use crate::files;
 
 const FORMAT_VERSION: u32 = 1;
+/// The checksums are of cleaned text, so this must rise when the rules for cleaning change.
+pub const CLEANING_VERSION: u32 = 1;
 const STAMP_KEY: &str = "ncdre-checkpoint";
 /// The prefixes of the tensor names for the weights and for Adam's first and second moments.
 const GROUPS: [&str; 3] = ["weights/", "mean/", "square/"];
@@ -33,6 +35,9 @@ pub struct Origin {
     pub recipe: serde_json::Value,
     /// A checksum of the training data of each stage up to this one.
     pub data_crc32: Vec<u32>,
+    /// The [`CLEANING_VERSION`] that those checksums were taken under.
+    #[serde(default)]
+    pub cleaning: u32,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use ncdre_model::weights::Weights;
 use ncdre_model::{ModelFile, Precision};
 use serde_json::{Value, json};
 
-use crate::checkpoint::{Checkpoint, Origin};
+use crate::checkpoint::{CLEANING_VERSION, Checkpoint, Origin};
 use crate::evaluate::Evaluation;
 use crate::learner::{Learner, Trainable};
 use crate::log::{Entry, Log};
@@ -55,7 +55,8 @@ impl Run {
                 "stages": self.stages[..=index]});
             // The round trip through text rounds floats as reading a checkpoint does.
             let recipe = serde_json::from_str(&recipe.to_string())?;
-            let origin = Origin { recipe, data_crc32: data_crc32.clone() };
+            let origin =
+                Origin { recipe, data_crc32: data_crc32.clone(), cleaning: CLEANING_VERSION };
             model.weights = (self.train_stage::<B>(index, batches, origin, &model, device))
                 .with_context(|| named(stage))?;
             finished(&stage.name, &model)?;
@@ -101,13 +102,22 @@ impl Run {
             return Ok(Checkpoint { step: 0, origin, weights, moments: Default::default() });
         }
         let state = Checkpoint::read(&path)?;
+        let has_same_data = state.origin.data_crc32 == origin.data_crc32;
         ensure!(
-            state.origin == origin,
+            state.origin.recipe == origin.recipe
+                && (has_same_data || state.origin.cleaning != origin.cleaning),
             "{} comes from a different recipe or different data: delete it, or choose another \
              --run folder",
             path.display()
         );
-        Ok(state)
+        if !has_same_data {
+            eprintln!(
+                "{} is from a version that cleaned text differently, so its data cannot be checked: \
+                 if you have changed the data, delete it",
+                path.display()
+            );
+        }
+        Ok(Checkpoint { origin, ..state })
     }
 
     fn train_stage<B: Trainable>(

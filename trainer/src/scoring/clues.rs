@@ -3,7 +3,7 @@
 use ncdre_document::{Document, Fact, WeightedWord};
 
 /// The average precision of two rankings of the words outside mentions: by the heatmap, and by the
-/// [`nearest_words`] baseline.
+/// nearest-words baseline.
 pub struct ClueRanking {
     pub(super) heatmap: f64,
     pub(super) nearest: f64,

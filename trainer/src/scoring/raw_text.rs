@@ -9,7 +9,7 @@ use super::{Counts, Scores, calibration};
 
 impl Scores {
     /// An entity is right only if it has exactly the true mention spans, and a fact only if both of
-    /// its entities are right. The facts as shown are judged by [`Judgement`] instead.
+    /// its entities are right. The facts as shown need only mentions that overlap.
     pub fn from_raw_text(predicted: &[Document], gold: &[Document]) -> Self {
         let (mut counts, mut verdicts) = ([Counts::default(); 4], Vec::new());
         let mut by_relation = BTreeMap::<String, Counts>::new();
