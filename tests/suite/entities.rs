@@ -40,7 +40,7 @@ fn names_that_differ_in_a_word_stay_apart_however_eager_the_linker_is() {
         ("Daniel Smith, a painter, signs as Dan Smith.", ["Daniel Smith", "Dan Smith"]),
         (
             "She joined the United States Army, and U.S. Army doctors trained her.",
-            ["the United States Army", "U.S. Army"],
+            ["United States Army", "U.S. Army"],
         ),
     ] {
         assert_eq!(entities(&eager, text), [names]);
