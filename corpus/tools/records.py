@@ -11,7 +11,7 @@ Span = tuple[int, int]
 """A start and an exclusive end, in code points."""
 
 TYPES = {"P": "PER", "O": "ORG", "L": "LOC", "T": "TIME", "N": "NUM", "M": "MISC"}
-FACT = re.compile(r"(\d+) (not )?(~.+?|\w+) (\d+)(?: ?:(.*))?")
+FACT = re.compile(r"(\d+) (not |implied )?(~.+?|\w+) (\d+)(?: ?:(.*))?")
 
 
 class RecordError(ValueError):
@@ -31,12 +31,14 @@ class Fact:
     relation: str
     """A name from the guide, or a free name after `~`."""
     tail: int
-    denied: bool = False
+    qualifier: str = ""
+    """`not`, `implied`, or nothing for a fact that the text states."""
     clues: list[Span] = field(default_factory=list)
 
     def line(self, clue_text: Callable[[Span], str]) -> str:
         clues = " : " + ", ".join(map(clue_text, self.clues)) if self.clues else ""
-        return f"{self.head} {'not ' * self.denied}{self.relation} {self.tail}{clues}"
+        relation = f"{self.qualifier} {self.relation}".lstrip()
+        return f"{self.head} {relation} {self.tail}{clues}"
 
 
 @dataclass
@@ -56,7 +58,7 @@ class Record:
         found = FACT.fullmatch(line.strip())
         if not found:
             raise RecordError(f"{line!r} is not a fact")
-        fact = Fact(int(found[1]), found[3], int(found[4]), denied=bool(found[2]))
+        fact = Fact(int(found[1]), found[3], int(found[4]), (found[2] or "").strip())
         if fact.head == fact.tail or not {fact.head, fact.tail} <= self.entities.keys():
             raise RecordError(f"{line!r} does not join two marked entities")
         if fact.relation not in IDS and not fact.relation.startswith("~"):
