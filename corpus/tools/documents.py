@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from countries import countries_in
 from records import TYPES, Fact, Record, Span
-from relations import IDS, IMPLIES, LABELS
+from relations import HELD_OUT, IDS, IMPLIES, LABELS
 
 Triple = tuple[int, str, int]
 Facts = dict[Triple, list[Span]]
@@ -13,6 +14,8 @@ LOCATED_IN, COUNTRY, CONTAINS = "P131", "P17", "P150"
 PARENT_ORGANISATION = "P749"
 OF_A_PLACE = ("P19", "P20", "P551", "P937", "P159", "P740", "P276", "P119")
 """These also hold for the wider place in "born in Lyon, France"."""
+OF_A_COUNTRY = (COUNTRY, "P27", "P495", "P1001", "P6", "P35")
+"""These hold for "German" wherever they hold for "Germany", and the other way round."""
 
 
 def implied(facts: Facts) -> Facts:
@@ -54,6 +57,24 @@ def with_wider_places(record: Record, facts: Facts) -> Facts:
         facts = implied(new) | facts
 
 
+def with_nationality_words(record: Record, facts: Facts) -> Facts:
+    """Repeats a fact about a country for each other entity that stands for the same country."""
+    countries = countries_in(record)
+
+    def twins(entity: int) -> list[int]:
+        return [it for it in countries if countries[it] == countries.get(entity)] or [entity]
+
+    new: Facts = {
+        (other_head, relation, other_tail): []
+        for head, relation, tail in facts
+        if relation in OF_A_COUNTRY
+        for other_head in twins(head)
+        for other_tail in twins(tail)
+        if other_head not in twins(other_tail)
+    }
+    return implied(new) | facts
+
+
 def stated(record: Record, facts: list[Fact]) -> Facts:
     """Those of the facts that have a relation of the model, with takeovers as ownership too."""
     found: Facts = {}
@@ -68,10 +89,12 @@ def stated(record: Record, facts: list[Fact]) -> Facts:
     return found
 
 
-def document(name: str, record: Record, unjudged: tuple[str, ...] = ()) -> dict[str, Any]:
+def document(
+    name: str, record: Record, unjudged: tuple[str, ...] = (), *, free_names: bool = True
+) -> dict[str, Any]:
     """`unjudged` names the relations whose absence from the record should teach nothing."""
-    asserted = stated(record, [fact for fact in record.facts if not fact.denied])
-    confirmed = with_wider_places(record, implied(asserted))
+    asserted = stated(record, [fact for fact in record.facts if fact.qualifier != "not"])
+    confirmed = with_nationality_words(record, with_wider_places(record, implied(asserted)))
     # Re-DocRED gives this inverse only for the area that directly contains a place.
     for (head, relation, tail), clues in asserted.items():
         if (
@@ -80,7 +103,17 @@ def document(name: str, record: Record, unjudged: tuple[str, ...] = ()) -> dict[
             and CONTAINS not in unjudged
         ):
             confirmed.setdefault((tail, CONTAINS, head), clues)
-    denied = implied(stated(record, [fact for fact in record.facts if fact.denied]))
+    denied = implied(stated(record, [fact for fact in record.facts if fact.qualifier == "not"]))
+
+    held_out = set()
+    for fact in record.facts:
+        if fact.relation.startswith("~") and free_names:
+            if HELD_OUT.search(fact.relation):
+                held_out.add((fact.head, fact.tail))
+            else:
+                facts = denied if fact.qualifier == "not" else confirmed
+                facts[fact.head, fact.relation, fact.tail] = fact.clues
+    held_out -= {(head, tail) for head, _, tail in denied | confirmed}
 
     index = {number: at for at, number in enumerate(record.entities)}
     result = {
@@ -96,6 +129,7 @@ def document(name: str, record: Record, unjudged: tuple[str, ...] = ()) -> dict[
             for (head, relation, tail), clues in (denied | confirmed).items()
         ],
         "done": True,
+        "ignored_pairs": [[index[head], index[tail]] for head, tail in sorted(held_out)],
     }
     return result | (
         {"judged": [relation for relation in LABELS if relation not in unjudged]}
@@ -111,7 +145,7 @@ def fact_json(triple: Triple, holds: bool) -> dict[str, Any]:
         "head": head,
         "tail": tail,
         "relation": relation,
-        "label": LABELS[relation],
+        "label": LABELS.get(relation, relation.removeprefix("~")),
         "status": status,
     }
 

@@ -3,17 +3,20 @@
 They mark only the arguments of their facts, so a model finds the entities.
 """
 
+import csv
+import gzip
 import json
 import re
 import subprocess
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from documents import Triple, fact_json, implied
 from records import Span
-from relations import LABELS
-from sources import json_lines
+from relations import HELD_OUT, LABELS
+from sources import join_tokens, json_lines
 
 Json = dict[str, Any]
 
@@ -38,6 +41,8 @@ PROPERTIES = {
 # KnowledgeNet's wider properties leave these relations' absence certain. Others have one relation.
 JUDGED = {"EMPLOYEE_OR_MEMBER_OF": ["P108", "P463", "P54"], "PLACE_OF_RESIDENCE": ["P551"]}
 LEAST_AGREEING_RATERS = 4
+FEWREL_SENTENCES_PER_RELATION = 90
+LONGEST_NAME_WORDS = 5
 
 
 def read(texts: list[str], ncdre: list[str]) -> list[Json]:
@@ -138,4 +143,51 @@ def webred(data: Path, ncdre: list[str]) -> Iterator[Json]:
                 "entities": reading["entities"],
                 "relations": [fact_json(triple, row["num_pos_raters"] >= LEAST_AGREEING_RATERS)],
                 "judged": [row["relation_id"]],
+            }
+
+
+def wikidata_names(data: Path) -> dict[str, list[str]]:
+    """Each property's label and then its aliases, without those that are long or held out."""
+    with gzip.open(data / "wikidata/properties.csv.gz", "rt", encoding="utf-8") as lines:
+        rows = list(csv.DictReader(lines))
+    return {
+        row["ID"]: [
+            name
+            for name in [row["label"], *row["aliases"].split(", ")]
+            if 0 < len(name.split()) <= LONGEST_NAME_WORDS
+            and "(" not in name
+            and not HELD_OUT.search(name)
+        ]
+        for row in rows
+        if not HELD_OUT.search(row["label"])
+    }
+
+
+def fewrel(data: Path, ncdre: list[str]) -> Iterator[Json]:
+    """Sentences for the relations that the model lacks, which teach it to read a relation's name."""
+    names, counts = wikidata_names(data), Counter[str]()
+    rows = []
+    for row in json_lines(data / "fewrel/sentences.jsonl.gz"):
+        counts[row["relation"]] += 1
+        is_new = row["relation"] not in LABELS and names.get(row["relation"])
+        if is_new and counts[row["relation"]] <= FEWREL_SENTENCES_PER_RELATION:
+            rows.append(row)
+    texts = [join_tokens(row["tokens"]) for row in rows]
+    readings = read([text for text, _ in texts], ncdre)
+    for number, (row, (_, tokens), reading) in enumerate(zip(rows, texts, readings, strict=True)):
+        heads, tails = (
+            entities_at(reading, (tokens[start][0], tokens[end - 1][1]))
+            for start, end in (row["head"], row["tail"])
+        )
+        if len(heads) == len(tails) == 1 and heads != tails:
+            relation, label = f"~{row['relation']}", {"label": names[row["relation"]][0]}
+            yield {
+                "id": f"fewrel-{number}",
+                "text": reading["text"],
+                "entities": reading["entities"],
+                "relations": [
+                    fact_json((heads[0], relation, tails[0]), True) | label,
+                    fact_json((tails[0], relation, heads[0]), False) | label,
+                ],
+                "judged": [relation],
             }

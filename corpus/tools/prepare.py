@@ -9,21 +9,25 @@ from typing import Any
 import invented
 import partial
 import passages
-from documents import CONTAINS, COUNTRY, LOCATED_IN, document
+from documents import CONTAINS, document
 from records import blocks
 
 CORPUS = Path(__file__).parents[1]
 LONG_WORDS = 100
-# Re-DocRED labels these from memory, and the guide does not. On text that looks the same, the two
+# Re-DocRED gives this from memory, and the guide does not. On text that looks the same, the two
 # would contradict each other.
-UNJUDGED = dict.fromkeys(["web", "wikipedia"], (COUNTRY, LOCATED_IN, CONTAINS))
+UNJUDGED = dict.fromkeys(["web", "wikipedia"], (CONTAINS,))
+SCORED = ("dev", "test")
 
 
-def labelled(data: Path, name: str) -> Iterator[dict[str, Any]]:
-    for path in sorted(CORPUS.glob(f"labels/{name}-*.txt")):
+def labelled(data: Path, name: str, *, stated_only: bool = False) -> Iterator[dict[str, Any]]:
+    for path in sorted(CORPUS.glob(f"labels/{name}-*.txt*")):
         for lines in blocks(path):
             record = passages.parse(lines, data)
-            yield document(record.header, record, UNJUDGED.get(name, ()))
+            if stated_only:
+                record.facts = [fact for fact in record.facts if fact.qualifier != "implied"]
+            unjudged = UNJUDGED.get(name, ())
+            yield document(record.header, record, unjudged, free_names=name not in SCORED)
 
 
 def written() -> Iterator[dict[str, Any]]:
@@ -43,14 +47,16 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data")
     parser.add_argument(
         "--model",
-        help="a model to find entities in KnowledgeNet and WebRED; without one they are left out",
+        help="a model to find entities in the partly labelled sets, which are otherwise left out",
     )
     parser.add_argument("--ncdre", default="ncdre", help="the command that runs that model")
     args = parser.parse_args()
     folder = args.data / "corpus"
     folder.mkdir(exist_ok=True)
-    for name in ("news", "web", "wikipedia", "fire", "dev", "test"):
+    for name in ("news", "web", "wikipedia", "fire", *SCORED):
         write(folder / f"{name}.jsonl", labelled(args.data, name))
+    write(folder / "test-stated.jsonl", labelled(args.data, "test", stated_only=True))
+    (folder / "wordings.json").write_text(json.dumps(partial.wikidata_names(args.data)))
     texts = list(written())
     write(folder / "long.jsonl", (it for it in texts if len(it["text"].split()) >= LONG_WORDS))
     write(folder / "short.jsonl", (it for it in texts if len(it["text"].split()) < LONG_WORDS))
@@ -58,6 +64,7 @@ def main() -> None:
         ncdre = [args.ncdre, "extract", "--model", args.model]
         write(folder / "knowledgenet.jsonl", partial.knowledgenet(args.data, ncdre))
         write(folder / "webred.jsonl", partial.webred(args.data, ncdre))
+        write(folder / "fewrel.jsonl", partial.fewrel(args.data, ncdre))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The guide's names for relations, and what follows from each, from the library's schema."""
 
 import json
+import re
 from pathlib import Path
 
 _SCHEMA = json.loads(
@@ -20,3 +21,9 @@ IDS: dict[str, str] = {
     for name in ([relation[key]] if key == "label" else relation.get(key, []))
 }
 """The guide calls a relation by its label or an alias, with `_` for each space."""
+
+HELD_OUT = re.compile(
+    r"portray|played(?: by)?$|role|\blen[dt]|loan|borrow|\bowe|credit|sanction|embargo|diagnos|suffer"
+    r"|licen[cs]|investigat|\bprobe|inquir|arrest|detain|filmed|filming|shot (?:in|at)"
+)
+"""Eight relations and their synonyms are never trained, so that new names can be measured."""

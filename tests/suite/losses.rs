@@ -35,7 +35,7 @@ fn differentiate<B: Kernels + AutodiffBackend>(
     let examples = |document| objective.examples(document, &file.config, &tokenizer).unwrap();
     let examples: Vec<_> = documents.iter().flat_map(examples).collect();
     let batch: Vec<_> = examples.iter().map(|example| (example, 7)).collect();
-    let loss = objective.loss(&batch, &model.unwrap(), &device);
+    let loss = objective.loss(&batch, &Default::default(), &model.unwrap(), &device);
     let gradients = loss.backward();
     let gradients = leaves.into_iter().filter_map(|(name, leaf)| {
         Some((name, leaf.grad(&gradients)?.into_data().to_vec().unwrap()))

@@ -55,6 +55,7 @@ pub fn tiny_encoder() -> Encoder {
 pub fn tiny_model(clue_form: ClueForm) -> ModelFile {
     let Encoder { config: encoder, tokenizer, .. } = tiny_encoder();
     let config = ModelConfig {
+        prototype_width: 0,
         encoder,
         decoder_layers: 2,
         bilinear_block: 8,

@@ -91,7 +91,7 @@ impl DeviceCheck {
         ensure!(!examples.is_empty(), "the documents have no pair of entities");
         let (origin, weights) = (Origin::default(), self.model.weights.clone());
         let state = Checkpoint { step: 0, origin, weights, moments: Default::default() };
-        let mut learner = Learner::<B>::new(state, &self.stage, &self.model.config, device);
+        let mut learner = Learner::<B>::new(state, &self.stage, &self.model, device)?;
         let plan = (0..)
             .flat_map(|epoch| self.stage.steps(Vec::from_iter(&examples), examples.len(), epoch));
         let steps = plan.take(self.steps).map(|batches| learner.step(&batches, self.steps));

@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ncdre_document::{Document, Fact, Relation, Status};
 use ncdre_model::ModelConfig;
 
 use crate::files;
+
+/// A relation whose id starts with this is free: it trains only the head for named relations.
+const FREE_MARK: char = '~';
 
 #[derive(Default)]
 pub struct Labels {
@@ -23,6 +26,20 @@ pub fn is_true(fact: &Fact, document: &Document) -> bool {
     fact.status == Status::Confirmed || (document.done && fact.status == Status::Predicted)
 }
 
+pub fn is_free(relation: &Relation) -> bool {
+    relation.id.starts_with(FREE_MARK)
+}
+
+/// The relation's id, without the mark of a free one.
+pub fn unmarked_id(relation: &Relation) -> String {
+    relation.id.trim_start_matches(FREE_MARK).to_owned()
+}
+
+/// The true facts whose relations need a class in the classifier.
+pub fn class_facts(document: &Document) -> impl Iterator<Item = &Fact> {
+    document.facts.iter().filter(|fact| is_true(fact, document) && !is_free(&fact.relation))
+}
+
 pub fn types_of(pair: [usize; 2], document: &Document) -> [String; 2] {
     pair.map(|entity| document.entities()[entity].kind.clone())
 }
@@ -33,7 +50,7 @@ impl Labels {
         for document in documents {
             let entities = document.entities();
             labels.entity_types.extend(entities.iter().map(|entity| entity.kind.clone()));
-            for fact in document.facts.iter().filter(|fact| is_true(fact, document)) {
+            for fact in class_facts(document) {
                 let Relation { id, label } = fact.relation.clone();
                 labels.relations.entry(id).or_insert(label);
                 labels.type_pairs.insert(types_of([fact.head, fact.tail], document));
@@ -77,7 +94,6 @@ pub fn type_pair_indices(
 
 /// Reads a JSON object from relation ids to their names.
 pub fn read_relations(path: &Path) -> Result<Vec<Relation>> {
-    let names: BTreeMap<String, String> = serde_json::from_str(&files::read_text(path)?)
-        .with_context(|| path.display().to_string())?;
+    let names: BTreeMap<String, String> = files::read_json(path)?;
     Ok(names.into_iter().map(|(id, label)| Relation { id, label }).collect())
 }

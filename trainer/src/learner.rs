@@ -8,13 +8,13 @@ use burn::prelude::*;
 use burn::tensor::backend::AutodiffBackend;
 use ncdre_kernels::{AdamKernels, Kernels, check_device};
 use ncdre_model::weights::{self, Weights, flatten};
-use ncdre_model::{Error, ModelConfig};
+use ncdre_model::{Error, ModelConfig, ModelFile};
 
 use crate::batching::Batch;
 use crate::checkpoint::Checkpoint;
 use crate::evaluate::par_map;
 use crate::log::Step;
-use crate::losses::{Example, Objective};
+use crate::losses::{Example, Names, Objective};
 use crate::optimizer::{self, Parameter, Tensors};
 use crate::stage::Stage;
 
@@ -29,6 +29,7 @@ impl<B: AutodiffBackend<InnerBackend: Kernels + AdamKernels> + Kernels> Trainabl
 
 pub struct Learner<'a, B: AutodiffBackend> {
     objective: Objective,
+    names: Names,
     bf16: bool,
     config: &'a ModelConfig,
     device: &'a B::Device,
@@ -42,9 +43,9 @@ impl<'a, B: Trainable> Learner<'a, B> {
     pub fn new(
         state: Checkpoint,
         stage: &Stage,
-        config: &'a ModelConfig,
+        model: &'a ModelFile,
         device: &'a B::Device,
-    ) -> Self {
+    ) -> Result<Self> {
         let (mut frozen, mut trained) = (Tensors::new(), BTreeMap::new());
         for (name, data) in &state.weights {
             let value = flatten(data.clone(), device);
@@ -59,15 +60,16 @@ impl<'a, B: Trainable> Learner<'a, B> {
                 frozen.insert(name.clone(), value);
             }
         }
-        Self {
+        Ok(Self {
             objective: stage.objective,
+            names: stage.names(model)?,
             bf16: stage.bf16,
-            config,
+            config: &model.config,
             device,
             frozen,
             trained,
             state,
-        }
+        })
     }
 
     pub fn steps_done(&self) -> usize {
@@ -142,7 +144,7 @@ impl<'a, B: Trainable> Learner<'a, B> {
         if self.bf16 {
             model.use_mixed_precision();
         }
-        let loss = self.objective.loss(batch, &model, self.device);
+        let loss = self.objective.loss(batch, &self.names, &model, self.device);
         let mut gradients = loss.backward();
         let gradients = (leaves.into_iter())
             .filter_map(|(name, leaf)| Some((name, leaf.grad_remove(&mut gradients)?)))

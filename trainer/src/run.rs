@@ -140,7 +140,7 @@ impl Run {
         let pseudo_labelled = stage.pseudo_labelled::<B::InnerBackend>(model, device)?;
         let stage = pseudo_labelled.as_ref().unwrap_or(stage);
         let (original, augment) = (stage.examples(model)?, stage.augmenter(model)?);
-        let mut learner = Learner::<B>::new(state, stage, &model.config, device);
+        let mut learner = Learner::<B>::new(state, stage, model, device)?;
         let style = ProgressStyle::with_template("{wide_bar} step {pos} of {len}, {eta} left")?;
         let bar = ProgressBar::new(steps as u64).with_style(style);
         bar.set_position(learner.steps_done() as u64);

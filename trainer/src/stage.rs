@@ -15,7 +15,7 @@ use serde::Serialize;
 use crate::augmentation::{Augmentation, Lexicon};
 use crate::batching::{self, Batch};
 use crate::data::Corpus;
-use crate::losses::{Example, Objective};
+use crate::losses::{Example, Names, Objective, Wordings};
 use crate::pseudo_labels::{PseudoLabelling, Rules, Teacher};
 
 /// A stage's settings and data. A run resumes from a checkpoint only if the stage's JSON and the
@@ -43,6 +43,9 @@ pub struct Stage {
     /// The model that makes the pseudo-labels, in place of the previous stage's model.
     #[serde(skip)]
     pub(crate) teacher: Option<Teacher>,
+    /// Further names that the head for named relations learns.
+    #[serde(skip)]
+    pub(crate) wordings: Wordings,
     /// The training data, whose text [`Self::with_data`] has cleaned.
     #[serde(skip)]
     pub(crate) data: Vec<Corpus>,
@@ -60,7 +63,7 @@ impl Stage {
     ) -> Self {
         let rates = rates.into_iter().map(|(prefix, rate)| (prefix.into(), rate)).collect();
         let (name, data, held_out) = (name.to_owned(), Vec::new(), None);
-        let (vary, completion, restart, bf16, teacher) = Default::default();
+        let (vary, completion, restart, bf16, teacher, wordings) = Default::default();
         Self {
             name,
             objective,
@@ -73,6 +76,7 @@ impl Stage {
             restart,
             bf16,
             teacher,
+            wordings,
             data,
             held_out,
         }
@@ -100,7 +104,16 @@ impl Stage {
             }
         }
         self.teacher.iter().for_each(|teacher| checksum.update(&teacher.crc32.to_le_bytes()));
+        if !self.wordings.is_empty() {
+            checksum.update(serde_json::json!(self.wordings).to_string().as_bytes());
+        }
         checksum.finalize()
+    }
+
+    /// The relations that the head for named relations learns.
+    pub(crate) fn names(&self, model: &ModelFile) -> Result<Names> {
+        let tokenizer = Tokenizer::from_json(&model.tokenizer)?;
+        Names::new(self.documents(), &self.wordings, &model.config, &tokenizer)
     }
 
     /// The examples of each document. Fails if the stage's settings or data do not suit `model`.

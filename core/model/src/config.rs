@@ -28,6 +28,10 @@ pub struct ModelConfig {
     /// only spellings, as in every file of format 1.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub coreference_context: usize,
+    /// The width of the vectors by which pairs are matched to relations that are named at run time.
+    /// With 0 the model has only its own relations.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub prototype_width: usize,
     pub entity_types: Vec<String>,
     pub relations: Vec<Relation>,
     /// The `[head, tail]` type indices of the pairs that can be related. `None` allows every pair.
@@ -75,6 +79,7 @@ impl ModelConfig {
             (width >= EDGE_KINDS && width.is_multiple_of(2), "the width is odd, or below 6"),
             (width.is_multiple_of(self.bilinear_block), "the bilinear block must divide the width"),
             (self.encoder.feed_forward_width.is_multiple_of(2), "the feed-forward width is odd"),
+            (self.prototype_width.is_multiple_of(2), "the prototypes' width is odd"),
             (positions >= 16, "the encoder needs at least 16 positions"),
             (self.tagger_layers <= self.encoder.layers, "the tagger is deeper than the encoder"),
             (!self.entity_types.is_empty(), "there are no entity types"),

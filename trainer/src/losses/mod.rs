@@ -3,6 +3,7 @@
 mod coreference;
 mod heatmap;
 mod mentions;
+mod names;
 mod relations;
 mod threshold;
 mod total;
@@ -15,6 +16,7 @@ use ncdre_model::nn::Dropout;
 use ncdre_model::{Model, ModelConfig, Tokenizer};
 use serde::{Deserialize, Serialize};
 
+pub use names::{Names, Wordings};
 pub use relations::Settings as RelationSettings;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -97,6 +99,7 @@ impl Objective {
     pub fn loss<B: Kernels>(
         self,
         batch: &[(&Example, u64)],
+        relation_names: &Names,
         model: &Model<B>,
         device: &B::Device,
     ) -> Tensor<B, 1> {
@@ -109,7 +112,7 @@ impl Objective {
             }
         }
         match self {
-            Self::Relations(settings) => settings.loss(&pairs, model, device),
+            Self::Relations(settings) => settings.loss(&pairs, relation_names, model, device),
             Self::Mentions { dropout } => {
                 mentions::loss(&words, model, &mut Dropout::new([dropout; 2], batch[0].1))
             }

@@ -12,8 +12,9 @@ use ncdre_pipeline::Passage;
 use serde::{Deserialize, Serialize};
 
 use super::heatmap::{self, Target};
+use super::names::{Names, PairNames, Rows};
 use super::threshold::{Classes, Loss, Targets, soft_label_loss};
-use crate::labels::is_true;
+use crate::labels::{class_facts, is_true, unmarked_id};
 
 /// A fixed divisor, about one document's sampled pairs, gives every pair the same weight.
 const TYPICAL_PAIRS: f32 = 200.0;
@@ -40,6 +41,9 @@ pub struct Settings {
     /// Added to the weight of a pair that has a rejected fact and no true one.
     #[serde(default)]
     pub rejection_weight: f32,
+    /// The weight of the loss of the head for named relations, if the model has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name_weight: Option<f32>,
     /// Whether undecided facts are trained towards their predicted scores, as soft labels, and an
     /// unfinished document's other pairs are negatives. Otherwise both are left out.
     #[serde(skip_deserializing)]
@@ -62,6 +66,7 @@ pub struct Example {
 #[derive(Default)]
 struct Labels {
     classes: Classes,
+    names: PairNames,
     evidence: BTreeSet<usize>,
     clue_tokens: BTreeSet<usize>,
 }
@@ -72,7 +77,7 @@ pub fn examples(
     config: &ModelConfig,
     tokenizer: &Tokenizer,
 ) -> Result<Vec<Example>> {
-    for fact in document.facts.iter().filter(|fact| is_true(fact, document)) {
+    for fact in class_facts(document) {
         config.relation_index(&fact.relation.id)?;
         let [head, tail] = [fact.head, fact.tail].map(|entity| &document.entities()[entity].kind);
         let kinds = [config.entity_type_index(head)?, config.entity_type_index(tail)?];
@@ -102,6 +107,7 @@ impl Settings {
             clue_weight: 0.0,
             least_marked_pairs: None,
             rejection_weight: 0.0,
+            name_weight: None,
             holds_undecided: false,
         }
     }
@@ -109,6 +115,7 @@ impl Settings {
     pub fn loss<B: Kernels>(
         self,
         batch: &[(&Example, u64)],
+        names: &Names,
         model: &Model<B>,
         device: &B::Device,
     ) -> Tensor<B, 1> {
@@ -145,8 +152,18 @@ impl Settings {
             classes.resize(first + pairs.len(), Targets { classes: None, unjudged });
         }
         let weights = floats(weights.concat(), [classes.len(), 1], device);
-        let mut loss =
-            (self.loss.per_pair(output.logits.clone(), &classes) * weights).sum() / TYPICAL_PAIRS;
+        let mut per_pair = self.loss.per_pair(output.logits.clone(), &classes);
+        if let Some((head, weight)) = model.ncdre.prototypes.as_ref().zip(self.name_weight) {
+            let rows = batch.iter().zip(&pairs).map(|((example, _), pairs)| Rows {
+                labelled: example.labelled.values().map(|labels| &labels.names).collect(),
+                unrelated: pairs.len() - example.labelled.len(),
+                unjudged: &example.unjudged,
+            });
+            let rows = Vec::from_iter(rows);
+            let named = names.loss((head, model), output.features, &rows, &mut random);
+            per_pair = per_pair + named * weight;
+        }
+        let mut loss = (per_pair * weights).sum() / TYPICAL_PAIRS;
         if self.holds_undecided {
             loss = loss + soft_label_loss(output.logits, &classes) / TYPICAL_PAIRS;
         }
@@ -180,22 +197,20 @@ impl Example {
             let Some(pair) = local(fact.head, fact.tail) else { continue };
             let labels = labelled.entry(pair).or_default();
             decided.extend((covers_all || fact.status != Status::Predicted).then_some(pair));
-            let Ok(relation) = config.relation_index(&fact.relation.id) else { continue };
-            if !is_true(fact, document) {
-                labels
-                    .classes
-                    .rejected
-                    .extend((fact.status == Status::Rejected).then_some(1 + relation));
-                let is_open = fact.status == Status::Predicted
-                    && !labels.classes.positive.contains(&(1 + relation));
-                labels
-                    .classes
-                    .undecided
-                    .extend(is_open.then_some((1 + relation, fact.score.unwrap_or(0.5))));
+            let class = config.relation_index(&fact.relation.id).ok().map(|index| 1 + index);
+            let Labels { classes, names, .. } = labels;
+            if fact.status == Status::Rejected {
+                classes.rejected.extend(class);
+                names.rejected.insert(unmarked_id(&fact.relation));
+                continue;
+            } else if !is_true(fact, document) {
+                let open = class.filter(|class| !classes.positive.contains(class));
+                classes.undecided.extend(open.map(|class| (class, fact.score.unwrap_or(0.5))));
                 continue;
             }
-            labels.classes.positive.insert(1 + relation);
-            labels.classes.undecided.remove(&(1 + relation));
+            classes.positive.extend(class);
+            classes.undecided.retain(|&undecided, _| Some(undecided) != class);
+            names.positive.insert(unmarked_id(&fact.relation));
             let evidence = fact.evidence.iter();
             labels
                 .evidence

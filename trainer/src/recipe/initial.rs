@@ -28,12 +28,13 @@ impl Recipe {
             "a stage for mentions needs a model that has a tagger"
         );
         let mut config = ModelConfig { calibration: Default::default(), ..old.config.clone() };
-        if let Some(width) = self.coreference_context {
-            ensure!(
-                [0, width].contains(&config.coreference_context),
-                "coreference_context cannot change once a model has one"
-            );
-            config.coreference_context = width;
+        for (key, given, width) in [
+            ("coreference_context", self.coreference_context, &mut config.coreference_context),
+            ("prototype_width", self.prototype_width, &mut config.prototype_width),
+        ] {
+            let Some(given) = given else { continue };
+            ensure!([0, given].contains(width), "{key} cannot change once a model has one");
+            *width = given;
         }
         data_labels.add_to(&mut config)?;
         Ok(ModelFile { name: self.name.clone(), ..relabel::carry_over(old, config, self.seed)? })
@@ -68,6 +69,7 @@ impl Recipe {
             // An untrained tagger would find nonsense, so the model gets none.
             tagger_layers: if self.trains_tagger() { self.tagger_layers } else { 0 },
             coreference_context: self.coreference_context.unwrap_or(0),
+            prototype_width: self.prototype_width.unwrap_or(0),
             entity_types: type_words.keys().cloned().collect(),
             relations,
             type_pairs: None,

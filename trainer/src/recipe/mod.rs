@@ -25,8 +25,9 @@ use source::{Source, locate};
 pub use variant::Variant;
 
 /// The recipes that are part of the program, by name.
-pub const BUILT_IN_RECIPES: [(&str, &str); 10] = [
+pub const BUILT_IN_RECIPES: [(&str, &str); 11] = [
     ("bundled", include_str!("../../recipes/bundled.toml")),
+    ("everyday", include_str!("../../recipes/everyday.toml")),
     ("wikipedia", include_str!("../../recipes/wikipedia.toml")),
     ("teacher", include_str!("../../recipes/teacher.toml")),
     ("docred", include_str!("../../recipes/docred.toml")),
@@ -56,6 +57,7 @@ pub struct Recipe {
     #[serde(default)]
     tagger_layers: usize,
     coreference_context: Option<usize>,
+    prototype_width: Option<usize>,
     /// A JSON object from relation ids to their names.
     relations: Option<PathBuf>,
     /// Each entity type, with the word whose embedding its markers start from.
@@ -99,6 +101,8 @@ struct StageRecipe {
     vary: Augmentation,
     completion: Option<PseudoLabelling>,
     teacher: Option<PathBuf>,
+    /// A JSON object from relation ids to lists of their further names.
+    wordings: Option<PathBuf>,
     #[serde(default)]
     restart: bool,
     #[serde(default)]
@@ -261,6 +265,8 @@ impl StageRecipe {
         let length = [self.epochs, self.documents_per_step];
         let stage = Stage::new(&self.name, objective, length, self.rates.clone());
         let stage = Stage { vary, completion, restart, bf16, teacher, tokens_per_batch, ..stage };
-        Ok(stage.with_data(data, held_out))
+        let wordings = self.wordings.as_ref().map(|it| files::read_json(&folder.join(it)));
+        let wordings = wordings.transpose()?.unwrap_or_default();
+        Ok(Stage { wordings, ..stage }.with_data(data, held_out))
     }
 }

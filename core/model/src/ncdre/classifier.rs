@@ -70,11 +70,16 @@ impl<B: Kernels> Classifier<B> {
         })
     }
 
-    /// The logits `[pairs, 1 + relations]`, from each pair's two entity terms and its clue vector
-    /// `c_{s,o}`, all `[pairs, d]`.
-    pub fn forward(&self, [heads, tails]: [Tensor<B, 2>; 2], clues: Tensor<B, 2>) -> Tensor<B, 2> {
-        let z_s = B::tanh(self.head.forward_part(clues.clone(), CLUE) + heads);
-        let z_o = B::tanh(self.tail.forward_part(clues, CLUE) + tails);
-        self.bilinear.forward_outer([z_s, z_o], self.block)
+    /// `z_s` and `z_o`, from each pair's two entity terms and its clue vector `c_{s,o}`. All are
+    /// `[pairs, d]`.
+    pub fn sides(&self, terms: [Tensor<B, 2>; 2], clues: Tensor<B, 2>) -> [Tensor<B, 2>; 2] {
+        let [heads, tails] = terms;
+        [(&self.head, heads), (&self.tail, tails)]
+            .map(|(side, terms)| B::tanh(side.forward_part(clues.clone(), CLUE) + terms))
+    }
+
+    /// The logits `[pairs, 1 + relations]`, from `z_s` and `z_o`.
+    pub fn forward(&self, sides: [Tensor<B, 2>; 2]) -> Tensor<B, 2> {
+        self.bilinear.forward_outer(sides, self.block)
     }
 }

@@ -8,6 +8,7 @@ mod encoder;
 mod graph;
 mod input;
 mod pooling;
+mod prototypes;
 
 use burn::prelude::*;
 
@@ -16,6 +17,7 @@ pub use clue_attention::attention_on_host;
 pub use decoder::Trace;
 pub use graph::Graph;
 pub use input::{Input, Mention, Token};
+pub use prototypes::PrototypeHead;
 
 use ncdre_kernels::{Kernels, SparseRows};
 
@@ -34,10 +36,12 @@ pub struct NcDre<B: Backend> {
     decoder: Decoder<B>,
     clue_attention: ClueAttention<B>,
     classifier: Classifier<B>,
+    /// A model without this head has only its own relations.
+    pub prototypes: Option<PrototypeHead<B>>,
 }
 
 // The clue attention's projection stays f32: it is small, and the heatmap is sensitive to it.
-visit_projections!(NcDre: encoder, decoder, classifier);
+visit_projections!(NcDre: encoder, decoder, classifier, prototypes);
 
 /// A batch of encoded passages, from which any pair of a passage's entities can be scored. Within
 /// each tensor, every passage is padded to the same number of rows.
@@ -62,6 +66,8 @@ pub struct PairOutput<B: Backend> {
     pub attention_scores: Tensor<B, 2>,
     /// `a_{s,o}`: `[pairs, padded tokens]`. This is the heatmap.
     pub attention: Tensor<B, 2>,
+    /// `z_s`, `z_o` and `c_{s,o}`: `[pairs, d]` each.
+    pub features: [Tensor<B, 2>; 3],
 }
 
 /// How to reindex an NC-DRE parameter for new labels, or `None` if it does not depend on them.
@@ -79,6 +85,8 @@ impl<B: Kernels> NcDre<B> {
             decoder: Decoder::new(config, device),
             clue_attention: ClueAttention::new(config, device),
             classifier: Classifier::new(config, device),
+            prototypes: (config.prototype_width > 0)
+                .then(|| PrototypeHead::new(config.encoder.width, config.prototype_width, device)),
         }
     }
 
@@ -138,7 +146,8 @@ impl<B: Kernels> NcDre<B> {
         let attention = B::softmax_rows(attention_scores.clone());
         let sides = [pair_layout.pad(attention.clone()), encoded.tokens.clone()];
         let clues = pair_layout.unpad(B::batched_matmul(sides, pairs.len(), false));
-        let logits = self.classifier.forward(by_side(encoding.terms.each_ref()), clues);
-        PairOutput { logits, attention_scores, attention }
+        let [z_s, z_o] = self.classifier.sides(by_side(encoding.terms.each_ref()), clues.clone());
+        let logits = self.classifier.forward([z_s.clone(), z_o.clone()]);
+        PairOutput { logits, attention_scores, attention, features: [z_s, z_o, clues] }
     }
 }
