@@ -10,6 +10,8 @@ const MAX_WORD_CHARS: usize = 48;
 const MAX_RUN_BYTES: usize = 256;
 /// This much of each end of such a run may still start or end a sentence.
 const RUN_END_BYTES: usize = 16;
+/// In a paragraph with more backticks than this, none counts as a quotation mark.
+const MAX_BACKTICKS: usize = 512;
 
 /// Splits `text` into sentences. Citation marks and bullets between two belong to neither.
 pub(crate) fn sentences(text: &str) -> Vec<Span> {
@@ -35,7 +37,7 @@ pub(crate) fn sentences(text: &str) -> Vec<Span> {
 /// it does not know. A writer who uses capitals starts no sentence in lower case, so such a break
 /// is undone.
 fn sentences_of_block(block: &str) -> Vec<Span> {
-    let masked = mask_long_runs(block);
+    let masked = mask_many_backticks(mask_long_runs(block));
     let found = sentencex::get_sentence_boundaries("en", &masked);
     let mut sentences =
         Vec::from_iter(found.iter().map(|it| Span::new(it.start_byte, it.end_byte)));
@@ -65,6 +67,11 @@ fn mask_long_runs(block: &str) -> String {
         masked.extend([&run[..start], &"x".repeat(end - start), &run[end..]]);
     }
     masked
+}
+
+/// `sentencex` searches the rest of the paragraph for the quotation mark that closes each backtick.
+fn mask_many_backticks(block: String) -> String {
+    if block.matches('`').nth(MAX_BACKTICKS).is_some() { block.replace('`', "*") } else { block }
 }
 
 /// Whether `rest`, which starts with the supposed sentence `next`, goes on in lower case after any

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::media::Media;
+
 /// One format that is read, written or both.
 #[derive(Debug, Serialize, TS)]
 pub struct FormatInfo {
@@ -61,6 +63,8 @@ pub enum Syntax {
     Brat,
     /// With `None`, the rows tell the delimiter.
     Table(Option<u8>),
+    Pubmed,
+    Media(Media),
 }
 
 /// Whose JSON a document is.
@@ -73,10 +77,11 @@ pub enum Dialect {
     Doccano,
     Prodigy,
     Spacy,
+    PubAnnotation,
 }
 
 /// Every format. The first is the one that keeps everything.
-pub static FORMATS: [FormatInfo; 16] = [
+pub static FORMATS: [FormatInfo; 23] = [
     format("jsonl", "JSON Lines", &["jsonl", "json", "ndjson"])
         .json(Dialect::Ncdre)
         .written(Format::JsonLines)
@@ -112,18 +117,36 @@ pub static FORMATS: [FormatInfo; 16] = [
     format("graphml", "GraphML", &["graphml"])
         .written(Format::Graphml)
         .keeping("A graph of the facts, for Gephi, yEd or NetworkX."),
-    format("html", "HTML report", &["html"])
+    format("html", "HTML", &["html", "htm", "xhtml"])
+        .read(Syntax::Media(Media::WebPage))
         .written(Format::Html)
-        .keeping("Each fact with its heatmap, in one page that opens offline."),
+        .keeping("A report of each fact with its heatmap, in one page that opens offline."),
     format("text", "Plain text", &["txt", "md"])
         .read(Syntax::Text)
         .keeping("One document, which may be Markdown."),
+    format("pdf", "PDF", &["pdf"]).read(Syntax::Media(Media::Pdf)).keeping("Its text layer."),
+    format("docx", "Word", &["docx"]).read(Syntax::Media(Media::Word)).keeping("Its text."),
+    format("xlsx", "Excel", &["xlsx", "xlsm"])
+        .read(Syntax::Media(Media::Workbook))
+        .keeping("A document in each row."),
+    format("email", "E-mail", &["eml", "mbox"])
+        .read(Syntax::Media(Media::Mail))
+        .keeping("A document for each message."),
+    format("mhtml", "MHTML", &["mhtml", "mht"])
+        .read(Syntax::Media(Media::WebArchive))
+        .keeping("The article of a saved web page."),
+    format("pubmed", "PubMed XML", &["nxml", "pxml"])
+        .read(Syntax::Pubmed)
+        .keeping("Titles and abstracts, or the whole articles of PubMed Central."),
     format("tsv", "TSV", &["tsv"])
         .read(Syntax::Table(Some(b'\t')))
         .keeping("A document in each row."),
     format("doccano", "doccano", &[]).json(Dialect::Doccano).keeping("Spans and relations."),
     format("prodigy", "Prodigy", &[]).json(Dialect::Prodigy).keeping("Spans and relations."),
     format("spacy", "spaCy", &[]).json(Dialect::Spacy).keeping("The entities of Doc.to_json."),
+    format("pubannotation", "PubAnnotation", &[])
+        .json(Dialect::PubAnnotation)
+        .keeping("Denotations and relations."),
     format("data", "CDR and GDA", &["data"])
         .read(Syntax::Pairs)
         .keeping("Tokens, with a label for each pair of entities."),

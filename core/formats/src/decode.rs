@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use flate2::bufread::MultiGzDecoder;
 
+use crate::record::{ReadError, Remedy};
 use crate::unreadable::Unreadable;
 
 /// Stands for bytes that did not decode. It is never valid UTF-8, so only the document that holds
@@ -28,22 +29,23 @@ pub struct Decoded<'a> {
 impl<'a> Decoded<'a> {
     /// `given` is for a file that has no byte-order mark and is not UTF-8, so that one option
     /// serves a folder in which only some files are old.
-    pub fn new(name: &str, bytes: impl Read + 'a, given: &'static Encoding) -> io::Result<Self> {
-        let (mut opening, mut bytes) = peek(bytes)?;
-        if opening.starts_with(&[0x1f, 0x8b]) {
-            (opening, bytes) = peek(MultiGzDecoder::new(bytes))?;
-        }
+    pub fn new(
+        name: &str,
+        bytes: impl Read + 'a,
+        given: &'static Encoding,
+    ) -> Result<Self, ReadError> {
+        let (opening, bytes) = unzipped(bytes)?;
         if let Some(unreadable) = Unreadable::of_bytes(name, &opening) {
-            return Err(io::Error::other(unreadable.to_string()));
+            return Err(unreadable.to_string().into());
         }
         let marked = Encoding::for_bom(&opening).map(|(encoding, _)| encoding);
         let encoding = match (marked, utf16_order(&opening)) {
             (Some(encoding), _) => encoding,
             (None, Some(order)) if order != given => {
-                return Err(io::Error::other(format!(
-                    "this looks like UTF-16 with no byte-order mark: for that, give --encoding {}",
-                    order.name().to_lowercase()
-                )));
+                let label = if order == UTF_16LE { "utf-16le" } else { "utf-16be" };
+                return Err(
+                    Remedy::Encoding(label).of("this looks like UTF-16 with no byte-order mark")
+                );
             }
             (None, None) if [UTF_16LE, UTF_16BE].contains(&given) && !opening.contains(&0) => UTF_8,
             (None, _) => given,
@@ -65,6 +67,16 @@ impl<'a> Decoded<'a> {
         let rest = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
         (self.bytes, self.may_be_utf8) = (Box::new(Cursor::new(line).chain(rest)), false);
         Ok(())
+    }
+}
+
+/// As [`peek`], for the contents of a file that may be gzipped.
+pub fn unzipped<'a>(bytes: impl Read + 'a) -> io::Result<(Vec<u8>, Box<dyn BufRead + 'a>)> {
+    let (opening, bytes) = peek(bytes)?;
+    if opening.starts_with(&[0x1f, 0x8b]) {
+        peek(MultiGzDecoder::new(bytes))
+    } else {
+        Ok((opening, bytes))
     }
 }
 

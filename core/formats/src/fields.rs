@@ -2,6 +2,7 @@
 
 use crate::notices::Notices;
 use crate::options::ReadOptions;
+use crate::record::{ReadError, Remedy};
 use crate::salvage::quote;
 
 /// What a text's field is commonly called, in lower case and with letters only.
@@ -42,8 +43,12 @@ pub struct Chooser {
 
 impl Chooser {
     pub fn new(name: &str, options: &ReadOptions) -> Self {
-        let id_prefix = if options.qualify_ids { format!("{name}:") } else { String::new() };
-        Self { options: options.clone(), id_prefix, settled: None }
+        Self { options: options.clone(), id_prefix: options.id_prefix(name), settled: None }
+    }
+
+    /// Adds the name of a part of the file to the default ids.
+    pub fn qualify_ids(&mut self, part: &str) {
+        self.id_prefix += &format!("{part}:");
     }
 
     /// The id of a document that has none.
@@ -62,12 +67,18 @@ impl Chooser {
     }
 
     /// The index of the text's field. A guess is noted in `notices`.
-    pub fn text(&mut self, fields: &[Candidate], notices: &mut Notices) -> Result<usize, String> {
+    pub fn text(
+        &mut self,
+        fields: &[Candidate],
+        notices: &mut Notices,
+    ) -> Result<usize, ReadError> {
         let position = |wanted: &str| fields.iter().position(|field| field.name == wanted);
         let names = || list(&Vec::from_iter(fields.iter().map(|field| field.name)));
         if let Some(wanted) = &self.options.text_field {
             return position(wanted).ok_or_else(|| {
-                format!("there is no text in a field {wanted:?}; strings are in {}", names())
+                let cause =
+                    format!("there is no text in a field {wanted:?}; strings are in {}", names());
+                Remedy::TextField.of(cause)
             });
         }
         let found = position("text").or_else(|| match &self.settled {
@@ -77,8 +88,9 @@ impl Chooser {
         let index = found.ok_or_else(|| match (fields, &self.settled) {
             ([], _) | (_, Some(_)) => {
                 format!("the field {:?} is missing", self.settled.as_deref().unwrap_or("text"))
+                    .into()
             }
-            _ => format!("no field is called \"text\": give --text-field, with one of {}", names()),
+            _ => Remedy::TextField.of(format!("no field is called \"text\", only {}", names())),
         })?;
         let name = fields[index].name;
         if simplified(name) != "text" {

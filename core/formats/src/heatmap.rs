@@ -5,6 +5,10 @@ use unicode_width::UnicodeWidthStr;
 use crate::markup::escape;
 use ncdre_document::{Document, Explanation, RelationScore, Span, WeightedWord};
 
+pub(crate) const HTML_START: &str =
+    r#"<!doctype html><html lang="en"><meta charset="utf-8"><title>"#;
+pub(crate) const SVG_START: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="#;
+
 const COLD: [u8; 3] = [255, 255, 255];
 const HOT: [u8; 3] = [245, 140, 40];
 
@@ -92,9 +96,8 @@ impl<'a> Heatmap<'a> {
 
     /// A page that needs no other file.
     pub fn to_html(&self) -> String {
-        let head = r#"<!doctype html><html lang="en"><meta charset="utf-8">"#;
         let style = "<style>svg{max-width:100%;height:auto}</style>";
-        format!("{head}<title>{}</title>{style}\n{}</html>\n", escape(&self.pair), self.to_svg())
+        format!("{HTML_START}{}</title>{style}\n{}</html>\n", escape(&self.pair), self.to_svg())
     }
 
     pub fn to_svg(&self) -> String {
@@ -135,7 +138,7 @@ impl<'a> Heatmap<'a> {
         let title = escape(&format!("{}: {}", self.pair, self.verdict));
         let (width, height) = (COLUMNS * CHARACTER + 2 * MARGIN, line * LINE + 2 * MARGIN);
         format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
+            "{SVG_START}\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {width} {height}\" font-family=\"monospace\" font-size=\"15\">\n\
              <title>{title}</title><rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{body}</svg>\n"
         )

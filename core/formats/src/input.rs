@@ -6,7 +6,7 @@ use std::iter;
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::decode::Decoded;
-use crate::record::{Parsed, Place, ReadError, Record};
+use crate::record::{Place, ReadError, Record, Remedy};
 
 /// The most that one document, with all of its annotations, may take in a file.
 const MAX_RECORD_BYTES: usize = 256 << 20;
@@ -32,8 +32,7 @@ impl<'a> Input<'a> {
         bytes: impl Read + 'a,
         encoding: Option<&'static Encoding>,
     ) -> Result<Self, ReadError> {
-        let decoded = Decoded::new(name, bytes, encoding.unwrap_or(UTF_8))
-            .map_err(|error| Place::default().error(error))?;
+        let decoded = Decoded::new(name, bytes, encoding.unwrap_or(UTF_8))?;
         let mut input = Self {
             decoded,
             buffer: Vec::new(),
@@ -84,7 +83,7 @@ impl<'a> Input<'a> {
     /// One document from each line that is not blank. `read` also gets the line's number.
     pub fn map_lines(
         mut self,
-        mut read: impl FnMut(&str, usize) -> Result<Parsed, String>,
+        mut read: impl FnMut(&str, usize) -> Record,
     ) -> impl Iterator<Item = Record> {
         self.has_a_document_a_line = true;
         iter::from_fn(move || {
@@ -118,11 +117,17 @@ impl<'a> Input<'a> {
         })
     }
 
-    pub fn undecodable(&self) -> String {
-        format!(
-            "this is not {} text: name its encoding, as in --encoding windows-1252",
-            self.decoded.encoding.name()
-        )
+    pub fn undecodable(&self) -> ReadError {
+        let cause = format!("this is not {} text", self.decoded.encoding.name());
+        Remedy::Encoding("windows-1252").of(cause)
+    }
+
+    /// The error that ends the reading of an XML file here.
+    pub fn xml_error(&self, error: &quick_xml::Error) -> ReadError {
+        self.place().error(match error {
+            quick_xml::Error::Encoding(_) => self.undecodable(),
+            _ => format!("{error}; the rest of the file is not read").into(),
+        })
     }
 
     fn skip_line(&mut self) -> io::Result<()> {

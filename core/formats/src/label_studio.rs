@@ -13,7 +13,7 @@ use crate::json::object::{Id, Object, cause};
 use crate::labels::Labels;
 use crate::markup::escape;
 use crate::notices::Notices;
-use crate::record::Parsed;
+use crate::record::Record;
 use crate::salvage::quote;
 use crate::standoff::{self, COREFERENCE, Completion, End, Link, Mention, Standoff};
 
@@ -68,7 +68,7 @@ struct Region {
 }
 
 /// Reads a task's ground truth, or else its last annotation, or else its last prediction.
-pub fn read(mut task: Object, chooser: &mut Chooser, default_id: String) -> Result<Parsed, String> {
+pub fn read(mut task: Object, chooser: &mut Chooser, default_id: String) -> Record {
     let mut notices = Notices::default();
     let mut data: Object = task.take("data")?.ok_or("the task has no \"data\"")?;
     let text = data.take_text(chooser, &mut notices)?;
@@ -77,7 +77,8 @@ pub fn read(mut task: Object, chooser: &mut Chooser, default_id: String) -> Resu
         return Err(format!(
             "the task's text is only the path of an upload, {}: put that file's text in its place",
             quote(&text)
-        ));
+        )
+        .into());
     }
     let task_id = task.take::<Id>("id")?.map(|id| id.0);
     let id = data.take_id(chooser)?.or(task_id).unwrap_or(default_id);

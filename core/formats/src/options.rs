@@ -19,3 +19,10 @@ pub struct ReadOptions {
     /// Whether the writer may wait for an answer to each line, so that no later line is waited for.
     pub is_live: bool,
 }
+
+impl ReadOptions {
+    /// What stands before its number in the id of a document that has none, in the file `name`.
+    pub fn id_prefix(&self, name: &str) -> String {
+        if self.qualify_ids { format!("{name}:") } else { String::new() }
+    }
+}

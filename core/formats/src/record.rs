@@ -2,13 +2,16 @@
 
 use std::fmt;
 
-use ncdre_document::Document;
+use ncdre_document::{Document, TextTooLong};
+use serde::Serialize;
+use ts_rs::TS;
 
 use crate::notices::Notices;
 
 /// A document that was read, or why it could not be.
 pub type Record = Result<Parsed, ReadError>;
-pub(crate) type Records<'a> = Box<dyn Iterator<Item = Record> + 'a>;
+/// The documents of a file, in order.
+pub type Records<'a> = Box<dyn Iterator<Item = Record> + 'a>;
 
 /// A document as a file gave it.
 #[derive(Debug)]
@@ -25,7 +28,7 @@ pub struct Parsed {
 }
 
 impl Parsed {
-    pub(crate) fn new(document: Document, notices: Notices) -> Self {
+    pub fn new(document: Document, notices: Notices) -> Self {
         let has_relations = !document.facts.is_empty();
         Self { place: Place::default(), document, notices, is_presumed_done: false, has_relations }
     }
@@ -39,11 +42,61 @@ pub struct Place {
     pub document: Option<usize>,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{place}{cause}")]
+/// Why a document or a file could not be read. Its message gives the remedy as a command's option.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{place}{cause}{}", remedy.map(Remedy::advice).unwrap_or_default())]
 pub struct ReadError {
     pub place: Place,
     pub cause: String,
+    pub remedy: Option<Remedy>,
+}
+
+/// What might get a file read: an encoding, the name of the text's field, or the readers of web
+/// pages, PDF, Word, Excel and e-mail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Remedy {
+    Encoding(&'static str),
+    TextField,
+    Readers,
+}
+
+impl Remedy {
+    pub(crate) fn of(self, cause: impl Into<String>) -> ReadError {
+        ReadError { remedy: Some(self), ..cause.into().into() }
+    }
+
+    fn advice(self) -> String {
+        match self {
+            Self::Encoding(label) => format!(": name its encoding, as in --encoding {label}"),
+            Self::TextField => "; to choose the text's field, give --text-field".to_owned(),
+            Self::Readers => ": `ncdre convert` turns it into JSON Lines".to_owned(),
+        }
+    }
+}
+
+impl From<String> for ReadError {
+    fn from(cause: String) -> Self {
+        Self { place: Place::default(), cause, remedy: None }
+    }
+}
+
+impl From<&str> for ReadError {
+    fn from(cause: &str) -> Self {
+        cause.to_owned().into()
+    }
+}
+
+impl From<TextTooLong> for ReadError {
+    fn from(error: TextTooLong) -> Self {
+        error.to_string().into()
+    }
+}
+
+impl From<std::io::Error> for ReadError {
+    fn from(error: std::io::Error) -> Self {
+        error.to_string().into()
+    }
 }
 
 impl Place {
@@ -51,12 +104,13 @@ impl Place {
         Self { line: Some(line), document: None }
     }
 
-    pub(crate) fn error(self, cause: impl ToString) -> ReadError {
-        ReadError { place: self, cause: cause.to_string() }
+    pub(crate) fn error(self, error: impl Into<ReadError>) -> ReadError {
+        ReadError { place: self, ..error.into() }
     }
 
-    pub(crate) fn record(self, parsed: Result<Parsed, impl ToString>) -> Record {
-        parsed.map(|parsed| Parsed { place: self, ..parsed }).map_err(|cause| self.error(cause))
+    /// Puts a document, or its error, at this place.
+    pub fn record(self, parsed: Result<Parsed, impl Into<ReadError>>) -> Record {
+        parsed.map(|parsed| Parsed { place: self, ..parsed }).map_err(|error| self.error(error))
     }
 }
 
@@ -66,7 +120,8 @@ impl fmt::Display for Place {
         match (self.line, self.document) {
             (Some(line), Some(document)) => write!(out, "line {line}, document {document}: "),
             (Some(line), None) => write!(out, "line {line}: "),
-            (None, _) => Ok(()),
+            (None, Some(document)) => write!(out, "document {document}: "),
+            (None, None) => Ok(()),
         }
     }
 }

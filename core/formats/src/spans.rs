@@ -1,16 +1,17 @@
-//! The JSON Lines of doccano, Prodigy and spaCy, which list spans beside a text.
+//! The JSON of doccano, Prodigy, spaCy and PubAnnotation, which lists spans beside a text.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use ncdre_document::{OffsetUnit, Status};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::bioc::ID_KEYS;
 use crate::fields::Chooser;
 use crate::json::object::{Id, Object, parse};
 use crate::notices::Notices;
-use crate::record::Parsed;
-use crate::standoff::{self, Completion, End, Link, Mention, Standoff};
+use crate::record::Record;
+use crate::standoff::{self, Completion, End, Link, Mention, Standoff, notes};
 
 /// Moves one tool's annotations from an object into a standoff.
 type Annotations = fn(&mut Object, &mut Standoff) -> Result<(), String>;
@@ -42,15 +43,43 @@ struct ProdigyRelation {
     label: String,
 }
 
+#[derive(Deserialize)]
+struct Denotation<'a> {
+    id: Option<Id>,
+    /// One fragment, or a list of them.
+    #[serde(borrow)]
+    span: &'a RawValue,
+    obj: String,
+}
+
+#[derive(Deserialize)]
+struct Fragment {
+    begin: usize,
+    end: usize,
+}
+
+/// PubAnnotation's relation, attribute or modification.
+#[derive(Deserialize)]
+struct Triple {
+    id: Option<Id>,
+    subj: Option<Id>,
+    pred: String,
+    obj: serde_json::Value,
+}
+
 pub fn read(
     mut object: Object,
     chooser: &mut Chooser,
     default_id: String,
     take_annotations: Annotations,
-) -> Result<Parsed, String> {
+) -> Record {
     let mut notices = Notices::default();
     let text = object.take_text(chooser, &mut notices)?;
-    let id = object.take_id(chooser)?.unwrap_or(default_id);
+    let mut id = object.take_id(chooser)?;
+    if id.is_none() && object.has("denotations") {
+        id = object.take::<Id>("sourceid")?.map(|id| id.0);
+    }
+    let id = id.unwrap_or(default_id);
     let completion =
         if object.has("relations") { Completion::Unstated } else { Completion::EntitiesOnly };
     let mut standoff = Standoff { id, text, completion, ..Standoff::default() };
@@ -120,6 +149,52 @@ pub fn spacy(object: &mut Object, standoff: &mut Standoff) -> Result<(), String>
     standoff.mentions.extend(spans.iter().map(Labelled::mention));
     standoff.completion = Completion::NotDone;
     Ok(())
+}
+
+/// An attribute may give a mention its id. An attribute or a modification may deny a relation.
+pub fn pub_annotation(object: &mut Object, standoff: &mut Standoff) -> Result<(), String> {
+    let (mut ids, mut denied) = (HashMap::new(), HashSet::new());
+    for key in ["attributes", "modifications"] {
+        for Triple { subj, pred, obj, .. } in take_each(object, key, standoff)? {
+            // A modification has no subject: its object is what it is about.
+            let (about, value) = match subj {
+                Some(subj) => (subj.0, text_of(obj)),
+                None => (text_of(obj), String::new()),
+            };
+            if ID_KEYS.contains(&pred.as_str()) {
+                ids.insert(about, value);
+            } else if notes::denies(&pred, &value) {
+                denied.insert(about);
+            }
+        }
+    }
+    for Denotation { id, span, obj } in take_each(object, "denotations", standoff)? {
+        let fragments = if span.get().starts_with('[') {
+            parse::<Vec<Fragment>>("span", span.get())
+        } else {
+            parse("span", span.get()).map(|only| vec![only])
+        };
+        let Some(fragments) = standoff.salvage.keep(fragments) else { continue };
+        let key = id.map(|id| id.0).unwrap_or_default();
+        standoff.mentions.push(Mention {
+            ranges: fragments.iter().map(|it| it.begin..it.end).collect(),
+            ids: ids.remove(&key).unwrap_or_default(),
+            stated: None,
+            kind: obj,
+            key,
+        });
+    }
+    for Triple { id, subj, pred, obj } in take_each(object, "relations", standoff)? {
+        let ends = [subj.map(|id| id.0).unwrap_or_default(), text_of(obj)].map(End::Mention);
+        let is_denied = id.is_some_and(|id| denied.contains(&id.0));
+        let status = if is_denied { Status::Rejected } else { Status::Confirmed };
+        standoff.links.push(Link { status, ..Link::new(ends, &pred) });
+    }
+    Ok(())
+}
+
+fn text_of(value: serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// The items of a list that can be parsed.

@@ -6,26 +6,31 @@ use ncdre_document::{Document, Field};
 use crate::fields::{self, Candidate, Chooser};
 use crate::input::{HEAD_BYTES, Input};
 use crate::notices::Notices;
-use crate::record::{Parsed, Place, ReadError, Records};
+use crate::record::{Parsed, Place, ReadError, Records, Remedy};
 use crate::salvage::quote;
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How many rows are looked at to tell the delimiter and the text's column.
-const SAMPLED_ROWS: usize = 50;
+pub const SAMPLED_ROWS: usize = 50;
 
 /// The start of a file, split at one delimiter.
 struct Sample {
     delimiter: u8,
     /// Whether a cell starts with a quote that does not end with it.
     has_stray_quote: bool,
+    top: Top,
+}
+
+/// The first rows of a table.
+pub struct Top {
     /// How many rows stand above the headings, such as a title.
-    skipped: usize,
+    pub skipped: usize,
     headings: Vec<String>,
     rows: Vec<Vec<String>>,
 }
 
 /// What each column of a table is for.
-struct Columns {
+pub struct Columns {
     headings: Vec<String>,
     text: usize,
     id: Option<usize>,
@@ -46,6 +51,22 @@ impl Sample {
             // The last row may be cut short.
             rows.pop();
         }
+        Self { delimiter, has_stray_quote, top: Top::new(rows) }
+    }
+
+    /// The split that gives the most rows as wide as their headings.
+    fn best(head: &[u8]) -> Self {
+        let samples = DELIMITERS.into_iter().rev().map(|delimiter| Self::new(head, delimiter));
+        let best = samples.max_by_key(|Self { top: it, .. }| {
+            let fitting = it.rows.iter().filter(|row| row.len() == it.headings.len()).count();
+            (it.headings.len() > 1, fitting, it.headings.len())
+        });
+        best.expect("there are delimiters")
+    }
+}
+
+impl Top {
+    pub fn new(rows: Vec<Vec<String>>) -> Self {
         let is_wide = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).count() > 1;
         let names_columns = |&at: &usize| {
             let first_is_heading = matches!(&rows[0][..], [.., last] if fields::is_text_name(last));
@@ -55,17 +76,7 @@ impl Sample {
         let skipped = rows.iter().position(is_wide).filter(names_columns).unwrap_or(0);
         let mut rows = rows.into_iter().skip(skipped);
         let headings = rows.next().unwrap_or_default();
-        Self { delimiter, has_stray_quote, skipped, headings, rows: rows.collect() }
-    }
-
-    /// The split that gives the most rows as wide as their headings.
-    fn best(head: &[u8]) -> Self {
-        let samples = DELIMITERS.into_iter().rev().map(|delimiter| Self::new(head, delimiter));
-        let best = samples.max_by_key(|it| {
-            let fitting = it.rows.iter().filter(|row| row.len() == it.headings.len()).count();
-            (it.headings.len() > 1, fitting, it.headings.len())
-        });
-        best.expect("there are delimiters")
+        Self { skipped, headings, rows: rows.collect() }
     }
 
     fn candidates(&self) -> Vec<Candidate<'_>> {
@@ -78,7 +89,7 @@ impl Sample {
             .collect()
     }
 
-    fn columns(&self, chooser: &mut Chooser) -> Result<Columns, String> {
+    pub fn columns(&self, chooser: &mut Chooser) -> Result<Columns, ReadError> {
         let (candidates, mut notices) = (self.candidates(), Notices::default());
         let names: Vec<_> = candidates.iter().map(|column| column.name).collect();
         if names.starts_with(&crate::csv::HEADINGS) && chooser.options.text_field.is_none() {
@@ -87,8 +98,7 @@ impl Sample {
         let text = chooser.text(&candidates, &mut notices)?;
         let id = chooser.id(&names)?;
         if chooser.options.text_field.is_none() && id.is_none() && fields::is_prose(names[text]) {
-            let advice = "such as id,text; if it does, give --text-field";
-            return Err(format!("the first row must name the columns, {advice}"));
+            return Err(Remedy::TextField.of("the first row must name the columns, as in id,text"));
         }
         let headings = names.iter().map(|&name| name.to_owned()).collect();
         Ok(Columns { headings, text, id, notices })
@@ -97,8 +107,8 @@ impl Sample {
 
 /// Whether a file with no telling name is a table: it has headings, and rows as wide as they are.
 pub fn is_table(head: &[u8]) -> bool {
-    let sample = Sample::best(head);
-    let Sample { skipped, headings, rows, .. } = &sample;
+    let top = Sample::best(head).top;
+    let Top { skipped, headings, rows } = &top;
     // In prose, a comma has a space after it, or stands within a number.
     let is_name = |cell: &String| {
         !cell.starts_with(|c: char| c == ' ' || c.is_ascii_digit()) && !fields::is_prose(cell)
@@ -109,7 +119,7 @@ pub fn is_table(head: &[u8]) -> bool {
     let is_markdown = rows.first().is_some_and(is_rule);
     let fitting = rows.iter().filter(|row| row.len() == headings.len()).count();
     let names_text = headings.iter().any(|name| fields::is_text_name(name));
-    let has_prose = sample.candidates().iter().any(|column| column.holds_prose);
+    let has_prose = top.candidates().iter().any(|column| column.holds_prose);
     (*skipped == 0 && headings.len() > 1 && headings.iter().all(is_name))
         && (2 * fitting > rows.len() && !is_markdown)
         && (names_text || (fitting == rows.len() && headings.len() > 2 && has_prose))
@@ -122,10 +132,11 @@ pub fn read<'a>(
 ) -> Result<Records<'a>, ReadError> {
     let head = input.head()?;
     let sample = delimiter.map_or_else(|| Sample::best(head), |it| Sample::new(head, it));
-    if sample.rows.is_empty() && !sample.headings.iter().any(|cell| fields::is_prose(cell)) {
+    if sample.top.rows.is_empty() && !sample.top.headings.iter().any(|cell| fields::is_prose(cell))
+    {
         return Ok(Box::new(std::iter::empty()));
     }
-    let columns = sample.columns(&mut chooser).map_err(|cause| Place::default().error(cause))?;
+    let columns = sample.top.columns(&mut chooser)?;
     let undecodable = input.undecodable();
     let mut reader = reader(sample.delimiter, sample.has_stray_quote).from_reader(input);
     let (mut row, mut rows_read) = (ByteRecord::new(), 0_usize);
@@ -135,16 +146,16 @@ pub fn read<'a>(
             match reader.read_byte_record(&mut row) {
                 Ok(true) => rows_read += 1,
                 Ok(false) => return None,
-                Err(error) => return Some(Err(reader.get_ref().place().error(error))),
+                Err(error) => return Some(Err(reader.get_ref().place().error(error.to_string()))),
             }
-            let number = rows_read.saturating_sub(sample.skipped + 1);
+            let number = rows_read.saturating_sub(sample.top.skipped + 1);
             if number == 0 || row.as_slice().trim_ascii().is_empty() {
                 continue;
             }
             let line = row.position().map(|position| position.line() as usize);
             let cells: Result<Vec<_>, _> = row.iter().map(str::from_utf8).collect();
             let mut parsed = (cells.map_err(|_| undecodable.clone()))
-                .and_then(|cells| columns.document(&cells, chooser.default_id(number)));
+                .and_then(|cells| Ok(columns.document(&cells, chooser.default_id(number))?));
             if let Ok(parsed) = &mut parsed
                 && sample.has_stray_quote
                 && row.as_slice().contains(&b'\n')
@@ -158,7 +169,7 @@ pub fn read<'a>(
 }
 
 impl Columns {
-    fn document(&self, cells: &[&str], default_id: String) -> Result<Parsed, String> {
+    pub fn document(&self, cells: &[&str], default_id: String) -> Result<Parsed, String> {
         let Self { headings, text, id, notices } = self;
         if cells.len() <= *text || cells.iter().skip(headings.len()).any(|it| !it.is_empty()) {
             return Err(format!(

@@ -19,7 +19,6 @@ pub struct Unreadable {
     start: &'static str,
 }
 
-const SAVE_AS_TEXT: &str = "save it as plain text";
 const NEVER: &str = r"[^\s\S]";
 
 const fn kind(
@@ -32,17 +31,16 @@ const fn kind(
 }
 
 /// These are told by their bytes, before any decoding.
-static BINARY: [Unreadable; 8] = [
-    kind("a PDF", "save it as plain text, as pdftotext does", &["pdf"], "%PDF-"),
-    kind("a Word document", SAVE_AS_TEXT, &["docx", "doc", "odt"], NEVER),
-    kind("a spreadsheet", "save it as CSV", &["xlsx", "xls", "ods"], NEVER),
+static BINARY: [Unreadable; 7] = [
+    kind("a .doc or .odt document", "save it as .docx", &["doc", "odt"], NEVER),
+    kind("an .xls or .ods spreadsheet", "save it as .xlsx or CSV", &["xls", "ods"], NEVER),
     kind(
-        "a Word or other Office document, or a zip archive",
-        "save it as plain text or CSV, or unpack it",
-        &["zip", "pptx", "epub"],
+        "an Office file or a zip archive",
+        "unpack it, or save it as .docx, .xlsx, .eml or plain text",
+        &["zip", "pptx", "epub", "msg"],
         r"PK\x03\x04|\xd0\xcf\x11\xe0",
     ),
-    kind("an RTF document", SAVE_AS_TEXT, &["rtf"], r"\{\\rtf"),
+    kind("an RTF document", "save it as .docx or plain text", &["rtf"], r"\{\\rtf"),
     kind(
         "an xz, bzip2 or Zstandard archive",
         "unpack it",
@@ -54,19 +52,7 @@ static BINARY: [Unreadable; 8] = [
 ];
 
 /// These are told by their text, once it has proved to be of no format that is read.
-static TEXTUAL: [Unreadable; 4] = [
-    kind(
-        "a web page",
-        "copy its article into a text file",
-        &["html", "htm", "xhtml", "mht", "mhtml"],
-        r"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html[\s>]|(html|head|body)(\s*>|\s[^>]*=))",
-    ),
-    kind(
-        "an e-mail",
-        "save its body as plain text",
-        &["eml", "mbox", "msg"],
-        r"(?i)(From [^\n]*\n)?([\w-]+:[^\n]*\n([ \t][^\n]*\n)*)*(MIME-Version|Message-ID|Return-Path|Content-Transfer-Encoding):",
-    ),
+static TEXTUAL: [Unreadable; 2] = [
     kind(
         "a file of subtitles",
         "save the spoken words as plain text",
@@ -74,18 +60,21 @@ static TEXTUAL: [Unreadable; 4] = [
         r"\s*(WEBVTT|\[Script Info\]|(\d+\s+)?\d+:\d\d[:.,\d]+ *--> )",
     ),
     kind(
-        "XML other than BioC",
+        "XML other than BioC or PubMed's",
         "take its text out of the tags",
-        &["xml", "nxml", "graphml", "svg", "tei"],
+        &["xml", "graphml", "svg", "tei"],
         r"(?i)\s*(<\?xml|<!doctype\s|<[\w:-]+\s[^>]*xmlns)",
     ),
 ];
 
-static BINARY_STARTS: LazyLock<RegexSet> = LazyLock::new(|| starts(&BINARY));
-static TEXTUAL_STARTS: LazyLock<RegexSet> = LazyLock::new(|| starts(&TEXTUAL));
+static BINARY_STARTS: LazyLock<RegexSet> =
+    LazyLock::new(|| starts(BINARY.iter().map(|it| it.start)));
+static TEXTUAL_STARTS: LazyLock<RegexSet> =
+    LazyLock::new(|| starts(TEXTUAL.iter().map(|it| it.start)));
 
-fn starts(kinds: &[Unreadable]) -> RegexSet {
-    RegexSet::new(kinds.iter().map(|kind| format!("(?-u)^(?:{})", kind.start)))
+/// Matches each pattern at the start of a file.
+pub fn starts(patterns: impl IntoIterator<Item = &'static str>) -> RegexSet {
+    RegexSet::new(patterns.into_iter().map(|pattern| format!("(?-u)^(?:{pattern})")))
         .expect("the patterns are fixed, and valid")
 }
 

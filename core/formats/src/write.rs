@@ -3,7 +3,9 @@
 use crate::catalogue::Format;
 use crate::labels::Labels;
 use crate::notices::Notices;
-use crate::{bioc, brat, csv, docred, graphml, json, label_studio, losses, pubtator, report};
+use crate::{
+    bioc, brat, csv, docred, graphml, heatmap, json, label_studio, losses, pubtator, report,
+};
 use ncdre_document::{Document, OffsetUnit, Relation};
 
 /// A file is the opening, each document in turn, and the closing.
@@ -91,4 +93,21 @@ impl Writer {
             _ => Vec::new(),
         }
     }
+}
+
+/// Whether `start` is that of a report or of a pair's explanation, which hold no documents.
+pub fn is_report(start: &str) -> bool {
+    let start = start.trim_start_matches('\u{feff}');
+    let opens_as = |format| {
+        let writer = Writer::new(format);
+        let empty = writer.opening() + &writer.closing();
+        let mut lines = start.lines();
+        empty.lines().take(2).all(|ours| lines.next().is_some_and(|line| line.starts_with(ours)))
+    };
+    // A minified web page may start as a heatmap's does, but its figure does not follow.
+    let figure =
+        if start.starts_with(heatmap::HTML_START) { start.lines().nth(1) } else { Some(start) };
+    figure.is_some_and(|figure| figure.starts_with(heatmap::SVG_START))
+        || start.starts_with(json::EXPLANATION_START)
+        || [Format::Csv, Format::Html, Format::Graphml].into_iter().any(opens_as)
 }

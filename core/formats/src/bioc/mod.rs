@@ -19,7 +19,7 @@ pub const JSON_OPENING: &str =
     r#"{"source": "ncdre", "date": "", "key": "", "infons": {}, "documents": ["#;
 
 /// The infons that corpora keep an entity's id in.
-const ID_KEYS: [&str; 6] = ["identifier", "Identifier", "MESH", "concept_id", "cui", "CUI"];
+pub const ID_KEYS: [&str; 6] = ["identifier", "Identifier", "MESH", "concept_id", "cui", "CUI"];
 /// Those that BioRED, PubTator 3 and CDR keep a relation's two ids in.
 const END_KEYS: [[&str; 2]; 3] =
     [["entity1", "entity2"], ["role1", "role2"], ["Chemical", "Disease"]];

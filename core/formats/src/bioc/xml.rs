@@ -2,9 +2,9 @@
 
 use std::iter;
 
+use quick_xml::Reader;
 use quick_xml::events::Event;
 use quick_xml::name::QName;
-use quick_xml::{Error, Reader};
 
 use super::elements::Element;
 use super::{Article, Infons};
@@ -48,12 +48,11 @@ pub fn read(input: Input) -> impl Iterator<Item = Record> {
                 Err(error) => Some(error),
             };
             ended = true;
-            let cause = match error {
-                Some(Error::Encoding(_)) => reader.get_ref().undecodable(),
-                Some(error) => format!("{error}; the rest of the file is not read"),
-                None => "the file ends before its collection does".to_owned(),
-            };
-            return Some(Err(reader.get_ref().place().error(cause)));
+            let input = reader.get_ref();
+            return Some(Err(match error {
+                Some(error) => input.xml_error(&error),
+                None => input.place().error("the file ends before its collection does"),
+            }));
         }
         None
     })

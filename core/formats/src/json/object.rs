@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::fields::{self, Candidate, Chooser};
 use crate::notices::Notices;
+use crate::record::ReadError;
 
 pub const NOT_AN_OBJECT: &str = r#"a document must be a JSON object, such as {"text": "…"}"#;
 const MAX_KEYS: usize = 1000;
@@ -70,7 +71,7 @@ impl<'a> Object<'a> {
         &mut self,
         chooser: &mut Chooser,
         notices: &mut Notices,
-    ) -> Result<String, String> {
+    ) -> Result<String, ReadError> {
         // A text of the wrong type is an error, and no reason to look for another.
         let wanted = chooser.options.text_field.as_deref().unwrap_or("text");
         let candidates: Vec<_> = (self.0.iter())
@@ -78,7 +79,7 @@ impl<'a> Object<'a> {
             .map(|(name, value)| Candidate { name, holds_prose: fields::is_prose(value.get()) })
             .collect();
         let key = candidates[chooser.text(&candidates, notices)?].name.to_owned();
-        self.take(&key)?.ok_or_else(|| format!("the field {key:?} is null"))
+        self.take(&key)?.ok_or_else(|| format!("the field {key:?} is null").into())
     }
 
     /// All that has not been taken.

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use ncdre_document::{Clue, Document, Entity, Fact, OffsetUnit, Offsets, Relation, Span, Status};
+use ncdre_document::{Clue, Document, Entity, Fact, OffsetUnit, Relation, Span, Status};
 use serde::Deserialize;
 
 use super::object::{Id, Object, parse};
+use super::spans::Spans;
 use crate::fields::Chooser;
 use crate::notices::Notices;
-use crate::record::Parsed;
+use crate::record::{Parsed, Record};
 use crate::salvage::{Salvage, quote};
 use crate::spelling::same_words;
 
@@ -61,11 +62,7 @@ pub fn read_spans(json: &str, text: &str, unit: OffsetUnit) -> Result<Vec<Span>,
     parse::<Vec<GivenSpan>>("", json)?.iter().map(|span| spans.filled(span)).collect()
 }
 
-pub fn from_file(
-    mut object: Object,
-    chooser: &mut Chooser,
-    default_id: String,
-) -> Result<Parsed, String> {
+pub fn from_file(mut object: Object, chooser: &mut Chooser, default_id: String) -> Record {
     let mut notices = Notices::default();
     let text = object.take_text(chooser, &mut notices)?;
     let id = object.take_id(chooser)?.unwrap_or(default_id);
@@ -135,17 +132,7 @@ impl GivenFact {
     }
 }
 
-/// Checks spans against one text.
-struct Spans<'a> {
-    text: &'a str,
-    offsets: Offsets<'a>,
-}
-
-impl<'a> Spans<'a> {
-    fn new(text: &'a str, unit: OffsetUnit) -> Self {
-        Self { text, offsets: Offsets::new(text, unit) }
-    }
-
+impl Spans<'_> {
     fn read(&self, given: &GivenSpan) -> Result<Span, String> {
         let range = given.start..given.end;
         let span = (self.offsets.to_span(range.clone()))

@@ -12,7 +12,7 @@ use super::{read, sniff};
 use crate::catalogue::Dialect;
 use crate::fields::Chooser;
 use crate::input::Input;
-use crate::record::{Parsed, Place, ReadError, Record, Records};
+use crate::record::{Place, ReadError, Record, Records};
 use crate::{bioc, docred, label_studio, spans};
 
 /// The most values in one document of another tool's. Each takes far more memory than text.
@@ -72,7 +72,7 @@ fn values(
                             Some(object) => members(object).into_iter().map(Ok).collect(),
                             None => vec![Err(input.undecodable())],
                         };
-                        let record = |text: Result<&RawValue, String>| {
+                        let record = |text: Result<&RawValue, ReadError>| {
                             number += 1;
                             let parsed = text.and_then(|text| reader.document(text.get(), number));
                             Place { document: Some(number), ..place }.record(parsed)
@@ -132,21 +132,24 @@ fn object(input: &mut Input) -> serde_json::Result<Option<Box<RawValue>>> {
 
 impl Reader {
     /// One with no id is named after `number`.
-    fn document(&mut self, json: &str, number: usize) -> Result<Parsed, String> {
+    fn document(&mut self, json: &str, number: usize) -> Record {
         let (object, chooser) = (Object::parse(json)?, &mut self.chooser);
         let dialect = self.dialect.map_or_else(|| dialect_of(&object, chooser), Ok)?;
         let commas = || json.bytes().filter(|&byte| byte == b',').count();
         if dialect != Dialect::Ncdre && commas() > MAX_VALUES {
-            return Err(format!("a document is over the limit of {MAX_VALUES} values"));
+            return Err(format!("a document is over the limit of {MAX_VALUES} values").into());
         }
         let default_id = chooser.default_id(number);
         match dialect {
             Dialect::Ncdre => read::from_file(object, chooser, default_id),
-            Dialect::Docred => parse::<docred::Record>("", json)?.read(default_id),
-            Dialect::Bioc => parse::<bioc::Article>("", json)?.read(),
+            Dialect::Docred => Ok(parse::<docred::Record>("", json)?.read(default_id)?),
+            Dialect::Bioc => Ok(parse::<bioc::Article>("", json)?.read()?),
             Dialect::LabelStudio => label_studio::read(object, chooser, default_id),
             Dialect::Doccano => spans::read(object, chooser, default_id, spans::doccano),
             Dialect::Prodigy => spans::read(object, chooser, default_id, spans::prodigy),
+            Dialect::PubAnnotation => {
+                spans::read(object, chooser, default_id, spans::pub_annotation)
+            }
             Dialect::Spacy => spans::read(object, chooser, default_id, spans::spacy),
         }
     }
@@ -175,6 +178,8 @@ fn dialect_of(object: &Object, chooser: &Chooser) -> Result<Dialect, String> {
         );
     } else if object.get("data").is_some_and(|data| data.starts_with('{')) && !has_text {
         Dialect::LabelStudio
+    } else if lists_with("denotations", ["span", "obj"]) {
+        Dialect::PubAnnotation
     } else if lists_with("entities", ["start_offset", "label"]) || lists_triples("entities") {
         Dialect::Doccano
     } else if object.has("entities") {

@@ -7,7 +7,7 @@ use super::write::{
     Clue, DocumentJson, Entity, ErrorRecord, ExplanationJson, Extraction, Fact, GraphNode, Layout,
     LayoutWord, NoScore, Quote, Score, SpanJson, Word,
 };
-use crate::{FormatInfo, Notice};
+use crate::{FormatInfo, Notice, Remedy};
 
 /// The exported TypeScript type of `T`, with its comments.
 pub fn declaration<T: TS>() -> String {
@@ -38,6 +38,7 @@ pub fn declarations() -> String {
         declaration::<Layout>(),
         declaration::<Relation>(),
         declaration::<RelationType>(),
+        declaration::<Remedy>(),
         declaration::<ErrorRecord>(),
         declaration::<Notice>(),
         declaration::<FormatInfo>(),

@@ -1,18 +1,23 @@
 //! Writes our own JSON. The comments on these types are also those of the TypeScript types.
 
 use ncdre_document::{
-    self as model, Document, Explanation, Inside, OffsetUnit, Offsets, Span, Status, SubGraph,
-    Unscored, WeightedWord, foreign_language,
+    self as model, Document, Explanation, Inside, OffsetUnit, Span, Status, SubGraph, Unscored,
+    WeightedWord, foreign_language,
 };
 use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
 
+use super::spans::Spans;
 use crate::fields::free_name;
+use crate::record::{ReadError, Remedy};
 
 /// The keys of a document that ncdre uses. Any others are its fields.
 const KEYS: [&str; 8] =
     ["id", "text", "sentences", "entities", "relations", "done", "judged", "ignored_pairs"];
+
+/// An explanation starts with the first field of [`ExplanationJson`].
+pub const EXPLANATION_START: &str = r#"{"head":"#;
 
 /// An explanation lists as many clue words as a fact does by default.
 const EXPLAINED_CLUES: usize = 5;
@@ -196,6 +201,10 @@ pub struct ErrorRecord {
     error: String,
     #[ts(type = r#""input" | "model" | "device""#)]
     kind: &'static str,
+    /// What might get the document read. Only the JavaScript API gives this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    remedy: Option<Remedy>,
 }
 
 /// One line of JSON, with no line break at its end.
@@ -224,7 +233,12 @@ pub fn write_extraction(document: &Document, unit: OffsetUnit) -> String {
 
 /// One line of JSON in the place of a document. `kind` is `"input"`, `"model"` or `"device"`.
 pub fn write_error(message: &str, kind: &'static str) -> String {
-    to_line(&ErrorRecord { error: message.to_owned(), kind })
+    to_line(&ErrorRecord { error: message.to_owned(), kind, remedy: None })
+}
+
+/// As [`write_error`], with the remedy as a value, in the place of advice about a command's option.
+pub fn write_read_error(ReadError { place, cause, remedy }: &ReadError) -> String {
+    to_line(&ErrorRecord { error: format!("{place}{cause}"), kind: "input", remedy: *remedy })
 }
 
 /// One line of JSON for an explanation of a pair in `text`.
@@ -314,17 +328,7 @@ fn to_line(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("plain structs always serialise")
 }
 
-/// Writes the spans of one text.
-struct Spans<'a> {
-    text: &'a str,
-    offsets: Offsets<'a>,
-}
-
-impl<'a> Spans<'a> {
-    fn new(text: &'a str, unit: OffsetUnit) -> Self {
-        Self { text, offsets: Offsets::new(text, unit) }
-    }
-
+impl Spans<'_> {
     fn bare(&self, span: Span) -> SpanJson {
         let range = self.offsets.to_units(span);
         SpanJson { start: range.start, end: range.end }

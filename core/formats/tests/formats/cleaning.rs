@@ -49,3 +49,9 @@ fn many_sentences_with_no_spaces_between_them_are_split_quickly() {
     Document::new("", "![![".repeat(6000)).unwrap();
     assert!(start.elapsed() < Duration::from_secs(5), "{:?}", start.elapsed());
 }
+
+#[test]
+fn backticks_quote_unless_a_paragraph_has_hundreds() {
+    let text = |count| format!("He said ``Go. Run now'' to {}", "a`b ".repeat(count));
+    assert_eq!([10, 600].map(|it| Document::new("", text(it)).unwrap().sentences.len()), [1, 2]);
+}

@@ -53,7 +53,7 @@ fn a_table_gives_a_document_for_each_row_however_it_was_saved() {
 fn a_doubtful_table_is_refused_and_prose_with_commas_is_no_table() {
     let usual = ReadOptions::default();
     let two = "lead,rest\nIt rained all day long,It cleared up at night\n";
-    assert_says(&refusal("a.csv", two, &usual), r#"--text-field, with one of "lead", "rest""#);
+    assert_says(&refusal("a.csv", two, &usual), r#"only "lead", "rest"; to choose"#);
     let chosen = ReadOptions { text_field: Some("rest".into()), ..usual.clone() };
     assert_eq!(documents("a.csv", two, &chosen)[0].text, "It cleared up at night");
     assert_says(
@@ -181,7 +181,7 @@ fn what_would_be_misread_as_prose_is_refused_by_name() {
         ("a", "12\r\n01:02:03,400 --> 01:02:05,000\r\nMira left.", "subtitles"),
         ("a", "WEBVTT - a talk\n", "subtitles"),
         ("a", "<?xml version='1.0'?><book>Mira left.</book>", "XML other than BioC"),
-        ("a.xlsx", "PK\u{3}\u{4}\u{14}", "a spreadsheet, which cannot be read: save it as CSV"),
+        ("a.ods", "PK\u{3}\u{4}\u{14}", "spreadsheet, which cannot be read: save it as .xlsx"),
         ("a.DOCX", "PK\u{3}\u{4}\u{14}", "a Word document"),
     ] {
         assert_says(&refusal(name, contents, &ReadOptions::default()), kind);
@@ -268,4 +268,38 @@ fn a_stray_quote_is_text_in_tsv_and_gets_a_notice_in_csv() {
     assert_eq!(texts("id\ttext\n7\t\"Two\n\"\"lines\"\"\"\n8\t\"\"\n"), ["Two\n\"lines\"", ""]);
     let (_, notices) = read_with_notices("id,text\n1,\"We left.\n2,It rained.\n");
     assert_says(&notices, "read 1 row across lines");
+}
+
+#[test]
+fn an_error_says_what_might_get_the_file_read() {
+    for (name, contents, remedy) in [
+        ("a", &b"caf\xe9"[..], r#"{"encoding":"windows-1252"}"#),
+        ("a", b"\0a\0b\0c", r#"{"encoding":"utf-16be"}"#),
+        ("a.csv", b"lead,rest\na b c d,e f g h", r#""text_field""#),
+        ("a", br#"{"lead": "a", "rest": "b"}"#, r#""text_field""#),
+        ("a", b"%PDF-1.4", r#""readers""#),
+    ] {
+        let error = read_as(name, contents, &ReadOptions::default()).remove(0).unwrap_err();
+        let line = json::write_read_error(&error);
+        assert!(
+            line.ends_with(&format!(r#""remedy":{remedy}}}"#)) && !line.contains("--"),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn the_xml_of_pubmed_gives_each_article_without_its_apparatus() {
+    let article = "<PubmedArticle><PMID>71</PMID><Title>A journal</Title><ArticleTitle>Salt &amp; \
+        <i>mice</i></ArticleTitle><AbstractText>It\n  rose.</AbstractText><PMID>9</PMID></PubmedArticle>";
+    let set =
+        format!("<?xml version='1.0'?>\n<PubmedArticleSet>{article}{article}</PubmedArticleSet>");
+    let jats = "<article><front><article-id pub-id-type='pmid'>71</article-id><article-title>Salt \
+        &#38; mice</article-title></front><body><p>It rose.</p></body><back><p>Thanks.</p></back></article>";
+    let all = [read_documents(&set), read_documents(jats)].concat();
+    assert_eq!(
+        Vec::from_iter(all.iter().map(|it| [&it.id, &it.text])),
+        [["71", "Salt & mice\n\nIt rose."]; 3]
+    );
+    assert_says(&error(&jats[..jats.len() - 10]), "the rest of the file is not read");
 }

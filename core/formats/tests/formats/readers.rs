@@ -242,8 +242,8 @@ fn one_bad_document_in_a_list_costs_only_itself() {
 fn what_is_not_text_is_named() {
     for (bytes, cause) in [
         (&b"%PDF-1.7\n"[..], "this is a PDF"),
-        (b"PK\x03\x04\x14", "this is a Word"),
-        (b"\xd0\xcf\x11\xe0\xa1", "this is a Word"),
+        (b"PK\x03\x04\x14", "this is an Office file"),
+        (b"\xd0\xcf\x11\xe0\xa1", "this is an Office file"),
         (b"O\0s\0l\0o\0", "UTF-16 with no byte-order mark"),
         (b"Oslo\nTroms\xf8", "line 2: this is not UTF-8 text"),
         (b"\xff\xfeO\0\0\xd8s\0", "this is not UTF-16LE text"),
@@ -277,4 +277,18 @@ fn every_collection_of_a_file_is_read() {
         read_documents(format!("{}\n{}\n{:#}", collection("a"), collection("b"), collection("c")));
     assert_eq!(Vec::from_iter(documents.iter().map(|it| &it.id)), ["a", "b", "c"]);
     assert_eq!(read_documents(json!({"text": "A.", "annotation_id": 1}).to_string()).len(), 1);
+}
+
+#[test]
+fn pubannotation_gives_ids_and_rejects_a_negated_relation() {
+    let file = r#"{"sourceid": "7", "text": "Salt, or NaCl, harms no mice.",
+        "denotations": [{"id": "T1", "span": {"begin": 0, "end": 4}, "obj": "Chemical"},
+            {"id": "T2", "span": {"begin": 9, "end": 13}, "obj": "Chemical"},
+            {"id": "T3", "span": [{"begin": 21, "end": 23}, {"begin": 24, "end": 28}], "obj": "Species"}],
+        "attributes": [{"subj": "T1", "pred": "cui", "obj": "D1"}, {"subj": "T2", "pred": "cui", "obj": "D1"}],
+        "relations": [{"id": "R1", "subj": "T2", "pred": "harms", "obj": "T3"}],
+        "modifications": [{"id": "M1", "pred": "Negation", "obj": "R1"}]}"#;
+    let document = read_documents(file).remove(0);
+    assert_eq!(summary(&document), ["Salt+NaCl", "no mice", "0 harms 1"]);
+    assert_eq!([&document.id[..], document.facts[0].status.name()], ["7", "rejected"]);
 }
