@@ -37,6 +37,8 @@ pub use ncdre_document::{
 };
 #[doc(inline)]
 pub use ncdre_formats as formats;
+#[doc(inline)]
+pub use ncdre_graph as graph;
 pub use ncdre_model::{Error, FORMAT_VERSION, Result};
 pub use ncdre_pipeline::{Clues, Options, Progress, Reading, Stage};
 pub use queue::{Outcome, Pending};

@@ -19,7 +19,7 @@ pub mod json;
 mod label_studio;
 mod labels;
 mod losses;
-mod markup;
+pub mod markup;
 mod notices;
 mod options;
 mod pairs;

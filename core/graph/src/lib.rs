@@ -1,0 +1,1 @@
+//! Merges the entities and facts of many documents into one knowledge graph.
