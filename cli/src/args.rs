@@ -20,6 +20,7 @@ const EXTRACT_EXAMPLES: &str = "\
 Examples:
   ncdre extract --text 'Ada Berg was born in Oslo.'
   ncdre extract article.txt -o report.html
+  ncdre extract articles/ --relation 'invested in' --relation founder
   ncdre extract corpus.jsonl.gz -o facts.jsonl    (run it again to resume)
   ncdre extract news.csv --text-field body --id-field url -o facts.csv
   ncdre extract articles/ --format brat -o to-correct/
@@ -173,6 +174,13 @@ pub struct EngineArgs {
     /// A model file [default: the bundled model]
     #[arg(long, value_name = "PATH")]
     pub model: Option<PathBuf>,
+    /// Look only for this relation, and any others that are given. A name that the model does not
+    /// know gives suggestions
+    #[arg(long = "relation", value_name = "NAME")]
+    pub relations: Vec<String>,
+    /// Look only for the relations of this TOML file, which may give types and examples
+    #[arg(long, value_name = "FILE")]
+    pub schema: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -69,11 +69,13 @@ pub fn run(args: &ExtractArgs) -> Result<()> {
     if let Some(staging) = sink.staging() {
         let (version, exact) = (env!("CARGO_PKG_VERSION"), args.engine.exact);
         let device = extractor.device();
-        let settings = format!("{version} {model_checksum:?} {options:?} {exact} {device}");
+        let wanted = extractor.schema();
+        let settings =
+            format!("{version} {model_checksum:?} {options:?} {exact} {device} {wanted:?}");
         replay = Some(Replay::new(staging.journal()?, &settings));
         recorder = Some(Recorder::new(staging.journal()?));
     }
-    sink.offer(model::labels(extractor.info().schema));
+    sink.offer(model::labels(&extractor));
     let mut corpus = Corpus::new(sink, &inputs)?;
     let (queue, waiting) = mpsc::sync_channel(extractor.queue_length());
     let progress = corpus.progress.clone();

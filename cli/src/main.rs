@@ -15,6 +15,7 @@ mod journal;
 mod model;
 mod output;
 mod overwrite;
+mod schema;
 mod sink;
 mod staging;
 mod table;

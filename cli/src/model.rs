@@ -7,6 +7,7 @@ use ncdre_engine::{Device, Extractor, Model, Schema, Settings};
 use ncdre_formats::Labels;
 
 use crate::args::{BackendChoice, EngineArgs};
+use crate::schema;
 
 /// Starts `model` as `args` ask, and says where it runs.
 pub fn start(model: Model, args: &EngineArgs) -> Result<Extractor> {
@@ -17,6 +18,11 @@ pub fn start(model: Model, args: &EngineArgs) -> Result<Extractor> {
     };
     let settings = Settings { device, exact: args.exact, ..Settings::default() };
     let extractor = load(model, args.model.as_deref(), settings)?;
+    let own = extractor.info().schema;
+    if let Some(definitions) = schema::definitions(args, &own)? {
+        extractor.set_schema(Some(&definitions))?;
+        schema::warn_of_suggestions(&definitions, &own);
+    }
     eprintln!("ncdre: running on {}", extractor.device());
     Ok(extractor)
 }
@@ -31,9 +37,13 @@ pub fn load(model: Model, path: Option<&Path>, settings: Settings) -> Result<Ext
     })
 }
 
-pub fn labels(schema: Schema) -> Labels {
+/// The labels that the extractor can give.
+pub fn labels(extractor: &Extractor) -> Labels {
+    let Schema { entity_types, relations, .. } = extractor.info().schema;
+    let own = relations.into_iter().map(|it| (it.id, it.label));
+    let named = extractor.schema().into_iter().flatten().map(|it| it.name.trim().to_owned());
     Labels {
-        entity_types: schema.entity_types.into_iter().collect(),
-        relations: schema.relations.into_iter().map(|it| (it.id, it.label)).collect(),
+        entity_types: entity_types.into_iter().collect(),
+        relations: named.map(|name| (name.clone(), name)).chain(own).collect(),
     }
 }

@@ -43,6 +43,7 @@ pub fn facts(document: &Document, origin: Entities, shows_all: bool) -> String {
             fact.relation.label.clone(),
             entities[fact.tail].name.clone(),
             match fact.score {
+                Some(score) if fact.is_suggestion() => format!("{score:.2} suggested"),
                 Some(score) if fact.status == Status::Predicted => format!("{score:.2}"),
                 _ => fact.status.name().to_owned(),
             },

@@ -3,6 +3,9 @@
 
 mod error;
 mod files;
+mod lessons;
+mod readings;
+mod schema;
 mod session;
 
 use std::cell::RefCell;
@@ -80,7 +83,8 @@ impl Engine {
     }
 
     /// As `extract`, for a document as JSON. Entities that it gives are kept, but not its facts:
-    /// the result has only predictions. `options` is JSON too: `{threshold, skipUnknownTypes}`.
+    /// the result has only predictions. `options` is JSON too: `{threshold, skipUnknownTypes,
+    /// allRelations}`. The last adds the model's own relations to those of a schema.
     #[wasm_bindgen(js_name = extractDocument, unchecked_return_type = "Promise<string>")]
     pub fn extract_document(
         &self,
@@ -99,15 +103,7 @@ impl Engine {
             Ok(request) => request,
             Err(cause) => return Promise::reject(&Failure::input(cause).into()),
         };
-        let report = move |Progress { stage, done, total }| {
-            let stage = match stage {
-                Stage::Entities => "entities",
-                Stage::Relations => "relations",
-            };
-            // A listener that throws does not stop the work.
-            on_progress.call3(&JsValue::NULL, &stage.into(), &done.into(), &total.into()).ok();
-        };
-        promise(self.0.clone().extract(document, options, report))
+        promise(self.0.clone().extract(document, options, reporter(on_progress)))
     }
 
     /// Scores and heatmap for any two entities of the text last extracted, from the passage that
@@ -157,6 +153,17 @@ impl Engine {
     }
 }
 
+fn reporter(on_progress: Function) -> impl FnMut(Progress) {
+    move |Progress { stage, done, total }| {
+        let stage = match stage {
+            Stage::Entities => "entities",
+            Stage::Relations => "relations",
+        };
+        // A listener that throws does not stop the work.
+        on_progress.call3(&JsValue::NULL, &stage.into(), &done.into(), &total.into()).ok();
+    }
+}
+
 fn read_options(json: &str) -> Result<Options, String> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -164,11 +171,14 @@ fn read_options(json: &str) -> Result<Options, String> {
         threshold: Option<f32>,
         #[serde(default)]
         skip_unknown_types: bool,
+        #[serde(default)]
+        all_relations: bool,
     }
-    let given: Given = serde_json::from_str(json).map_err(|error| error.to_string())?;
+    let Given { threshold, skip_unknown_types, all_relations } =
+        serde_json::from_str(json).map_err(|error| error.to_string())?;
     let usual = Options::default();
-    let threshold = given.threshold.unwrap_or(usual.threshold);
-    Ok(Options { threshold, skip_unknown_types: given.skip_unknown_types, ..usual })
+    let threshold = threshold.unwrap_or(usual.threshold);
+    Ok(Options { threshold, skip_unknown_types, all_relations, ..usual })
 }
 
 fn promise(work: impl Future<Output = Result<JsValue, Failure>> + 'static) -> Promise {

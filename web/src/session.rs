@@ -1,20 +1,24 @@
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use js_sys::{Float32Array, Object, Reflect};
-use ncdre_document::{Document, OffsetUnit, Span};
+use ncdre_document::{Definition, Document, OffsetUnit, Schema, Span};
 use ncdre_engine::{AsyncExtractor, Options, Progress, Reading};
 use ncdre_formats::heatmap::Heatmap;
 use ncdre_formats::json;
 use wasm_bindgen::JsValue;
 
 use crate::error::Failure;
+use crate::lessons::{self, Outcome};
+use crate::readings::{Readings, key};
 
 /// A loaded model, and the text that it read last.
 pub struct Session {
     extractor: AsyncExtractor,
     /// Taken out while a call uses it, so that two calls at once get an error and not a panic.
     reading: Cell<Option<Reading>>,
+    /// The readings of earlier texts, which are kept only while relations are being taught.
+    kept: RefCell<Option<Readings>>,
 }
 
 /// What is asked about one pair.
@@ -29,11 +33,26 @@ pub enum Question {
 
 impl Session {
     pub fn new(extractor: AsyncExtractor) -> Rc<Self> {
-        Rc::new(Self { extractor, reading: Cell::new(None) })
+        Rc::new(Self { extractor, reading: Cell::new(None), kept: RefCell::new(None) })
     }
 
     pub fn info(&self) -> String {
         serde_json::json!(self.extractor.info()).to_string()
+    }
+
+    pub fn labels(&self) -> Schema {
+        self.extractor.info().schema
+    }
+
+    pub async fn set_schema(&self, definitions: Option<&[Definition]>) -> Result<(), Failure> {
+        self.extractor.set_schema(definitions).await?;
+        self.kept.take();
+        Ok(())
+    }
+
+    pub async fn teach(&self, definitions: Vec<Definition>) -> Result<Vec<Outcome>, Failure> {
+        self.kept.borrow_mut().get_or_insert_default();
+        lessons::teach(&self.extractor, definitions).await
     }
 
     pub async fn extract(
@@ -42,13 +61,76 @@ impl Session {
         options: Options,
         mut report: impl FnMut(Progress),
     ) -> Result<JsValue, Failure> {
-        let earlier = self.reading.take();
+        let mut earlier = self.reading.take();
+        // An earlier reading of the same text is one that an edit has outdated.
+        if let Some(other) = earlier.take_if(|it| it.document().text != document.text) {
+            self.keep(other);
+        }
         let mut reading = self.extractor.read(document, options, &mut report).await?;
+        let earlier = self.take_kept(key(reading.document())).or(earlier);
         earlier.into_iter().for_each(|earlier| reading.reuse(earlier));
         self.extractor.find_facts(&mut reading, options, &mut report).await?;
         let json = json::write_extraction(reading.document(), OffsetUnit::Utf16);
         self.reading.set(Some(reading));
         Ok(json.into())
+    }
+
+    pub async fn rescore(
+        &self,
+        documents: &[String],
+        may_encode: bool,
+        options: Options,
+        mut report: impl FnMut(Progress),
+    ) -> Result<JsValue, Failure> {
+        let mut results = Vec::new();
+        for json in documents {
+            let document = json::read_document(json, OffsetUnit::Utf16).map_err(Failure::input)?;
+            results.push(match self.facts_of(document, may_encode, options, &mut report).await {
+                Ok(found) => found.unwrap_or_else(|| "null".to_owned()),
+                Err(error) if error.kind() == "input" => {
+                    json::write_error(&error.to_string(), error.kind())
+                }
+                Err(error) => return Err(error.into()),
+            });
+        }
+        Ok(format!("[{}]", results.join(",")).into())
+    }
+
+    /// The document with its facts, as JSON, or `None` if it was not kept and may not be encoded.
+    async fn facts_of(
+        &self,
+        document: Document,
+        may_encode: bool,
+        options: Options,
+        report: &mut dyn FnMut(Progress),
+    ) -> ncdre_engine::Result<Option<String>> {
+        let (wanted, mut last) = (key(&document), self.reading.take());
+        let matching = last.take_if(|reading| key(reading.document()) == wanted);
+        self.reading.set(last);
+        let is_last = matching.is_some();
+        let mut reading = match matching.or_else(|| self.take_kept(wanted)) {
+            Some(reading) => reading,
+            None if may_encode => self.extractor.read(document, options, report).await?,
+            None => return Ok(None),
+        };
+        let found = self.extractor.find_facts(&mut reading, options, report).await;
+        let json = found.map(|()| json::write_document(reading.document(), OffsetUnit::Utf16));
+        if is_last {
+            self.reading.set(self.reading.take().or(Some(reading)));
+        } else {
+            self.keep(reading);
+        }
+        json.map(Some)
+    }
+
+    fn keep(&self, reading: Reading) {
+        if let Some(kept) = &mut *self.kept.borrow_mut() {
+            kept.put(reading);
+        }
+    }
+
+    fn take_kept(&self, key: u64) -> Option<Reading> {
+        self.kept.borrow_mut().as_mut()?.take(key)
     }
 
     pub async fn ask(

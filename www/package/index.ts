@@ -2,7 +2,7 @@
 
 import init, { Engine, onPanic, type NcdreError, type OnProgress } from "../generated/ncdre_web.js";
 import type * as Json from "../src/json.generated.js";
-import type { Entity, Explanation, ModelInfo, Span } from "../src/json.generated.js";
+import type { Definition, Entity, Explanation, ModelInfo, Span } from "../src/json.generated.js";
 import { hasRelaxedSimd } from "../src/relaxed-simd.js";
 
 export type { NcdreError, OnProgress };
@@ -35,6 +35,11 @@ export interface Extractor {
   readonly info: ModelInfo;
   /** The entities and facts of an English text. */
   extract(text: string | Annotated, onProgress?: OnProgress): Promise<Extraction>;
+  /**
+   * From now on, looks only for these relations, given as objects or as the text of a schema file.
+   * With null, it looks for the model's own again. A schema that is refused changes nothing.
+   */
+  setSchema(schema: Definition[] | string | null): Promise<void>;
   /** Scores and heatmap for any two entities, by index, of the text last extracted. */
   explain(head: number, tail: number, relation?: string): Promise<Explanation>;
 }
@@ -55,20 +60,26 @@ export async function load({ model, backend = "cpu" }: LoadOptions = {}): Promis
     backend === "webgpu" ? await guarded(() => Engine.webgpu(bytes)) : Engine.cpu(bytes);
 
   let queue: Promise<unknown> = Promise.resolve();
-  function inTurn<T>(call: () => Promise<string>): Promise<T> {
+  function inTurn<T>(call: () => Promise<T>): Promise<T> {
     const answer = queue.then(() => guarded(call));
     queue = answer.catch(() => undefined);
-    return answer.then((json) => JSON.parse(json) as T);
+    return answer;
   }
+  const parsed = async <T>(call: () => Promise<string>) => JSON.parse(await inTurn(call)) as T;
   return {
     info: JSON.parse(engine.info()) as ModelInfo,
     extract: (text, onProgress = () => undefined) =>
-      inTurn(() =>
+      parsed(() =>
         typeof text === "string"
           ? engine.extract(text, onProgress)
           : engine.extractDocument(JSON.stringify(text), onProgress),
       ),
-    explain: (head, tail, relation) => inTurn(() => engine.explain(head, tail, relation)),
+    setSchema: (schema) =>
+      inTurn(async () => {
+        if (typeof schema === "string") await engine.setSchema(engine.readSchema(schema));
+        else await engine.setSchema(schema && JSON.stringify(schema));
+      }),
+    explain: (head, tail, relation) => parsed(() => engine.explain(head, tail, relation)),
   };
 }
 

@@ -66,6 +66,8 @@ pub struct Fact {
     pub tail: usize,
     pub relation: Relation,
     pub status: Status,
+    /// Whether it was predicted from a relation's name alone, with no examples to go by.
+    pub suggested: bool,
     /// In 0..1, with 0.5 at the pair's own threshold. `None` if no model has scored the fact.
     pub score: Option<f32>,
     /// The part of the text that the score was read from.
@@ -310,7 +312,18 @@ impl Fact {
     /// A fact that a person stated, with nothing else known about it.
     pub fn confirmed(head: usize, tail: usize, relation: Relation) -> Self {
         let (status, evidence, clues) = (Status::Confirmed, Vec::new(), Vec::new());
-        Self { head, tail, relation, status, score: None, passage: None, evidence, clues }
+        let (suggested, score, passage) = (false, None, None);
+        Self { head, tail, relation, status, suggested, score, passage, evidence, clues }
+    }
+
+    /// Whether it is a suggestion that nobody has decided on.
+    pub fn is_suggestion(&self) -> bool {
+        self.suggested && self.status == Status::Predicted
+    }
+
+    /// The name of its status, or "suggested" for a suggestion.
+    pub fn standing(&self) -> &'static str {
+        if self.is_suggestion() { "suggested" } else { self.status.name() }
     }
 
     /// Why this fact cannot belong to `document`, if it cannot.

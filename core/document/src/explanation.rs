@@ -35,6 +35,8 @@ pub struct RelationScore {
     pub relation: Relation,
     /// In 0..1, with 0.5 at the pair's own threshold.
     pub score: f32,
+    /// Whether it comes from the relation's name alone, with no examples to go by.
+    pub suggested: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,6 +4,7 @@
 
 mod clean_copy;
 mod decisions;
+mod definition;
 mod document;
 mod excerpt;
 mod explanation;
@@ -11,10 +12,14 @@ mod field;
 mod inside;
 mod language;
 mod prose;
+mod relation_names;
 mod schema;
 mod segment;
 mod span;
 
+pub use definition::{
+    Definition, Example, InvalidDefinition, MAX_DEFINITIONS, MAX_EXAMPLES, type_index,
+};
 pub use document::{
     Clue, Document, Entity, Fact, InvalidDocument, MAX_TEXT_BYTES, Relation, Status, TextTooLong,
 };
@@ -23,5 +28,6 @@ pub use field::Field;
 pub use inside::{Inside, Node, SubGraph};
 pub use language::foreign_language;
 pub use prose::Prose;
+pub use relation_names::Meaning;
 pub use schema::{RelationType, Schema, built_in_entity_type};
 pub use span::{OffsetUnit, Offsets, Span};

@@ -36,6 +36,9 @@ pub struct RelationType {
     /// Other names, such as "birthplace".
     #[serde(default)]
     pub aliases: Vec<String>,
+    /// Further names that a person may ask for it by. One after `-` reads from the tail to the head.
+    #[serde(default)]
+    pub synonyms: Vec<String>,
     /// The words between the head and the tail when a fact is read out, such as "was born in".
     pub phrase: String,
     /// The relations that always hold too. An id after `-` holds from the tail to the head, so a
@@ -76,8 +79,9 @@ impl RelationType {
         match Self::built_in(&id) {
             Some(known) => Self { label, ..known.clone() },
             None => {
-                let (aliases, implies, covers, everyday) = Default::default();
-                Self { id, phrase: label.clone(), label, aliases, implies, covers, everyday }
+                let (aliases, synonyms, implies, covers, everyday) = Default::default();
+                let phrase = label.clone();
+                Self { id, phrase, label, aliases, synonyms, implies, covers, everyday }
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use ncdre_document::{Document, Explanation, Inside, Span};
+use ncdre_document::{Definition, Document, Explanation, Inside, Span};
 use ncdre_kernels::backend::Cpu;
 #[cfg(feature = "wgpu")]
 use ncdre_kernels::backend::Gpu;
@@ -89,8 +89,19 @@ impl AsyncExtractor {
             width: config.encoder.width,
             decoder_layers: config.decoder_layers,
             tagger_layers: config.tagger_layers,
+            learns_relations: config.prototype_width > 0,
             schema: config.schema(),
         }
+    }
+
+    /// See [`Extractor::set_schema`](crate::Extractor::set_schema).
+    pub async fn set_schema(&self, definitions: Option<&[Definition]>) -> Result<()> {
+        on_device!(self, |pipeline| pipeline.set_schema(definitions).await)
+    }
+
+    /// See [`Extractor::schema`](crate::Extractor::schema).
+    pub fn schema(&self) -> Option<Vec<Definition>> {
+        on_device!(self, |pipeline| pipeline.schema())
     }
 
     /// See [`Extractor::read`](crate::Extractor::read). `report` is called after each batch.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use ncdre_document::{Document, Explanation, Inside, Span};
+use ncdre_document::{Definition, Document, Explanation, Inside, Span};
 use ncdre_model::{Error, Result};
 use ncdre_pipeline::{Options, Progress, Reading};
 use pollster::block_on;
@@ -99,6 +99,30 @@ impl Extractor {
     /// Says where the model runs.
     pub fn device(&self) -> &DeviceInfo {
         &self.inner.device
+    }
+
+    /// From now on, looks only for these relations. With `None` it looks for the model's own again.
+    ///
+    /// A name that the model knows is its own class. Any other gives suggestions, until it has
+    /// examples. A text is encoded once, however many relations there are.
+    ///
+    /// ```
+    /// use ncdre_engine::{Definition, Extractor};
+    ///
+    /// let extractor = Extractor::bundled()?;
+    /// extractor.set_schema(Some(&[Definition::named("birthplace of")]))?;
+    /// let document = extractor.extract("Ada Berg was born in Oslo and works for Telenor.")?;
+    /// assert_eq!(document.facts.len(), 1);
+    /// assert_eq!(document.entities()[document.facts[0].head].name, "Oslo");
+    /// # Ok::<(), ncdre_engine::Error>(())
+    /// ```
+    pub fn set_schema(&self, definitions: Option<&[Definition]>) -> Result<()> {
+        self.pool.install(|| block_on(self.inner.set_schema(definitions)))
+    }
+
+    /// The relations that [`set_schema`](Self::set_schema) was last given.
+    pub fn schema(&self) -> Option<Vec<Definition>> {
+        self.inner.schema()
     }
 
     /// Finds the entities and facts of `text`, with the default options.

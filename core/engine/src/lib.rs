@@ -32,7 +32,7 @@ pub use device::{Device, DeviceInfo, GpuSearch};
 pub use extractor::{Extractor, Settings};
 pub use model::{Model, ModelInfo};
 pub use ncdre_document::{
-    Clue, Document, Entity, Explanation, Fact, Field, Inside, Node, OffsetUnit, Offsets, Relation,
+    Clue, Definition, Document, Entity, Explanation, Fact, Field, Inside, Node, OffsetUnit, Offsets, Relation,
     RelationScore, RelationType, Schema, Span, Status, SubGraph, Unscored, WeightedWord,
 };
 #[doc(inline)]

@@ -28,6 +28,8 @@ pub struct ModelInfo {
     pub decoder_layers: usize,
     /// The depth of its mention tagger. A model with none must be given entities.
     pub tagger_layers: usize,
+    /// Whether it takes relations that it was not trained on, by name or by examples.
+    pub learns_relations: bool,
     /// Its entity types and relations.
     #[serde(flatten)]
     pub schema: Schema,

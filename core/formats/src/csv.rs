@@ -55,7 +55,7 @@ pub fn write(document: &Document, fields: &[String], notices: &mut Notices) -> S
             tail.name.clone(),
             tail.kind.clone(),
             fact.score.map_or_else(String::new, |score| format!("{score:.4}")),
-            fact.status.name().to_owned(),
+            fact.standing().to_owned(),
             clues.join(", "),
             document.evidence_text(fact),
         ];

@@ -48,6 +48,8 @@ struct Label {
     /// Our own keys, which a prediction has.
     status: Option<Status>,
     score: Option<f32>,
+    #[serde(default)]
+    suggested: bool,
 }
 
 impl Record {
@@ -84,6 +86,7 @@ impl Record {
                 evidence,
                 clues: clues.map(|span| Clue { span, weight: 1.0 }).collect(),
                 status: label.status.unwrap_or_default(),
+                suggested: label.suggested,
                 score: label.status.and(label.score),
                 ..Fact::confirmed(label.h, label.t, Relation::named(&label.r))
             }
@@ -145,6 +148,9 @@ pub fn write(document: &Document) -> Value {
             label["status"] = json!(fact.status);
             // By way of text, so that it gains no digits as an f64.
             label["score"] = json!(fact.score.and_then(|it| it.to_string().parse::<f64>().ok()));
+        }
+        if fact.is_suggestion() {
+            label["suggested"] = json!(true);
         }
         label
     };

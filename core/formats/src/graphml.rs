@@ -44,7 +44,7 @@ pub fn write(document: &Document, number: usize) -> String {
             ("label", &fact.relation.label),
             ("relation", &fact.relation.id),
             ("score", &fact.score.map_or_else(String::new, |score| score.to_string())),
-            ("status", fact.status.name()),
+            ("status", fact.standing()),
             ("evidence", &document.evidence_text(fact)),
         ]);
         let ends = format!("source=\"d{number}e{}\" target=\"d{number}e{}\"", fact.head, fact.tail);

@@ -189,7 +189,10 @@ fn verdict(explanation: &Explanation, relation: Option<&str>) -> String {
     let Some(best) = scores.first() else {
         return unscored.map(|reason| reason.to_string()).unwrap_or_default();
     };
-    let describe = |it: &RelationScore| format!("{} {:.2}", it.relation.label, it.score);
+    let describe = |it: &RelationScore| {
+        let mark = if it.suggested { " (suggested)" } else { "" };
+        format!("{} {:.2}{mark}", it.relation.label, it.score)
+    };
     let is_asked = |it: &&RelationScore| Some(it.relation.id.as_str()) == relation;
     let facts = scores.iter().filter(|it| it.score > 0.5 && !is_asked(it));
     let listed: Vec<_> = scores.iter().filter(is_asked).chain(facts).map(describe).collect();

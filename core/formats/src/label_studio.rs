@@ -1,6 +1,6 @@
 //! Label Studio's tasks as JSON, and the labelling config that shows them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter;
 
 use ncdre_document::{Document, OffsetUnit, Offsets, Relation, Status};
@@ -53,6 +53,9 @@ enum Item {
         /// Our own key, for the labels whose status is not that of their annotation or prediction.
         #[serde(default)]
         statuses: BTreeMap<String, Status>,
+        /// Our own key, for the labels that are only suggestions.
+        #[serde(default)]
+        suggested: BTreeSet<String>,
     },
     #[serde(other)]
     Other,
@@ -153,7 +156,7 @@ impl Item {
                 };
                 standoff.mentions.push(mention);
             }
-            Self::Relation { from_id, to_id, direction, labels, statuses } => {
+            Self::Relation { from_id, to_id, direction, labels, statuses, suggested } => {
                 let labels = labels.filter(|labels| !labels.is_empty());
                 let ways = match direction.as_deref() {
                     Some("left") => vec![[&to_id, &from_id]],
@@ -165,6 +168,7 @@ impl Item {
                     standoff.links.extend(ways.iter().map(|way| Link {
                         relation: relation(&label),
                         status: statuses.get(&label).copied().unwrap_or(usual),
+                        suggested: suggested.contains(&label),
                         ..Link::new(way.map(|key| End::Mention(key.clone())), &label)
                     }));
                 }
@@ -178,12 +182,18 @@ fn usual_status(is_done: bool) -> Status {
     if is_done { Status::Confirmed } else { Status::Predicted }
 }
 
+struct ArrowLabel {
+    name: String,
+    status: Status,
+    suggested: bool,
+}
+
 /// A document that is done becomes an annotation, and any other a prediction to correct.
 pub fn write(document: &Document, labels: &Labels) -> Value {
     let offsets = Offsets::new(&document.text, OffsetUnit::CodePoints);
     let key = |entity: usize, mention: usize| format!("e{entity}m{mention}");
     // The editor keeps one arrow between two regions, which may have several labels.
-    let mut arrows: BTreeMap<[String; 2], Vec<(String, Status)>> = BTreeMap::new();
+    let mut arrows: BTreeMap<[String; 2], Vec<ArrowLabel>> = BTreeMap::new();
     let (mut result, usual) = (Vec::new(), usual_status(document.done));
     for ((index, entity), mut id) in
         document.entities().iter().enumerate().zip(standoff::needed_ids(document))
@@ -199,24 +209,33 @@ pub fn write(document: &Document, labels: &Labels) -> Value {
             if number > 0 {
                 arrows.insert(
                     [key(index, number), key(index, number - 1)],
-                    vec![(COREFERENCE[0].to_owned(), usual)],
+                    vec![ArrowLabel {
+                        name: COREFERENCE[0].to_owned(),
+                        status: usual,
+                        suggested: false,
+                    }],
                 );
             }
         }
     }
     for fact in document.standing_facts() {
         let [head, tail] = document.closest_mentions(fact);
-        let label = choice(&fact.relation.id, &labels.relations[&fact.relation.id]);
-        arrows
-            .entry([key(fact.head, head), key(fact.tail, tail)])
-            .or_default()
-            .push((label, fact.status));
+        let name = choice(&fact.relation.id, &labels.relations[&fact.relation.id]);
+        arrows.entry([key(fact.head, head), key(fact.tail, tail)]).or_default().push(ArrowLabel {
+            name,
+            status: fact.status,
+            suggested: fact.is_suggestion(),
+        });
     }
     result.extend(arrows.into_iter().map(|([from, to], labels)| {
-        let names: Vec<_> = labels.iter().map(|(label, _)| label).collect();
+        let names: Vec<_> = labels.iter().map(|label| &label.name).collect();
         let mut arrow = json!({"type": "relation", "from_id": from, "to_id": to, "direction": "right", "labels": names});
-        for (label, status) in labels.iter().filter(|(_, status)| *status != usual) {
-            arrow["statuses"][label] = json!(status);
+        for ArrowLabel { name, status, .. } in labels.iter().filter(|it| it.status != usual) {
+            arrow["statuses"][name] = json!(status);
+        }
+        let suggested = Vec::from_iter(labels.iter().filter(|it| it.suggested).map(|it| &it.name));
+        if !suggested.is_empty() {
+            arrow["suggested"] = json!(suggested);
         }
         arrow
     }));

@@ -31,6 +31,7 @@ mod record;
 mod report;
 mod rewind;
 mod salvage;
+pub mod schema_file;
 mod sheets;
 mod spans;
 mod spelling;

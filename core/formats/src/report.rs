@@ -85,7 +85,11 @@ fn details(
     format!(
         "<details><summary><small>{}</small><b>{head}</b> · {} · <b>{tail}</b></summary>\
          <div class=\"heatmap\">{}</div></details>\n",
-        fact.score.map_or_else(|| fact.status.name().to_owned(), |score| format!("{score:.2}")),
+        match fact.score {
+            Some(score) if fact.is_suggestion() => format!("{score:.2} suggested"),
+            Some(score) => format!("{score:.2}"),
+            None => fact.standing().to_owned(),
+        },
         escape(&fact.relation.label),
         String::from_iter(heatmap.sentences.iter().map(sentence)),
     )

@@ -110,6 +110,24 @@ impl<B: Kernels> Embeddings<B> {
         self.table.take_if(|_| self.stored.is_some());
     }
 
+    /// The embedding of each piece on the host, scaled to length 1.
+    pub fn on_host(&self, pieces: &[usize]) -> Vec<Vec<f32>> {
+        let rows = pieces.iter().copied().map(Some);
+        let values = match (&self.table, &self.stored) {
+            _ if pieces.is_empty() => return Vec::new(),
+            (_, Some(stored)) => stored.rows(rows),
+            (table, None) => {
+                let device = table.as_ref().expect("one has it").device();
+                self.forward(rows, &device).into_data().iter().collect()
+            }
+        };
+        let unit = |row: &[f32]| {
+            let length = row.iter().map(|it| it * it).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+            row.iter().map(|value| value / length).collect()
+        };
+        values.chunks(values.len() / pieces.len()).map(unit).collect()
+    }
+
     /// Looks up the embeddings, `[pieces, d]`. A `None` gives a row of zeros.
     pub(crate) fn forward(
         &self,

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use ncdre_document::{InvalidDocument, TextTooLong};
+use ncdre_document::{InvalidDefinition, InvalidDocument, TextTooLong};
 use ncdre_kernels::DeviceError;
 
 /// The result of anything that can fail with an [`Error`].
@@ -53,6 +53,12 @@ pub enum Error {
     /// The model has no relation with this id.
     #[error("the model does not know the relation {0:?}")]
     UnknownRelation(String),
+    /// A relation to look for is badly defined.
+    #[error(transparent)]
+    InvalidDefinition(#[from] InvalidDefinition),
+    /// This relation is unknown or has examples, and the model has no head for named relations.
+    #[error("this model takes only its own relations, with no examples, so it cannot learn {0:?}")]
+    NoPrototypes(String),
     /// Too many given mentions start at one word.
     #[error("more than {limit} mentions start at the word {word:?}")]
     CrowdedWord {
@@ -94,6 +100,8 @@ impl Error {
             | Self::InvalidDocument(_)
             | Self::UnknownEntityType { .. }
             | Self::UnknownRelation(_)
+            | Self::InvalidDefinition(_)
+            | Self::NoPrototypes(_)
             | Self::CrowdedWord { .. }
             | Self::TooManyFacts(_)
             | Self::NoSuchPair

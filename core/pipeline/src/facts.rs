@@ -1,12 +1,11 @@
 //! Turns the scores of every pair into the facts that are reported.
 
 use ncdre_document::{Clue, Document, Fact, Status, WeightedWord};
-use ncdre_model::ncdre::margins;
-use ncdre_model::{Error, ModelConfig, Result};
+use ncdre_model::{Error, Result};
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use crate::passage::Passage;
-use crate::scored::Scored;
+use crate::odds::Odds;
 
 /// With a threshold near 0, every relation of every pair is a fact, which would fill memory.
 const MAX_FACTS: usize = 300_000;
@@ -20,6 +19,8 @@ pub struct Options {
     pub clues: Clues,
     /// Whether a given entity of a type that the model lacks is skipped, rather than an error.
     pub skip_unknown_types: bool,
+    /// Whether the model's own relations are reported beside those of a schema.
+    pub all_relations: bool,
 }
 
 /// Which words each fact carries.
@@ -46,42 +47,37 @@ pub(crate) struct Facts(BTreeMap<[usize; 3], Fact>);
 
 impl Default for Options {
     fn default() -> Self {
-        Self { threshold: 0.5, clues: Clues::Top(5), skip_unknown_types: false }
+        Self {
+            threshold: 0.5,
+            clues: Clues::Top(5),
+            skip_unknown_types: false,
+            all_relations: false,
+        }
     }
 }
 
 impl Facts {
-    pub fn add(
-        &mut self,
-        scored: &Scored,
-        passage: &Passage,
-        document: &Document,
-        config: &ModelConfig,
-        options: Options,
-    ) -> Result<()> {
-        for (pair, logits) in scored.pairs() {
-            if config.calibration.score(margins(logits).fold(f32::MIN, f32::max))
-                <= options.threshold
-            {
-                continue;
-            }
+    pub fn add(&mut self, odds: &Odds, document: &Document, options: Options) -> Result<()> {
+        let Odds { passage, scored, config, .. } = *odds;
+        // This is a little below the threshold's log odds, so that rounding decides nothing.
+        let floor = (options.threshold / (1.0 - options.threshold)).ln() - 0.1;
+        for (pair, _) in scored.pairs() {
             let [head, tail] = pair.map(|entity| passage.entities[entity]);
-            let attention = &scored.attention(pair, config.clue_form);
-            for (class, (relation, margin)) in
-                config.relations.iter().zip(margins(logits)).enumerate()
-            {
-                let (key, score) = ([head, tail, class], config.calibration.score(margin));
+            let attention = LazyCell::new(|| scored.attention(pair, config.clue_form));
+            for found in odds.of(pair).iter().filter(|it| it.log_odds > floor && !it.is_twin) {
+                let (key, score) = ([head, tail, found.index], found.score());
                 let is_best = || self.0.get(&key).is_none_or(|known| known.score < Some(score));
                 if score > options.threshold && is_best() {
                     let fact = Fact {
                         head,
                         tail,
-                        relation: relation.clone(),
+                        relation: found.relation.clone(),
                         status: Status::Predicted,
+                        suggested: found.is_suggestion,
                         score: Some(score),
                         passage: Some(passage.span),
-                        evidence: passage.evidence(pair, attention),
-                        clues: options.clues.pick(passage.heatmap(attention), &document.text),
+                        evidence: passage.evidence(pair, &attention),
+                        clues: options.clues.pick(passage.heatmap(&attention), &document.text),
                     };
                     self.0.insert(key, fact);
                 }

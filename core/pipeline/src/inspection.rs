@@ -1,11 +1,12 @@
 //! Inspects one pair of a reading: its scores, its heatmap and the I-Decoder's attention.
 
-use ncdre_document::{Explanation, Inside, Relation, RelationScore, Span, Unscored};
+use ncdre_document::{Explanation, Inside, RelationScore, Span, Unscored};
 use ncdre_kernels::{Kernels, to_host};
-use ncdre_model::ncdre::{Graph, margins};
+use ncdre_model::ncdre::Graph;
 use ncdre_model::nn::{Dropout, concatenate};
 use ncdre_model::{Error, Result};
 
+use crate::odds::{Odds, RelationOdds};
 use crate::passage::Passage;
 use crate::pipeline::Pipeline;
 use crate::reading::Reading;
@@ -45,9 +46,14 @@ impl<B: Kernels> Pipeline<B> {
         };
         let passage = &reading.passages[found.passage];
         let input = passage.masked(hidden, self.tokenizer.mask()?);
-        let pairs = Some(found.pair).filter(|&pair| passage.may_relate(pair, &self.config));
-        let scored = Scored::all(vec![(&input, Vec::from_iter(pairs))], &self.model).await?;
-        Ok(self.explanation(passage, &scored[0], found.pair))
+        // A selected relation may be read from the reversed pair.
+        let mut pairs = passage.pairs(&self.config);
+        pairs.retain(|pair| pair.iter().all(|entity| found.pair.contains(entity)));
+        let selection = self.selection();
+        let with_vectors = selection.as_ref().is_some_and(|it| it.needs_vectors);
+        let scored = Scored::all(vec![(&input, pairs)], &self.model, with_vectors).await?;
+        let odds = Odds::new(self, (passage, &scored[0]), selection.as_deref(), true);
+        Ok(explanation(&odds, found.pair))
     }
 
     /// The I-Decoder's graph and attention, for the passage that [`Self::explain`] picks.
@@ -104,26 +110,28 @@ impl<B: Kernels> Pipeline<B> {
         if head == tail || head.max(tail) >= reading.document.entities().len() {
             return Err(Error::NoSuchPair);
         }
-        let wanted = match relation.map(|id| self.config.relation_index(id)).transpose()? {
-            Some(relation) => relation..relation + 1,
-            None => 0..self.config.relations.len(),
-        };
+        let selection = self.selection();
+        let mut selected = selection.iter().flat_map(|it| &it.relations);
+        if let Some(id) = relation.filter(|&id| selected.all(|it| it.relation.id != id)) {
+            self.config.relation_index(id)?;
+        }
         let shared = reading.passages.iter().enumerate();
         let shared: Vec<_> =
             shared.filter_map(|(index, it)| Some((index, it.local_pair(head, tail)?))).collect();
-        let mut best: Option<(f32, _, _, _)> = None;
+        let mut best: Option<(f32, BestPassage)> = None;
         for (passage, pair) in shared {
-            let scored = self.score_one(reading, passage).await?;
-            let margins = scored.logits(pair).into_iter().flat_map(margins);
-            let top = margins.take(wanted.end).skip(wanted.start).fold(f32::MIN, f32::max);
-            if best.as_ref().is_none_or(|(best, ..)| top > *best) {
-                best = Some((top, passage, pair, scored));
+            let scored = self.score_one(reading, passage, &selection).await?;
+            let odds =
+                Odds::new(self, (&reading.passages[passage], &scored), selection.as_deref(), true);
+            let wanted = odds.of(pair).into_iter();
+            let wanted = wanted.filter(|it| relation.is_none_or(|id| it.relation.id == id));
+            let top = wanted.map(|it| it.log_odds).fold(f32::MIN, f32::max);
+            if best.as_ref().is_none_or(|(best, _)| top > *best) {
+                let explanation = explanation(&odds, pair);
+                best = Some((top, BestPassage { passage, pair, explanation }));
             }
         }
-        Ok(best.map(|(_, passage, pair, scored)| {
-            let explanation = self.explanation(&reading.passages[passage], &scored, pair);
-            BestPassage { passage, pair, explanation }
-        }))
+        Ok(best.map(|(_, found)| found))
     }
 
     /// The explanation of a pair that no passage holds.
@@ -135,25 +143,26 @@ impl<B: Kernels> Pipeline<B> {
         let reason = if may_relate { Unscored::TooFarApart } else { Unscored::TypesNotRelated };
         Explanation { head, tail, unscored: Some(reason), ..Explanation::default() }
     }
+}
 
-    fn explanation(&self, passage: &Passage, scored: &Scored, pair: [usize; 2]) -> Explanation {
-        let score = |(relation, margin): (&Relation, f32)| RelationScore {
-            relation: relation.clone(),
-            score: self.config.calibration.score(margin),
-        };
-        let margins = scored.logits(pair).into_iter().flat_map(margins);
-        let mut scores: Vec<_> = self.config.relations.iter().zip(margins).map(score).collect();
-        scores.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let [head, tail] = pair.map(|entity| passage.entities[entity]);
-        let attention = scored.attention(pair, self.config.clue_form);
-        Explanation {
-            head,
-            tail,
-            passage: Some(passage.span),
-            unscored: scores.is_empty().then_some(Unscored::TypesNotRelated),
-            scores,
-            evidence: passage.evidence(pair, &attention),
-            words: passage.heatmap(&attention),
-        }
+fn explanation(odds: &Odds, pair: [usize; 2]) -> Explanation {
+    let score = |it: &RelationOdds| RelationScore {
+        relation: it.relation.clone(),
+        score: it.score(),
+        suggested: it.is_suggestion,
+    };
+    let mut scores: Vec<_> = odds.of(pair).iter().map(score).collect();
+    scores.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let Odds { passage, scored, config, .. } = odds;
+    let [head, tail] = pair.map(|entity| passage.entities[entity]);
+    let attention = scored.attention(pair, config.clue_form);
+    Explanation {
+        head,
+        tail,
+        passage: Some(passage.span),
+        unscored: scores.is_empty().then_some(Unscored::TypesNotRelated),
+        scores,
+        evidence: passage.evidence(pair, &attention),
+        words: passage.heatmap(&attention),
     }
 }

@@ -5,6 +5,8 @@
 
 mod facts;
 mod inspection;
+mod named;
+mod odds;
 mod passage;
 mod pipeline;
 mod reading;

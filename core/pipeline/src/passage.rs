@@ -103,6 +103,26 @@ impl Passage {
         Some([self.entities.binary_search(&head).ok()?, self.entities.binary_search(&tail).ok()?])
     }
 
+    /// The type index of one of the input's entities.
+    pub(crate) fn kind(&self, entity: usize) -> usize {
+        self.kinds[entity]
+    }
+
+    /// The word piece of each token. A marker has piece 0, to which no clue gives weight.
+    pub(crate) fn pieces(&self) -> Vec<usize> {
+        let piece = |token: &Token| if let Token::Piece(piece) = *token { piece } else { 0 };
+        self.input.tokens.iter().map(piece).collect()
+    }
+
+    /// A pair's attention to the tokens outside mentions, scaled to sum to 1.
+    pub(crate) fn clue_weights(&self, mut attention: Vec<f32>) -> Vec<f32> {
+        let mentioned = self.words.iter().filter(|word| word.in_mention);
+        mentioned.for_each(|word| attention[word.tokens.clone()].fill(0.0));
+        let total = attention.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+        attention.iter_mut().for_each(|weight| *weight /= total);
+        attention
+    }
+
     /// The input, with each piece of the words that overlap `hidden` replaced by `mask`.
     pub(crate) fn masked(&self, hidden: &[Span], mask: usize) -> Input {
         let spans: Vec<_> = self.words.iter().map(|word| word.span).collect();

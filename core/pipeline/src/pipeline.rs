@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::slice;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use burn::prelude::*;
-use ncdre_document::{Document, Prose, built_in_entity_type};
+use ncdre_document::{Document, Prose, type_index};
 use ncdre_kernels::Kernels;
 use ncdre_model::coreference::Names;
 use ncdre_model::ncdre::margins;
@@ -16,6 +16,8 @@ use ncdre_model::{
 };
 
 use crate::facts::{Facts, Margin, Options};
+use crate::named::Selection;
+use crate::odds::Odds;
 use crate::passage::Passage;
 use crate::reading::Reading;
 use crate::scored::Scored;
@@ -35,7 +37,8 @@ pub struct Pipeline<B: Backend> {
     pub(crate) model: Model<B>,
     parameters: usize,
     known_answer: KnownAnswer,
-    device: B::Device,
+    pub(crate) device: B::Device,
+    selection: Mutex<Option<Arc<Selection>>>,
 }
 
 /// How far the work on a document, or on a batch of them, has come.
@@ -77,7 +80,8 @@ impl<B: Kernels> Pipeline<B> {
         let parameters = sizes.chain(weights.values().map(TensorData::num_elements)).sum();
         let model = Model::load(&config, weights, quantised, precision, device)?;
         let (id, device) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), device.clone());
-        Ok(Self { id, name, config, tokenizer, model, parameters, known_answer, device })
+        let selection = Mutex::default();
+        Ok(Self { id, name, config, tokenizer, model, parameters, known_answer, device, selection })
     }
 
     pub fn name(&self) -> &str {
@@ -187,6 +191,7 @@ impl<B: Kernels> Pipeline<B> {
         report: &mut dyn FnMut(Progress),
     ) -> Result<()> {
         readings.iter().try_for_each(|reading| self.check_owner(reading))?;
+        let selection = self.selection();
         let mut facts: Vec<_> = readings.iter().map(|_| Facts::default()).collect();
         let passages =
             readings.iter().enumerate().flat_map(|(reading, Reading { passages, .. })| {
@@ -201,15 +206,11 @@ impl<B: Kernels> Pipeline<B> {
             encoded.max(entities.len().pow(2) / PAIRS_PER_TOKEN)
         });
         for (done, batch) in batches.iter().enumerate() {
-            for (at, scored) in batch.iter().zip(self.score(readings, batch).await?) {
+            for (at, scored) in batch.iter().zip(self.score(readings, batch, &selection).await?) {
                 let Reading { document, passages, .. } = &readings[at.reading];
-                facts[at.reading].add(
-                    &scored,
-                    &passages[at.passage],
-                    document,
-                    &self.config,
-                    options,
-                )?;
+                let scored = (&passages[at.passage], &*scored);
+                let odds = Odds::new(self, scored, selection.as_deref(), options.all_relations);
+                facts[at.reading].add(&odds, document, options)?;
             }
             report(Progress { stage: Stage::Relations, done: done + 1, total: batches.len() });
         }
@@ -224,7 +225,7 @@ impl<B: Kernels> Pipeline<B> {
         self.check_owner(reading)?;
         let mut highest = BTreeMap::new();
         for passage in 0..reading.passages.len() {
-            let scored = self.score_one(reading, passage).await?;
+            let scored = self.score_one(reading, passage, &None).await?;
             for (pair, logits) in scored.pairs() {
                 let [head, tail] = pair.map(|entity| reading.passages[passage].entities[entity]);
                 for (relation, margin) in margins(logits).enumerate().filter(|it| it.1 > min_margin)
@@ -247,19 +248,28 @@ impl<B: Kernels> Pipeline<B> {
         &self,
         reading: &mut Reading,
         passage: usize,
+        selection: &Option<Arc<Selection>>,
     ) -> Result<Arc<Scored>> {
         let wanted = [PassageIndex { reading: 0, passage }];
-        Ok(self.score(slice::from_mut(reading), &wanted).await?.remove(0))
+        Ok(self.score(slice::from_mut(reading), &wanted, selection).await?.remove(0))
     }
 
     /// The index of the model's entity type of this name, or else of the one that it stands for.
     pub(crate) fn known_type(&self, kind: &str) -> Option<usize> {
-        let index = |kind: &str| self.config.entity_types.iter().position(|known| known == kind);
-        index(kind).or_else(|| index(built_in_entity_type(kind)?))
+        type_index(kind, &self.config.entity_types)
+    }
+
+    /// The relations that are looked for, unless they are the model's own.
+    pub(crate) fn selection(&self) -> Option<Arc<Selection>> {
+        self.selection.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn replace_selection(&self, selection: Option<Arc<Selection>>) {
+        *self.selection.lock().unwrap_or_else(PoisonError::into_inner) = selection;
     }
 
     /// Cuts the clean copy of a document into passages.
-    fn split(&self, document: Document, options: Options) -> Result<Reading> {
+    pub(crate) fn split(&self, document: Document, options: Options) -> Result<Reading> {
         let prose = Prose::of(&document);
         let mut clean = prose.apply(&document);
         for entity in clean.entities.iter_mut().flatten() {
@@ -279,20 +289,26 @@ impl<B: Kernels> Pipeline<B> {
         &self,
         readings: &mut [Reading],
         wanted: &[PassageIndex],
+        selection: &Option<Arc<Selection>>,
     ) -> Result<Vec<Arc<Scored>>> {
+        let with_vectors = selection.as_ref().is_some_and(|it| it.needs_vectors);
         let passage = |at: &PassageIndex| &readings[at.reading].passages[at.passage];
-        let cached =
-            |at: &PassageIndex| readings[at.reading].scores.get(&passage(at).input).cloned();
+        let cached = |at: &PassageIndex| {
+            let scored = readings[at.reading].scores.get(&passage(at).input);
+            scored.filter(|it| it.has_vectors() || !with_vectors).cloned()
+        };
         let cached: Vec<_> = wanted.iter().map(cached).collect();
         let missing = wanted.iter().zip(&cached).filter(|(_, cached)| cached.is_none());
         let requests = missing.map(|(at, _)| (&passage(at).input, passage(at).pairs(&self.config)));
-        let mut new = Scored::all(requests.collect(), &self.model).await?.into_iter().map(Arc::new);
+        let new = Scored::all(requests.collect(), &self.model, with_vectors).await?;
+        let mut new = new.into_iter().map(Arc::new);
         let complete = |(at, cached): (&PassageIndex, Option<Arc<Scored>>)| {
             cached.unwrap_or_else(|| {
                 let scored = new.next().expect("each missing passage was scored");
                 let Reading { passages, scores, capacity, .. } = &mut readings[at.reading];
-                if scores.len() < *capacity {
-                    scores.insert(passages[at.passage].input.clone(), scored.clone());
+                let input = &passages[at.passage].input;
+                if scores.len() < *capacity || scores.contains_key(input) {
+                    scores.insert(input.clone(), scored.clone());
                 }
                 scored
             })

@@ -49,6 +49,17 @@ impl Reading {
         count * count.saturating_sub(1) / 2 - near.len()
     }
 
+    /// About how much memory it takes, for a caller that keeps many readings.
+    pub fn bytes(&self) -> usize {
+        let passage = |Passage { input, words, .. }: &Passage| {
+            // The cache has a second copy of the tokens, as its key.
+            2 * size_of_val(&input.tokens[..]) + size_of_val(&words[..])
+        };
+        let passages: usize = self.passages.iter().map(passage).sum();
+        let scores: usize = self.scores.values().map(|scored| scored.bytes()).sum();
+        self.document.text.len() + size_of_val(&self.document.facts[..]) + passages + scores
+    }
+
     /// Drops the cached scores, and returns the document.
     pub fn into_document(self) -> Document {
         self.document

@@ -111,6 +111,7 @@ impl Article {
                 ("status", fact.status.name()),
             ]);
             infons.0.extend(fact.score.map(|score| ("score".to_owned(), score.to_string())));
+            infons.0.extend(fact.is_suggestion().then(|| ("suggested".into(), "true".into())));
             let nodes = vec![
                 node(firsts[fact.head] + head, "head"),
                 node(firsts[fact.tail] + tail, "tail"),
@@ -262,6 +263,7 @@ impl<'a> Reader<'a> {
         Ok(Link {
             relation: Relation { id: kind.to_owned(), label: label.to_owned() },
             status,
+            suggested: infons.get(&["suggested"]) == Some("true"),
             score: infons.get(&["score"]).and_then(notes::score),
             ..Link::new(ends, kind)
         })

@@ -39,6 +39,8 @@ struct GivenFact {
     score: Option<f32>,
     #[serde(default)]
     status: Status,
+    #[serde(default)]
+    suggested: bool,
     passage: Option<GivenSpan>,
     #[serde(default)]
     evidence: Vec<usize>,
@@ -124,6 +126,7 @@ impl GivenFact {
             tail: self.tail,
             relation: Relation { id: self.relation, label },
             status: self.status,
+            suggested: self.suggested,
             score: self.score,
             passage: self.passage.map(|span| spans.filled(&span)).transpose()?,
             evidence: BTreeSet::from_iter(self.evidence).into_iter().collect(),

@@ -1,6 +1,6 @@
 //! The TypeScript types of our JSON.
 
-use ncdre_document::{Relation, RelationType, Status, SubGraph, Unscored};
+use ncdre_document::{Definition, Relation, RelationType, Status, SubGraph, Unscored};
 use ts_rs::{Config, TS};
 
 use super::write::{
@@ -38,6 +38,7 @@ pub fn declarations() -> String {
         declaration::<Layout>(),
         declaration::<Relation>(),
         declaration::<RelationType>(),
+        declaration::<Definition>(),
         declaration::<Remedy>(),
         declaration::<ErrorRecord>(),
         declaration::<Notice>(),

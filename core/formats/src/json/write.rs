@@ -82,6 +82,10 @@ pub struct Fact {
     #[ts(optional)]
     score: Option<f32>,
     status: Status,
+    /// True if it was predicted from a relation's name alone, with no examples to go by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    suggested: Option<bool>,
     /// The part of the text that the score was read from.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
@@ -136,6 +140,10 @@ pub struct Score {
     relation: String,
     label: String,
     score: f32,
+    /// True if it comes from the relation's name alone, with no examples to go by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    suggested: Option<bool>,
 }
 
 /// Why a pair has no scores.
@@ -248,6 +256,7 @@ pub fn write_explanation(explanation: &Explanation, text: &str, unit: OffsetUnit
         relation: scored.relation.id.clone(),
         label: scored.relation.label.clone(),
         score: scored.score,
+        suggested: scored.suggested.then_some(true),
     });
     let word = |&WeightedWord { span, weight, in_mention }| Word {
         quote: spans.quoted(span),
@@ -308,6 +317,7 @@ fn document_json(document: &Document, unit: OffsetUnit) -> DocumentJson {
         label: fact.relation.label.clone(),
         score: fact.score,
         status: fact.status,
+        suggested: fact.is_suggestion().then_some(true),
         passage: fact.passage.map(|span| spans.bare(span)),
         evidence: fact.evidence.clone(),
         clues: fact.clues.iter().map(|clue| spans.clue(clue.span, clue.weight)).collect(),

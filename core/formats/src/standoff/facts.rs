@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use ncdre_document::{Document, Fact, Status};
 
 use super::ids::is_variant;
-use super::{End, Member, Standoff};
+use super::{End, Link, Member, Standoff};
 use crate::salvage::{Salvage, quote};
 
 /// The most spellings of one gene variant that a relation may name at once.
@@ -42,7 +42,8 @@ impl Standoff {
             }
             for [head, tail] in pairs {
                 let fact = Fact::confirmed(head, tail, link.relation.clone());
-                let fact = Fact { status: link.status, score: link.score, ..fact };
+                let Link { status, suggested, score, .. } = *link;
+                let fact = Fact { status, suggested, score, ..fact };
                 match positions.entry((head, tail, &link.relation.id)) {
                     Entry::Vacant(entry) => {
                         entry.insert(document.facts.len());

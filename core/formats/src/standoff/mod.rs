@@ -72,6 +72,7 @@ pub struct Link {
     /// Its id is empty if the file gives it no label.
     pub relation: Relation,
     pub status: Status,
+    pub suggested: bool,
     pub score: Option<f32>,
     /// Whether it makes two mentions one entity, instead of stating a fact.
     pub joins: bool,
@@ -98,6 +99,7 @@ impl Link {
             ends,
             relation: Relation::named(name),
             status: Status::Confirmed,
+            suggested: false,
             score: None,
             joins,
         }

@@ -7,13 +7,15 @@ use ncdre_document::{Document, Fact, Status};
 use super::{Completion, Link, Standoff};
 
 const PREDICTED: &str = "ncdre: predicted";
+const SUGGESTED: &str = "suggested";
 const DONE: &str = "ncdre: done";
 const NOT_DONE: &str = "ncdre: not done";
 
-/// The note on a prediction, with its score.
+/// The note on a prediction, with its score and whether it is only a suggestion.
 pub fn on_fact(fact: &Fact) -> Option<String> {
     let score = fact.score.map(|score| format!(" {score}")).unwrap_or_default();
-    (fact.status == Status::Predicted).then(|| format!("{PREDICTED}{score}"))
+    let mark = if fact.suggested { format!(" {SUGGESTED}") } else { String::new() };
+    (fact.status == Status::Predicted).then(|| format!("{PREDICTED}{score}{mark}"))
 }
 
 /// The note on a document's first mention.
@@ -30,6 +32,7 @@ impl Link {
         if let Some((_, rest)) = note.split_once(PREDICTED) {
             self.status = Status::Predicted;
             self.score = rest.split_whitespace().next().and_then(score);
+            self.suggested = rest.split_whitespace().take(2).any(|word| word == SUGGESTED);
         }
     }
 }

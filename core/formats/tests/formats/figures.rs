@@ -17,7 +17,8 @@ fn explained() -> (Document, Explanation) {
     let document = document.with_entities(entities).unwrap();
     let word = |span: Span| WeightedWord { span, weight: 0.25, in_mention: span.start != 15 };
     let words = document.words()[3..7].iter().copied().map(word).collect();
-    let score = |(id, score)| RelationScore { relation: Relation::named(id), score };
+    let score =
+        |(id, score)| RelationScore { relation: Relation::named(id), score, suggested: false };
     let scores = [("left", 0.9), ("born in", 0.2)].map(score).into();
     (document, Explanation { tail: 1, scores, words, evidence: vec![1], ..Explanation::default() })
 }
@@ -31,6 +32,17 @@ fn a_figure_shows_the_fact_its_entities_its_lines_and_that_it_is_an_excerpt() {
     }
     let underlined: Vec<_> = svg.lines().filter(|line| line.contains("\"underline\"")).collect();
     assert!(underlined.len() == 2 && underlined.iter().all(|it| it.contains("<text x=\"20\"")));
+}
+
+#[test]
+fn a_suggested_score_is_marked() {
+    let (document, mut explanation) = explained();
+    explanation.scores[1].suggested = true;
+    let svg = Heatmap::new(&document, &explanation, Some("born in")).to_svg();
+    assert_says(&svg, ">born in 0.20 (suggested), left 0.90<");
+    let line = json::write_explanation(&explanation, &document.text, OffsetUnit::Utf16);
+    let scores = serde_json::from_str::<Value>(&line).unwrap()["scores"].take();
+    assert_eq!([0, 1].map(|at| scores[at]["suggested"].as_bool()), [None, Some(true)]);
 }
 
 #[test]

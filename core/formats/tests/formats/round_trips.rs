@@ -48,13 +48,14 @@ fn annotated(seed: u64) -> Document {
     // Some documents have no fact, and some have facts of only one status.
     let keys = keys.into_iter().take(random.usize(..7));
     for (head, tail, relation) in keys {
+        let status =
+            random.choice([Status::Predicted, Status::Confirmed, Status::Rejected]).unwrap();
         document.facts.push(Fact {
             passage: Some(document.sentences[0]),
             evidence: vec![random.usize(..document.sentences.len())],
             clues: vec![Clue { span: *random.choice(&words).unwrap(), weight: 0.25 }],
-            status: random
-                .choice([Status::Predicted, Status::Confirmed, Status::Rejected])
-                .unwrap(),
+            status,
+            suggested: status == Status::Predicted && random.bool(),
             score: random.bool().then(|| random.f32()),
             ..Fact::confirmed(
                 head,
@@ -88,9 +89,9 @@ fn notices(format: Format, document: &Document) -> String {
     said(&writer.notices)
 }
 
-/// Entities, and facts with their status, in any order. A mention is where its visible characters are among the text's,
-/// since formats may change white space.
-fn essence(document: &Document) -> (BTreeSet<String>, BTreeMap<String, Status>) {
+/// Entities, and facts with their standing, in any order. A mention is where its visible characters
+/// are among the text's, since formats may change white space.
+fn essence(document: &Document) -> (BTreeSet<String>, BTreeMap<String, &'static str>) {
     let place =
         |offset: usize| document.text[..offset].chars().filter(|c| !c.is_whitespace()).count();
     let entity = |entity: &Entity| {
@@ -102,7 +103,10 @@ fn essence(document: &Document) -> (BTreeSet<String>, BTreeMap<String, Status>) 
     let facts = document.facts.iter().filter(|fact| fact.status != Status::Rejected);
     let facts = facts
         .map(|it| {
-            (format!("{} {} {}", entities[it.head], it.relation.id, entities[it.tail]), it.status)
+            (
+                format!("{} {} {}", entities[it.head], it.relation.id, entities[it.tail]),
+                it.standing(),
+            )
         })
         .collect();
     (entities.into_iter().collect(), facts)
@@ -115,7 +119,7 @@ fn json_lines_keep_everything() {
 }
 
 #[test]
-fn every_annotation_format_keeps_entities_facts_status_and_done() {
+fn every_annotation_format_keeps_entities_facts_standing_and_done() {
     let documents: Vec<_> = (0..300).map(annotated).collect();
     for format in ANNOTATION_FORMATS {
         let read = read_back(format, &documents);
@@ -252,6 +256,10 @@ fn any_document_can_be_reported() {
             ],
             [facts; 3]
         );
+        let suggestions = document.facts.iter().filter(|fact| fact.is_suggestion()).count();
+        for format in [Format::Html, Format::Graphml, Format::Csv] {
+            assert_eq!(count(format, "suggested"), suggestions, "{format:?}");
+        }
     }
 }
 
