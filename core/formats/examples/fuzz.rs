@@ -132,9 +132,11 @@ fn documents(format: &'static FormatInfo, input: &[u8]) -> Vec<Document> {
         let record = brat::read("a", TEXT, &String::from_utf8_lossy(input), true);
         return Vec::from_iter(record.map(|parsed| parsed.document));
     }
-    // Inputs of even length test the guess of their format too.
-    let format = Some(format).filter(|_| input.len() % 2 == 1);
-    let records = ncdre_formats::read("a", input, &ReadOptions { format, ..Default::default() });
+    let records = ncdre_formats::read(
+        "a",
+        input,
+        &ReadOptions { format: Some(format), ..Default::default() },
+    );
     records.flatten().map(|parsed| parsed.document).collect()
 }
 
@@ -146,11 +148,13 @@ fn written(documents: &[Document], format: Format) -> String {
 
 /// Whether any document was read.
 fn check(format: &'static FormatInfo, input: &[u8]) -> bool {
+    // With no format given, the input also tests the guess.
+    ncdre_formats::read("a", input, &ReadOptions::default()).for_each(drop);
     let read = documents(format, input);
     read.iter().for_each(|document| drop(Prose::of(document)));
     FORMATS.iter().filter_map(|it| it.output).for_each(|output| drop(written(&read, output)));
     let again = documents(&FORMATS[0], written(&read, Format::JsonLines).as_bytes());
     let outline = |it: &Document| (it.text.clone(), it.entities().len(), it.facts.len(), it.done);
-    assert!(read.is_empty() || read.iter().map(outline).eq(again.iter().map(outline)));
+    assert!(read.iter().map(outline).eq(again.iter().map(outline)));
     !read.is_empty()
 }

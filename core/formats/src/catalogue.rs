@@ -168,6 +168,11 @@ impl FormatInfo {
         FORMATS.iter().find(|it| it.name == name || it.extensions.contains(&name.as_str()))
     }
 
+    /// As [`Self::named`], with a message if there is none.
+    pub fn called(name: &str) -> Result<&'static Self, String> {
+        Self::named(name).ok_or_else(|| format!("there is no format called {name:?}"))
+    }
+
     /// The format that a file's extension stands for.
     pub fn of_file(name: &str) -> Option<&'static Self> {
         let extension = extension(name)?;

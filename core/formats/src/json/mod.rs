@@ -1,5 +1,6 @@
 //! Our own JSON: one document a line, and one pair's explanation. See `docs/formats.md`.
 
+mod javascript;
 pub(crate) mod object;
 mod read;
 pub(crate) mod records;
@@ -8,6 +9,7 @@ mod spans;
 mod typescript;
 mod write;
 
+pub use javascript::{RecordLines, read_options};
 pub use read::{read_document, read_spans};
 pub use typescript::{declaration, declarations};
 pub(crate) use write::EXPLANATION_START;

@@ -334,7 +334,7 @@ fn document_json(document: &Document, unit: OffsetUnit) -> DocumentJson {
     }
 }
 
-fn to_line(value: &impl Serialize) -> String {
+pub(super) fn to_line(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("plain structs always serialise")
 }
 
