@@ -3,6 +3,7 @@
 //! The text of a [`Document`] is never edited: everything else points into it with a [`Span`].
 
 mod clean_copy;
+mod country;
 mod decisions;
 mod document;
 mod excerpt;
@@ -11,10 +12,12 @@ mod field;
 mod inside;
 mod language;
 mod prose;
+mod restatements;
 mod schema;
 mod segment;
 mod span;
 
+pub use country::Country;
 pub use document::{
     Clue, Document, Entity, Fact, InvalidDocument, MAX_TEXT_BYTES, Relation, Status, TextTooLong,
 };
@@ -23,5 +26,6 @@ pub use field::Field;
 pub use inside::{Inside, Node, SubGraph};
 pub use language::foreign_language;
 pub use prose::Prose;
+pub use restatements::Predicate;
 pub use schema::{RelationType, Schema, built_in_entity_type};
 pub use span::{OffsetUnit, Offsets, Span};

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::document::{Document, Fact, Relation, Status};
+use crate::document::Relation;
 
-/// The relations of the bundled model. Of two that imply each other, the earlier is the one shown.
+/// The relations of the bundled model.
 static BUILT_IN: LazyLock<Vec<RelationType>> = LazyLock::new(|| {
     serde_json::from_str(include_str!("relations.json")).expect("the file is fixed, and valid")
 });
@@ -67,7 +67,12 @@ pub fn built_in_entity_type(kind: &str) -> Option<&'static str> {
 impl RelationType {
     /// The built-in relation with this id, if there is one.
     pub fn built_in(id: &str) -> Option<&'static Self> {
-        POSITIONS.get(id).map(|&position| &BUILT_IN[position])
+        Self::position(id).map(|position| &BUILT_IN[position])
+    }
+
+    /// Its place among the built-in relations. Of two that imply each other, the earlier is shown.
+    pub fn position(id: &str) -> Option<usize> {
+        POSITIONS.get(id).copied()
     }
 
     /// What is known about `relation`. One that is not built in reads as its label.
@@ -81,51 +86,4 @@ impl RelationType {
             }
         }
     }
-}
-
-impl Document {
-    /// For each fact, the indices of the facts that already say what it says: its inverse, or a
-    /// more specific fact about the same two entities. These links never form a circle.
-    pub fn restatements(&self) -> Vec<Vec<usize>> {
-        let mut by_pair = HashMap::<_, Vec<_>>::new();
-        let pair = |fact: &Fact| [fact.head.min(fact.tail), fact.head.max(fact.tail)];
-        for (index, fact) in self.facts.iter().enumerate() {
-            if fact.status != Status::Rejected && POSITIONS.contains_key(fact.relation.id.as_str())
-            {
-                by_pair.entry(pair(fact)).or_default().push(index);
-            }
-        }
-        let restated = |fact: &Fact| {
-            let others = by_pair.get(&pair(fact)).into_iter().flatten().copied();
-            others.filter(|&other| supersedes(&self.facts[other], fact)).collect()
-        };
-        self.facts.iter().map(restated).collect()
-    }
-
-    /// The facts that nobody has rejected, without those that only restate another.
-    pub fn distinct_facts(&self) -> impl Iterator<Item = &Fact> {
-        let facts = self.facts.iter().zip(self.restatements());
-        let is_shown = |fact: &Fact, restated: &[usize]| {
-            fact.status != Status::Rejected && restated.is_empty()
-        };
-        facts.filter(move |(fact, restated)| is_shown(fact, restated)).map(|(fact, _)| fact)
-    }
-
-    /// The facts to show a person: the distinct ones, or with `all` every one that is not rejected.
-    pub fn shown_facts(&self, all: bool) -> Vec<&Fact> {
-        if all { self.standing_facts().collect() } else { self.distinct_facts().collect() }
-    }
-}
-
-/// Whether `fact` is shown in place of `other`, which joins the same two entities.
-fn supersedes(fact: &Fact, other: &Fact) -> bool {
-    let rank = |fact: &Fact| (POSITIONS.get(fact.relation.id.as_str()), fact.head);
-    says(fact, other) && (!says(other, fact) || rank(fact) < rank(other))
-}
-
-fn says(fact: &Fact, other: &Fact) -> bool {
-    let Some(relation) = RelationType::built_in(&fact.relation.id) else { return false };
-    let sign = if fact.head == other.head { "" } else { "-" };
-    let mut said = relation.implies.iter().chain(&relation.covers);
-    said.any(|id| id.strip_prefix(sign) == Some(&other.relation.id))
 }
