@@ -5,7 +5,7 @@ use ncdre_document::{Document, Fact};
 use crate::fields::free_name;
 use crate::notices::Notices;
 
-pub const HEADINGS: [&str; 11] = [
+pub(crate) const HEADINGS: [&str; 11] = [
     "document",
     "head",
     "head_type",
@@ -19,10 +19,10 @@ pub const HEADINGS: [&str; 11] = [
     "evidence",
 ];
 /// A spreadsheet runs a cell that starts with one of these as a formula.
-const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+pub const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 /// The first row, in which the names of the documents' `fields` come last.
-pub fn headings(fields: &[String]) -> String {
+pub(crate) fn headings(fields: &[String]) -> String {
     let mut headings = Vec::from(HEADINGS.map(String::from));
     for name in fields {
         headings.push(free_name(name, |name| headings.iter().any(|taken| taken == name)));
@@ -31,7 +31,7 @@ pub fn headings(fields: &[String]) -> String {
 }
 
 /// The rows of a document, with a cell for each of `fields`.
-pub fn write(document: &Document, fields: &[String], notices: &mut Notices) -> String {
+pub(crate) fn write(document: &Document, fields: &[String], notices: &mut Notices) -> String {
     let cell = |name: &String| match document.fields.iter().find(|field| field.name == *name) {
         Some(field) if field.json().parse::<f64>().is_ok() => field.text(),
         Some(field) => inert(&field.text()),
@@ -77,7 +77,11 @@ fn rows(rows: impl IntoIterator<Item = Vec<String>>) -> String {
 
 /// On one line, and with an apostrophe before what could be a formula.
 fn inert(cell: &str) -> String {
-    let cell =
-        cell.split_whitespace().collect::<Vec<_>>().join(" ").replace(char::is_control, "\u{fffd}");
+    let cell = on_one_line(cell);
     if cell.starts_with(FORMULA_STARTS) { format!("'{cell}") } else { cell }
+}
+
+/// With single spaces between its words, and U+FFFD for any other control character.
+pub fn on_one_line(cell: &str) -> String {
+    cell.split_whitespace().collect::<Vec<_>>().join(" ").replace(char::is_control, "\u{fffd}")
 }

@@ -16,7 +16,7 @@ const KEYS: [[&str; 4]; 9] = [
     ["evidence", "edge", "evidence", "string"],
 ];
 
-pub fn opening() -> String {
+pub(crate) fn opening() -> String {
     let keys = KEYS.map(|[id, owner, name, kind]| {
         format!("<key id=\"{id}\" for=\"{owner}\" attr.name=\"{name}\" attr.type=\"{kind}\"/>\n")
     });
@@ -28,7 +28,7 @@ pub fn opening() -> String {
 }
 
 /// `number` keeps its ids apart from those of other documents.
-pub fn write(document: &Document, number: usize) -> String {
+pub(crate) fn write(document: &Document, number: usize) -> String {
     let mut xml = String::new();
     for (index, entity) in document.entities().iter().enumerate() {
         let data = data(&[
@@ -53,7 +53,8 @@ pub fn write(document: &Document, number: usize) -> String {
     xml
 }
 
-fn data(values: &[(&str, &str)]) -> String {
+/// A `data` element for each key whose value is not empty.
+pub fn data(values: &[(&str, &str)]) -> String {
     let given = values.iter().filter(|(_, value)| !value.is_empty());
     given.map(|(key, value)| format!("<data key=\"{key}\">{}</data>", escape(value))).collect()
 }

@@ -1,5 +1,3 @@
-//! Escapes for XML and HTML.
-
 /// `text` for an element or a quoted attribute of XML or HTML. The characters that XML cannot hold
 /// become U+FFFD, one for one, so that offsets in code points stay right.
 pub fn escape(text: &str) -> String {
