@@ -3,6 +3,7 @@
 //! The text of a [`Document`] is never edited: everything else points into it with a [`Span`].
 
 mod clean_copy;
+mod country;
 mod decisions;
 mod definition;
 mod document;
@@ -13,10 +14,12 @@ mod inside;
 mod language;
 mod prose;
 mod relation_names;
+mod restatements;
 mod schema;
 mod segment;
 mod span;
 
+pub use country::Country;
 pub use definition::{
     Definition, Example, InvalidDefinition, MAX_DEFINITIONS, MAX_EXAMPLES, type_index,
 };
@@ -29,5 +32,6 @@ pub use inside::{Inside, Node, SubGraph};
 pub use language::foreign_language;
 pub use prose::Prose;
 pub use relation_names::Meaning;
+pub use restatements::Predicate;
 pub use schema::{RelationType, Schema, built_in_entity_type};
 pub use span::{OffsetUnit, Offsets, Span};
