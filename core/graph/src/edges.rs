@@ -30,6 +30,7 @@ pub struct Statement {
     value: Option<Value>,
     relation: Relation,
     status: Status,
+    is_suggestion: bool,
     score: Option<f32>,
     excerpts: Vec<Excerpt>,
     metadata: Option<String>,
@@ -85,6 +86,7 @@ impl Statement {
                 value: Value::of(&document.entities()[fact.tail]),
                 relation: fact.relation.clone(),
                 status: fact.status,
+                is_suggestion: fact.is_suggestion(),
                 score: fact.score,
                 excerpts: passages(document, fact).into_iter().map(excerpt).collect(),
                 metadata: metadata.clone(),
@@ -261,6 +263,7 @@ impl Group {
         let Self { head, tail, relation: Relation { id, label }, statements } = self;
         let score = statements.iter().filter_map(|statement| statement.score).reduce(f32::max);
         let is_confirmed = statements.iter().any(|it| it.status == Status::Confirmed);
+        let suggested = statements.iter().all(|statement| statement.is_suggestion);
         let (mut sources, mut seen) = (Vec::new(), HashSet::new());
         for Statement { document, first, fact, excerpts, metadata, .. } in statements {
             let metadata = metadata.map(RawValue::from_string).transpose().map_err(Error::store)?;
@@ -283,6 +286,7 @@ impl Group {
             }),
             score,
             status: if is_confirmed { Status::Confirmed } else { Status::Predicted },
+            suggested,
             sources,
         })
     }

@@ -61,6 +61,10 @@ pub struct Edge {
     pub score: Option<f32>,
     /// "confirmed" if a person confirmed it in any document, and otherwise "predicted".
     pub status: Status,
+    /// True if it was only ever predicted from a relation's name, with no examples to go by.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub suggested: bool,
     /// In the order of the documents. A fact whose evidence is not adjacent has several in one.
     pub sources: Vec<Source>,
 }
@@ -85,6 +89,11 @@ pub struct Source {
 }
 
 impl Edge {
+    /// The name of its status, or "suggested" for a suggestion.
+    pub fn standing(&self) -> &'static str {
+        if self.suggested { "suggested" } else { self.status.name() }
+    }
+
     /// How many documents state it.
     pub fn documents(&self) -> usize {
         self.sources.chunk_by(|a, b| a.document == b.document).count()

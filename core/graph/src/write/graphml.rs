@@ -46,7 +46,7 @@ pub fn write(graph: &mut Graph, out: &mut impl Write) -> Result<()> {
             ("label", &edge.label),
             ("relation", &edge.relation),
             ("score", &edge.score.map_or_else(String::new, |score| score.to_string())),
-            ("status", edge.status.name()),
+            ("status", edge.standing()),
             ("documents", &edge.documents().to_string()),
             ("sources", &json(&edge.sources)),
         ]);

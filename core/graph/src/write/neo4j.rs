@@ -45,7 +45,7 @@ pub fn write_relationships(graph: &mut Graph, out: &mut impl Write) -> Result<()
             text(&edge.relation),
             text(&edge.label),
             edge.score.map_or_else(String::new, |score| score.to_string()),
-            edge.status.name().to_owned(),
+            edge.standing().to_owned(),
             edge.documents().to_string(),
             quoted(&json(&edge.sources)),
         ];

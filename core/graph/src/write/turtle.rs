@@ -48,7 +48,7 @@ pub fn write(graph: &mut Graph, out: &mut impl Write) -> Result<()> {
         let tail = value.map_or_else(|| format!(":{}", edge.tail), |value| typed(&value));
         writeln!(out, "\n:{head} {property} {tail} .")?;
         write!(out, "[] a rdf:Statement ; rdf:subject :{head} ; rdf:predicate {property} ; ")?;
-        write!(out, "rdf:object {tail} ;\n  ncdre:status \"{}\"", edge.status.name())?;
+        write!(out, "rdf:object {tail} ;\n  ncdre:status \"{}\"", edge.standing())?;
         if let Some(score) = edge.score {
             write!(out, " ; ncdre:score {score:e}")?;
         }

@@ -130,3 +130,13 @@ fn a_document_shows_a_fact_once_for_a_country_and_its_nationality() {
     assert_eq!(shown("1 P27 0; 1 P27 2 no"), [(1, 0)]);
     assert_eq!(shown("1 P1412 3; 1 P1412 2"), [(1, 3), (1, 2)]);
 }
+
+#[test]
+fn an_edge_is_a_suggestion_only_if_all_its_sources_are() {
+    let mut documents = documents(&["PER Ada Berg, ORG Corvo; 0 audits 1"; 2]);
+    documents[0].facts[0].suggested = true;
+    for (count, standing) in [(1, "suggested"), (2, "predicted")] {
+        let (_, edges) = contents(&mut build(&documents[..count], Options::default()));
+        assert_eq!(edges[0].standing(), standing);
+    }
+}
