@@ -4,6 +4,7 @@ A batch is a file of labels, or of their headers alone. GUIDE.md gives the form 
 """
 
 import argparse
+import gzip
 import re
 import sys
 from pathlib import Path
@@ -60,7 +61,7 @@ def unmarked(record: Record) -> list[str]:
 
 
 def store(batch: list[Record], draft: Path, output: Path) -> bool:
-    """Writes the labels if every passage has a sound draft. A later draft replaces an earlier."""
+    """Writes the labels, gzipped, if every passage has a sound draft. A later draft wins."""
     drafts = {lines[0].removeprefix("# ").strip(): lines[1:] for lines in blocks(draft)}
     records = []
     for number, passage in enumerate(batch, 1):
@@ -75,7 +76,7 @@ def store(batch: list[Record], draft: Path, output: Path) -> bool:
     if len(records) < len(batch):
         print(f"Nothing was stored, since {len(batch) - len(records)} drafts have faults.")
         return False
-    output.write_text("\n".join(map(passages.write, records)), encoding="utf-8")
+    output.write_bytes(gzip.compress("\n".join(map(passages.write, records)).encode(), mtime=0))
     print(
         f"Stored {len(records)} passages with {sum(len(record.facts) for record in records)} facts."
     )

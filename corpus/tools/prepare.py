@@ -21,7 +21,7 @@ SCORED = ("dev", "test")
 
 
 def labelled(data: Path, name: str, *, stated_only: bool = False) -> Iterator[dict[str, Any]]:
-    for path in sorted(CORPUS.glob(f"labels/{name}-*.txt*")):
+    for path in sorted(CORPUS.glob(f"labels/{name}-*.txt.gz")):
         for lines in blocks(path):
             record = passages.parse(lines, data)
             if stated_only:

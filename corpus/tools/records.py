@@ -1,5 +1,6 @@
 """Labelled texts, and the lines of facts that both forms of the corpus share."""
 
+import gzip
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -101,6 +102,8 @@ def nearest_clue(record: Record, fact: Fact, phrase: str) -> Span:
 
 
 def blocks(path: Path) -> Iterator[list[str]]:
-    """The lines of each record in a file."""
-    for block in re.split(r"\n\s*\n", path.read_text(encoding="utf-8").strip()):
+    """The lines of each record in a file, which is gzipped if its name says so."""
+    stored = path.read_bytes()
+    text = (gzip.decompress(stored) if path.suffix == ".gz" else stored).decode()
+    for block in re.split(r"\n\s*\n", text.strip()):
         yield block.strip().split("\n")
