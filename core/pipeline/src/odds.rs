@@ -85,17 +85,18 @@ impl<'a> Odds<'a> {
         };
         let selected = self.selected.iter().zip(&self.word_terms).zip(self.keeps_own.len()..);
         let selected = selected.filter_map(|((selected, word_terms), index)| {
-            let mut log_odds = self.directed(selected, pair, &vector)?;
+            let mut margin = self.directed(selected, pair, &vector)?;
             let twin = selected.symmetric.then(|| {
                 let vector = reversed_vector.get_or_init(|| self.vector(reversed));
                 self.directed(selected, reversed, vector)
             });
-            twin.flatten().inspect(|twin| log_odds = (log_odds + twin) / 2.0);
+            twin.flatten().inspect(|twin| margin = (margin + twin) / 2.0);
+            margin += dot(&clues, word_terms);
             Some(RelationOdds {
                 index,
                 relation: &selected.relation,
-                log_odds: log_odds + dot(&clues, word_terms),
-                is_suggestion: selected.suggests,
+                log_odds: selected.classifier.log_odds(margin, self.config.calibration),
+                is_suggestion: selected.classifier.suggests(),
                 is_twin: twin.flatten().is_some() && pair[0] > pair[1],
             })
         });
@@ -106,18 +107,18 @@ impl<'a> Odds<'a> {
         self.scored.vector(pair).collect()
     }
 
-    /// All terms but that of the clue words, or `None` if the pair's types rule the relation out.
+    /// The margin without the clue words' term, or `None` if the pair's types rule the relation out.
     fn directed(&self, selected: &Selected, pair: [usize; 2], vector: &[f32]) -> Option<f32> {
         let fits = |(types, entity): (&Vec<usize>, usize)| {
             types.is_empty() || types.contains(&self.passage.kind(entity))
         };
         selected.types.iter().zip(pair).all(fits).then_some(())?;
         let Classifier { class, vector: weights, bias, .. } = &selected.classifier;
-        let mut log_odds = bias + dot(vector, weights);
+        let mut margin = bias + dot(vector, weights);
         if let Some((Meaning { relation, reversed }, weight)) = *class {
             let logits = self.scored.logits(if reversed { [pair[1], pair[0]] } else { pair })?;
-            log_odds += weight * self.config.calibration.log_odds(margins(logits).nth(relation)?);
+            margin += weight * margins(logits).nth(relation)?;
         }
-        Some(log_odds)
+        Some(margin)
     }
 }

@@ -1,13 +1,15 @@
 //! Reads a marked example as the model reads any text.
 
+use std::collections::BTreeSet;
 use std::slice;
 
 use ncdre_document::{Document, Entity, Example, InvalidDefinition, Span};
 use ncdre_kernels::Kernels;
 use ncdre_model::{Error, Result};
 
-use super::classifier::Pair;
+use super::pair::Pair;
 use crate::facts::Options;
+use crate::passage::Passage;
 use crate::pipeline::Pipeline;
 use crate::scored::Scored;
 
@@ -56,21 +58,39 @@ impl<B: Kernels> Pipeline<B> {
         let others = differing(tail).map(|it| [head, it]).take(OTHER_PAIRS / 2);
         let others = others.chain(differing(head).map(|it| [it, tail])).take(OTHER_PAIRS);
         let wanted = Vec::from_iter([[head, tail], [tail, head]].into_iter().chain(others));
-        let mut pairs: Vec<_> = wanted.iter().flat_map(|&[a, b]| [[a, b], [b, a]]).collect();
-        pairs.sort_unstable();
-        pairs.dedup();
-        let scored = Scored::all(vec![(&passage.input, pairs)], &self.model, true).await?.remove(0);
-
-        let words = self.model.embeddings.on_host(&passage.pieces());
-        let read = |[head, tail]: [usize; 2]| {
-            let clues = passage.clue_weights(scored.attention([head, tail], self.config.clue_form));
-            let logits = [[head, tail], [tail, head]]
-                .map(|pair| scored.logits(pair).unwrap_or_default().to_vec());
-            Pair::new(scored.vector([head, tail]).collect(), &words, &clues, logits)
-        };
-        let mut others: Vec<_> = wanted.into_iter().map(read).collect();
+        let mut others = self.read_pairs(passage, &wanted).await?;
         let (pair, reversed) = (others.remove(0), others.remove(0));
         Ok(ReadExample { pair, reversed, others })
+    }
+
+    /// Every pair of some built-in paragraphs. They show a classifier what its relation is not.
+    pub(super) async fn read_background(&self) -> Result<Vec<Pair>> {
+        let mut pairs = Vec::new();
+        for text in include_str!("background.txt").lines() {
+            let document = Document::new("background", text)?;
+            let reading = match self.read(document, Options::default(), |_| ()).await {
+                Err(Error::NoTagger) => break,
+                reading => reading?,
+            };
+            for passage in &reading.passages {
+                pairs.extend(self.read_pairs(passage, &passage.pairs(&self.config)).await?);
+            }
+        }
+        Ok(pairs)
+    }
+
+    async fn read_pairs(&self, passage: &Passage, wanted: &[[usize; 2]]) -> Result<Vec<Pair>> {
+        let both_ways = |[head, tail]: [usize; 2]| [[head, tail], [tail, head]];
+        let pairs = BTreeSet::from_iter(wanted.iter().copied().flat_map(both_ways));
+        let request = (&passage.input, Vec::from_iter(pairs));
+        let scored = Scored::all(vec![request], &self.model, true).await?.remove(0);
+        let words = self.model.embeddings.on_host(&passage.pieces());
+        let read = |&pair: &[usize; 2]| {
+            let clues = passage.clue_weights(scored.attention(pair, self.config.clue_form));
+            let logits = both_ways(pair).map(|it| scored.logits(it).unwrap_or_default().to_vec());
+            Pair::new(scored.vector(pair).collect(), &words, &clues, logits)
+        };
+        Ok(wanted.iter().map(read).collect())
     }
 
     /// The example with its head as entity 0, its tail as entity 1, and then the other entities

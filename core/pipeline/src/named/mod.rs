@@ -2,6 +2,7 @@
 
 mod classifier;
 mod examples;
+mod pair;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,9 +12,11 @@ use ncdre_kernels::{Kernels, to_host};
 use ncdre_model::{Error, Result};
 
 use crate::pipeline::Pipeline;
-pub(crate) use classifier::{Classifier, dot};
-use classifier::{Lesson, Pair, Prior};
+pub(crate) use classifier::Classifier;
+use classifier::{Lesson, Prior};
 use examples::{ExampleKey, ReadExample};
+use pair::Pair;
+pub(crate) use pair::dot;
 
 /// The relations that a pipeline looks for, in place of all of its own.
 #[derive(Default)]
@@ -24,6 +27,8 @@ pub(crate) struct Selection {
     pub needs_vectors: bool,
     /// The examples as the model read them, so that one more example costs one more reading.
     examples: HashMap<ExampleKey, Arc<ReadExample>>,
+    /// The pairs of some built-in paragraphs, which are read when the first example is.
+    background: Arc<Vec<Pair>>,
 }
 
 pub(crate) struct Selected {
@@ -31,8 +36,6 @@ pub(crate) struct Selected {
     /// The type indices that the head may have, and those for the tail. An empty list allows all.
     pub types: [Vec<usize>; 2],
     pub symmetric: bool,
-    /// Whether only a name that the model does not know stands behind its facts.
-    pub suggests: bool,
     pub classifier: Classifier,
 }
 
@@ -63,8 +66,8 @@ impl<B: Kernels> Pipeline<B> {
             for (read, marked) in read.iter_mut().zip(marked) {
                 for text in marked {
                     let key = ExampleKey { marked: text.clone(), types: types.clone() };
-                    let example = match earlier.examples.get(&key) {
-                        Some(known) => known.clone(),
+                    let example = match examples.get(&key).or(earlier.examples.get(&key)) {
+                        Some(known) => Arc::clone(known),
                         None => Arc::new(self.read_example(&key, &definition.name).await?),
                     };
                     read.push(example.clone());
@@ -80,6 +83,10 @@ impl<B: Kernels> Pipeline<B> {
             lessons.push(Lesson { prior, symmetric, examples, counterexamples });
         }
 
+        let background = match earlier.background.is_empty() && !examples.is_empty() {
+            true => Arc::new(self.read_background().await?),
+            false => earlier.background.clone(),
+        };
         let selected = |(definition, lesson): (&Definition, &Lesson)| {
             let name = definition.name.trim();
             let own = self.config.relations.iter().find(|relation| relation.id == name);
@@ -88,14 +95,19 @@ impl<B: Kernels> Pipeline<B> {
                 types: self.types_of(definition),
                 // The model's own relations keep both twins, as they do without a schema.
                 symmetric: lesson.symmetric && own.is_none(),
-                suggests: matches!(lesson.prior, Prior::Name(_)) && lesson.examples.is_empty(),
-                classifier: Classifier::fit(lesson, &lessons, &self.config),
+                classifier: Classifier::fit(lesson, &lessons, &background),
             }
         };
         let relations: Vec<_> = definitions.iter().zip(&lessons).map(selected).collect();
         let needs_vectors = self.model.ncdre.prototypes.is_some()
             && (relations.is_empty() || relations.iter().any(|it| it.classifier.needs_vectors()));
-        Ok(Selection { definitions: definitions.to_vec(), relations, needs_vectors, examples })
+        Ok(Selection {
+            definitions: definitions.to_vec(),
+            relations,
+            needs_vectors,
+            examples,
+            background,
+        })
     }
 
     fn types_of(&self, definition: &Definition) -> [Vec<usize>; 2] {
