@@ -6,7 +6,7 @@ use anstyle::{RgbColor, Style};
 use anyhow::{Context, Result, bail, ensure};
 use ncdre_document::{Document, Explanation, OffsetUnit, WeightedWord};
 use ncdre_engine::{Model, Options};
-use ncdre_formats::heatmap::Heatmap;
+use ncdre_formats::heatmap::{ARROW, Heatmap};
 use ncdre_formats::json;
 
 use crate::args::{ExplainArgs, ExplainFormat};
@@ -15,6 +15,8 @@ use crate::model;
 use crate::output::Output;
 use crate::terminal::{self, language_notice, plain, table};
 
+/// Starts the line of a sentence that is evidence.
+const EVIDENCE: &str = "\n> ";
 const LISTED_CLUES: usize = 8;
 const LISTED_ENTITIES: usize = 40;
 
@@ -94,11 +96,17 @@ fn entity(document: &Document, name: &str) -> Result<usize> {
     }
 }
 
+/// Whether `start` is that of an explanation for a terminal, which has two lines if it has no heatmap.
+pub fn is_for_terminal(start: &str) -> bool {
+    start.lines().next().is_some_and(|pair| pair.contains(ARROW))
+        && (start.contains(EVIDENCE) || start.lines().count() == 2)
+}
+
 fn for_terminal(document: &Document, explanation: &Explanation, colour: bool) -> Result<String> {
     let heatmap = Heatmap::new(document, explanation, None);
     let mut text = format!("{}\n{}\n", plain(&heatmap.pair), plain(&heatmap.verdict));
     for sentence in &heatmap.sentences {
-        text += if sentence.is_evidence { "\n> " } else { "\n  " };
+        text += if sentence.is_evidence { EVIDENCE } else { "\n  " };
         for cell in &sentence.cells {
             let mut style =
                 if colour && cell.in_pair { Style::new().bold().underline() } else { Style::new() };

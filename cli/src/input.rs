@@ -11,7 +11,8 @@ use std::rc::Rc;
 use anyhow::{Context, Result, anyhow, ensure};
 use ncdre_document::{Document, MAX_TEXT_BYTES};
 use ncdre_formats::{
-    self as formats, FORMATS, Format, FormatInfo, Notices, Parsed, ReadOptions, Unreadable, brat,
+    self as formats, FORMATS, Format, FormatInfo, Media, Notices, Parsed, ReadOptions, Unreadable,
+    brat,
 };
 use walkdir::{DirEntry, WalkDir};
 
@@ -39,6 +40,8 @@ pub struct Item {
     pub notices: Notices,
     /// How much more of the input had been read by its end.
     pub bytes: u64,
+    /// Whether it has the key `relations`, even if that list is empty.
+    pub lists_relations: bool,
 }
 
 /// What is known about all the brat documents of a run.
@@ -109,6 +112,7 @@ impl Inputs {
             place: String::new(),
             bytes: text.len() as u64,
             notices: Notices::default(),
+            lists_relations: false,
             document: Document::new("text", text).map_err(Into::into),
         });
         let pairs = || files.iter().filter_map(|path| annotations_of(path));
@@ -129,12 +133,13 @@ impl Inputs {
 impl Item {
     fn new(name: &str, parsed: Result<Parsed>, bytes: u64) -> Self {
         match parsed {
-            Ok(Parsed { place, document, notices, .. }) => {
-                Self { place: format!("{name}: {place}"), document: Ok(document), notices, bytes }
+            Ok(Parsed { place, document, notices, lists_relations, .. }) => {
+                let place = format!("{name}: {place}");
+                Self { place, document: Ok(document), notices, bytes, lists_relations }
             }
             Err(error) => {
                 let (place, notices) = Default::default();
-                Self { place, document: Err(error), notices, bytes }
+                Self { place, document: Err(error), notices, bytes, lists_relations: false }
             }
         }
     }
@@ -145,7 +150,7 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         let name = entry.file_name().to_string_lossy();
         let is_ours =
             CONFIGURATIONS.iter().chain([&staging::SUFFIX]).any(|end| name.ends_with(end));
-        entry.depth() == 0 || !(name.starts_with('.') || is_ours)
+        entry.depth() == 0 || !(name.starts_with('.') || is_ours || is_part_of_page(entry.path()))
     };
     let (mut files, mut skipped) = (Vec::new(), Vec::new());
     for entry in WalkDir::new(folder)
@@ -156,6 +161,7 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     {
         match entry {
             Ok(entry) if !entry.file_type().is_file() => {}
+            Ok(entry) if is_html_report(entry.path()) => {}
             Ok(entry) if is_readable(entry.path()) => files.push(entry.into_path()),
             Ok(entry) => skipped.push(entry.into_path()),
             // A broken link or a closed folder is reported in its turn, when it cannot be read.
@@ -165,6 +171,21 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     report_skipped(&skipped);
     ensure!(!files.is_empty(), "{} holds no file that ends in {}", folder.display(), extensions());
     Ok(files)
+}
+
+/// A browser saves the images, scripts and frames of `NAME.html` in the folder `NAME_files`.
+fn is_part_of_page(path: &Path) -> bool {
+    let page = path.to_str().and_then(|path| path.strip_suffix("_files"));
+    page.is_some_and(|page| {
+        ["html", "htm"].iter().any(|end| Path::new(&format!("{page}.{end}")).is_file())
+    })
+}
+
+/// An earlier report may lie among the pages that it is about.
+fn is_html_report(path: &Path) -> bool {
+    let start = || formats::read_start(File::open(path)?);
+    Media::of_file(&path.to_string_lossy()) == Some(Media::WebPage)
+        && start().is_ok_and(|start| formats::is_report(&start))
 }
 
 fn is_readable(path: &Path) -> bool {
@@ -219,7 +240,7 @@ fn items(path: &Path, options: &ReadOptions, corpus: BratCorpus) -> Box<dyn Iter
     };
     let count = Rc::new(Cell::new(0));
     let options = ReadOptions { is_live: path == "-", ..options.clone() };
-    let records = formats::read(&name, Counted(source, count.clone()), &options);
+    let records = ncdre_readers::read(&name, Counted(source, count.clone()), &options);
     Box::new(
         records.map(move |record| Item::new(&name, record.context(name.clone()), count.take())),
     )

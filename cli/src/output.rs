@@ -23,7 +23,7 @@ enum Stream {
     Terminal(AutoStream<io::Stdout>),
     Pipe(Box<dyn Write>),
     File(File),
-    Gzip(GzEncoder<File>),
+    Gzip(Box<GzEncoder<File>>),
 }
 
 impl Output {
@@ -62,7 +62,7 @@ impl Output {
             }
             let stream = match path.extension() {
                 Some(end) if end.eq_ignore_ascii_case("gz") => {
-                    Stream::Gzip(GzEncoder::new(file, Default::default()))
+                    Stream::Gzip(Box::new(GzEncoder::new(file, Default::default())))
                 }
                 _ => Stream::File(file),
             };

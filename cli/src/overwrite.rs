@@ -4,17 +4,11 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use ncdre_formats::{self as formats, Format, FormatInfo, Parsed, ReadOptions, Writer};
+use ncdre_formats::{self as formats, Format, FormatInfo, Parsed, ReadOptions};
 
-use crate::table;
+use crate::{explain, table};
 
 const ADVICE: &str = "name another file, or give --force";
-/// How the outputs of `explain` start, apart from the one for a terminal.
-const EXPLANATION_STARTS: [&str; 3] = [
-    "{\"head\":",
-    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=",
-    "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\"><title>",
-];
 
 /// Our JSON Lines has the first of these, and each other format that has room has the second.
 const OUR_MARKS: [&str; 2] = [r#"","sentences":["#, "ncdre"];
@@ -49,18 +43,8 @@ pub fn check(path: &Path) -> Result<()> {
 
 /// Whether `start` is that of one of our outputs that hold no documents.
 fn is_report(start: &str) -> bool {
-    let first_line = |text: &str| text.lines().next().unwrap_or_default().trim_end().to_owned();
-    let start = start.trim_start_matches('\u{feff}');
-    let is_ours = |format| {
-        let writer = Writer::new(format);
-        let empty = writer.opening() + &writer.closing();
-        let mut lines = start.lines();
-        empty.lines().take(2).all(|ours| lines.next().is_some_and(|line| line.starts_with(ours)))
-    };
-    let is_explanation = EXPLANATION_STARTS.iter().any(|it| start.starts_with(it))
-        || (first_line(start).contains(" → ")
-            && (start.contains("\n> ") || start.lines().count() == 2));
-    is_explanation
+    formats::is_report(start)
+        || ncdre_graph::Format::is_start_of_graph(start)
         || table::is_table(start)
-        || [Format::Csv, Format::Html, Format::Graphml].into_iter().any(is_ours)
+        || explain::is_for_terminal(start)
 }

@@ -139,6 +139,7 @@ fn simplified(name: &str) -> String {
 }
 
 fn list(names: &[&str]) -> String {
-    let listed = Vec::from_iter(names.iter().take(LISTED_NAMES).map(|name| quote(name)));
+    let named = names.iter().filter(|name| !name.is_empty());
+    let listed = Vec::from_iter(named.take(LISTED_NAMES).map(|name| quote(name)));
     if listed.is_empty() { "none".to_owned() } else { listed.join(", ") }
 }

@@ -5,6 +5,8 @@ use unicode_width::UnicodeWidthStr;
 use crate::markup::escape;
 use ncdre_document::{Document, Explanation, RelationScore, Span, WeightedWord};
 
+/// Stands between the names of a pair.
+pub const ARROW: &str = " → ";
 pub(crate) const HTML_START: &str =
     r#"<!doctype html><html lang="en"><meta charset="utf-8"><title>"#;
 pub(crate) const SVG_START: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="#;
@@ -85,7 +87,7 @@ impl<'a> Heatmap<'a> {
             HeatSentence { is_evidence, cells: words.iter().enumerate().map(cell).collect() }
         });
         Self {
-            pair: format!("{} → {}", pair[0].name, pair[1].name),
+            pair: format!("{}{ARROW}{}", pair[0].name, pair[1].name),
             verdict: verdict(explanation, relation),
             excerpt: shown.and_then(|shown| excerpt(document, shown)),
             sentences: sentences.collect(),

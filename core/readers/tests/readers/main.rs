@@ -165,6 +165,13 @@ fn what_is_nested_too_deep_or_unpacks_too_large_is_refused() {
     assert_refused("a.pdf", pdf(&[], &format!("/A{brackets}")), "nested deeper");
     assert_refused("a.pdf", deflated(brackets.as_bytes()), "nested deeper");
     assert_refused("a.pdf", deflated(&vec![b' '; 33 << 20]), "limit of 32 MiB");
+    // Here each page's stream, objects 6, 8 and so on, is also a form that draws the next one twice.
+    let form = |next: usize| format!("/Subtype/Form/Resources<</XObject<</X {next} 0 R>>>>");
+    let forms = Vec::from_iter((0..30).map(|at| form(8 + 2 * at)));
+    let mut pages = Vec::from_iter(forms.iter().map(|keys| (&keys[..], &b"/X Do /X Do"[..])));
+    pages.push(("/Subtype/Form", b""));
+    let doubling = String::from_utf8(pdf_of_streams(&pages, "")).unwrap().replace("/I 4", "/X 6");
+    assert_refused("a.pdf", doubling, "a page is over the limit");
     assert_refused("a.html", "<div>".repeat(100_000), "nested deeper");
     let reopened = String::from_iter((0..200).map(|id| format!("<b id={id}>")));
     assert_refused("a.html", format!("<p>{reopened}{}", "<p>x".repeat(100_000)), "nodes");
