@@ -14,7 +14,8 @@ Examples:
   ncdre extract --text 'Ada Berg was born in Oslo.'
   ncdre extract articles/ -o facts.jsonl
   ncdre explain article.txt --head 'Ada Berg' --tail Oslo
-  ncdre convert facts.jsonl -o facts.csv";
+  ncdre convert facts.jsonl -o facts.csv
+  ncdre graph facts.jsonl -o graph.graphml";
 
 const EXTRACT_EXAMPLES: &str = "\
 Examples:
@@ -37,6 +38,12 @@ Examples:
   ncdre convert corrected/ --mark-done -o gold.jsonl
   ncdre convert Dev.PubTator --format label-studio -o tasks.json";
 
+const GRAPH_EXAMPLES: &str = "\
+Examples:
+  ncdre graph facts.jsonl -o graph.jsonl
+  ncdre graph articles/ -o graph.ttl
+  ncdre graph facts.jsonl --aliases aliases.jsonl --format neo4j -o import/";
+
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:
   ncdre completions bash > ~/.local/share/bash-completion/completions/ncdre
@@ -55,6 +62,9 @@ pub enum Command {
     /// Write documents and their annotations in another format, without running the model
     #[command(after_help = CONVERT_EXAMPLES)]
     Convert(ConvertArgs),
+    /// Merge the documents into one knowledge graph, and run the model on any that have no facts yet
+    #[command(after_help = GRAPH_EXAMPLES)]
+    Graph(GraphArgs),
     /// Describe the model, the GPU, and the back end that `auto` picks
     Info {
         /// A model file [default: the bundled model]
@@ -134,6 +144,32 @@ pub struct ExplainArgs {
     /// Replace the output even if it is read-only, holds decisions or is a source text
     #[arg(long)]
     pub force: bool,
+    #[command(flatten)]
+    pub engine: EngineArgs,
+}
+
+#[derive(Args)]
+pub struct GraphArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    /// [default: as the output's name ends, else jsonl]
+    #[arg(long, value_parser = ["jsonl", "graphml", "neo4j", "turtle"])]
+    format: Option<String>,
+    /// Write to this file, or for neo4j this folder, instead of standard output
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Replace the output even if it is read-only, holds decisions or is a source text
+    #[arg(long)]
+    pub force: bool,
+    /// Overrule the merging, with one node a line: {"name": "Meta", "aliases": ["Facebook"]}
+    #[arg(long, value_name = "FILE")]
+    pub aliases: Option<PathBuf>,
+    /// Also keep the named entities that have no fact
+    #[arg(long)]
+    pub all_entities: bool,
+    /// Also keep inverses, and the facts that only restate another
+    #[arg(long)]
+    pub all_facts: bool,
     #[command(flatten)]
     pub engine: EngineArgs,
 }
@@ -232,6 +268,15 @@ impl ExplainArgs {
             }
             (None, None) => Ok(ExplainFormat::Terminal),
         }
+    }
+}
+
+impl GraphArgs {
+    /// One for each file that is written.
+    pub fn formats(&self) -> Result<&'static [ncdre_graph::Format]> {
+        let name = self.format.clone().or_else(|| telling_extension(self.output.as_deref()));
+        let name = name.as_deref().unwrap_or("jsonl");
+        ncdre_graph::Format::named(name).with_context(|| unknown_extension(name))
     }
 }
 

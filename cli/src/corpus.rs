@@ -1,4 +1,4 @@
-//! What `extract` and `convert` share: results go out in order, with progress and a tally.
+//! What `extract`, `convert` and `graph` share: results go out in order, with progress and a tally.
 
 use std::time::Duration;
 

@@ -111,7 +111,7 @@ pub fn run(args: &ExtractArgs) -> Result<()> {
 
 impl Reader {
     fn feed(mut self, inputs: Inputs, queue: &SyncSender<Job>) -> Result<()> {
-        for Item { place, document, mut notices, bytes } in inputs.items() {
+        for Item { place, document, mut notices, bytes, .. } in inputs.items() {
             let share = BarShare { bar: self.progress.clone(), bytes, counted: 0 };
             let document = document.map(|document| self.prepare(document, &mut notices));
             let language_notice = document.as_ref().ok().and_then(language_notice);
@@ -221,7 +221,7 @@ impl Drop for BarShare {
     }
 }
 
-fn with_advice(error: Error) -> anyhow::Error {
+pub fn with_advice(error: Error) -> anyhow::Error {
     match error {
         Error::UnknownEntityType { .. } => {
             anyhow!("{error}; --find-entities ignores the given ones")

@@ -9,6 +9,8 @@ mod convert;
 mod corpus;
 mod explain;
 mod extract;
+mod graph;
+mod graph_sink;
 mod info;
 mod input;
 mod journal;
@@ -33,10 +35,12 @@ use args::Command;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    hide_parser_panics();
     let outcome: Result<()> = match Command::parse() {
         Command::Extract(args) => extract::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Convert(args) => convert::run(&args),
+        Command::Graph(args) => graph::run(&args),
         Command::Info { model } => info::run(model.as_deref()),
         Command::Completions { shell } => completions(shell),
     };
@@ -47,6 +51,16 @@ fn main() -> ExitCode {
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+/// A parser's panic is reported as its file's error.
+fn hide_parser_panics() {
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().name() != Some(ncdre_readers::PARSER_THREAD) {
+            print(panic);
+        }
+    }));
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<()> {

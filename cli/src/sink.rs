@@ -9,6 +9,7 @@ use ncdre_document::Document;
 use ncdre_formats::{Format, Labels, Notices, Writer, brat, json};
 
 use crate::args::OutputArgs;
+use crate::graph_sink::GraphSink;
 use crate::input::Inputs;
 use crate::output::{Output, resolve};
 use crate::staging::Staging;
@@ -34,6 +35,7 @@ pub enum Sink {
         writer: Writer,
         count: usize,
     },
+    Graph(Box<GraphSink>),
 }
 
 impl Sink {
@@ -76,6 +78,7 @@ impl Sink {
         match self {
             Self::Table { output, .. } | Self::File { output, .. } => output.staging.as_ref(),
             Self::Brat { folder, .. } => Some(folder),
+            Self::Graph(graph) => graph.staging(),
         }
     }
 
@@ -84,9 +87,11 @@ impl Sink {
     }
 
     pub fn write(&mut self, document: Document, origin: Entities) -> Result<()> {
-        let (Self::Table { count, .. } | Self::File { count, .. } | Self::Brat { count, .. }) =
-            self;
-        *count += 1;
+        if let Self::Table { count, .. } | Self::File { count, .. } | Self::Brat { count, .. } =
+            self
+        {
+            *count += 1;
+        }
         match self {
             Self::Table { output, first, shows_all_facts, count } => {
                 let part = [plain(&document.id), table::facts(&document, origin, *shows_all_facts)];
@@ -105,6 +110,7 @@ impl Sink {
             Self::Brat { folder, writer, count } => {
                 write_pair(&folder.draft(), &document, &writer.document(&document), *count)?;
             }
+            Self::Graph(graph) => graph.add(&document)?,
         }
         Ok(())
     }
@@ -124,7 +130,7 @@ impl Sink {
     /// What the format had no place for.
     pub fn notices(&self) -> Notices {
         match self {
-            Self::Table { .. } => Notices::default(),
+            Self::Table { .. } | Self::Graph(_) => Notices::default(),
             Self::File { writer, .. } | Self::Brat { writer, .. } => writer.notices.clone(),
         }
     }
@@ -154,6 +160,7 @@ impl Sink {
                 }
                 Ok(folder.commit()?)
             }
+            Self::Graph(graph) => graph.finish(),
         }
     }
 }

@@ -66,6 +66,7 @@ fn explain_writes_the_golden_files() {
 fn the_page_has_the_types_of_our_json() {
     let heading =
         "// `cargo xtask golden` generates this file from the Rust types. Do not edit it.\n";
-    let types = [heading, &json::declarations(), &json::declaration::<ModelInfo>()].concat();
+    let (model, graph) = (json::declaration::<ModelInfo>(), ncdre_engine::graph::declarations());
+    let types = [heading, &json::declarations(), &model, &graph].concat();
     assert_golden("../../www/src/json.generated.ts", &types);
 }

@@ -21,6 +21,8 @@ pub struct Parsed {
     pub document: Document,
     /// What was left out of it, or assumed about it.
     pub notices: Notices,
+    /// Whether it is a line of our JSON with the key `relations`, even if that list is empty.
+    pub lists_relations: bool,
     /// Whether it counts as done only because its format does not say otherwise.
     pub(crate) is_presumed_done: bool,
     /// Whether the file gave it any relation, also one that was left out.
@@ -30,7 +32,8 @@ pub struct Parsed {
 impl Parsed {
     pub fn new(document: Document, notices: Notices) -> Self {
         let has_relations = !document.facts.is_empty();
-        Self { place: Place::default(), document, notices, is_presumed_done: false, has_relations }
+        let (place, lists_relations, is_presumed_done) = Default::default();
+        Self { place, document, notices, lists_relations, is_presumed_done, has_relations }
     }
 }
 

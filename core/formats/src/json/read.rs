@@ -68,9 +68,10 @@ pub fn from_file(mut object: Object, chooser: &mut Chooser, default_id: String) 
     let mut notices = Notices::default();
     let text = object.take_text(chooser, &mut notices)?;
     let id = object.take_id(chooser)?.unwrap_or(default_id);
+    let lists_relations = object.has("relations");
     let (document, salvage) = annotated(object, id, text, OffsetUnit::CodePoints)?;
     notices.merge(salvage.finish()?, "");
-    Ok(Parsed::new(document, notices))
+    Ok(Parsed { lists_relations, ..Parsed::new(document, notices) })
 }
 
 fn annotated(

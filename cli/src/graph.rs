@@ -1,0 +1,74 @@
+//! `ncdre graph`: runs the model where facts are missing, and merges all the documents.
+
+use std::collections::VecDeque;
+
+use anyhow::{Context, Result};
+use ncdre_engine::{Clues, Document, Extractor, Model, Options, Pending};
+
+use crate::args::GraphArgs;
+use crate::corpus::Corpus;
+use crate::extract::with_advice;
+use crate::graph_sink::GraphSink;
+use crate::input::{Inputs, Item};
+use crate::model;
+use crate::sink::Sink;
+use crate::table::Entities;
+use crate::terminal::language_notice;
+
+/// One item of the input, on its way to the graph.
+enum Job {
+    Ready(Result<Box<Document>>),
+    /// With the start of an error message, which names the document.
+    Running(Pending, String),
+}
+
+pub fn run(args: &GraphArgs) -> Result<()> {
+    let inputs = Inputs::find(&args.input)?;
+    let sink = Sink::Graph(Box::new(GraphSink::open(args, &inputs)?));
+    let mut corpus = Corpus::new(sink, &inputs)?;
+    let options = Options { clues: Clues::Top(0), ..Options::default() };
+    // The model is started only if a document needs it.
+    let mut extractor = None::<Extractor>;
+    let mut jobs = VecDeque::new();
+    for Item { place, document, notices, bytes, lists_relations } in inputs.items() {
+        corpus.notices.merge(notices, &place);
+        let job = match document {
+            Ok(document) if !has_been_read(&document, lists_relations) => {
+                let extractor = match &mut extractor {
+                    Some(started) => started,
+                    none => none.insert(corpus.progress.suspend(|| start(args))?),
+                };
+                language_notice(&document).inspect(|it| corpus.notice(&format!("{place}{it}")));
+                let context = format!("{place}the document {:?}", document.id);
+                let document = if args.engine.find_entities { document.raw() } else { document };
+                Job::Running(extractor.submit(document, options, |_| {}), context)
+            }
+            read => Job::Ready(read.map(Box::new)),
+        };
+        jobs.push_back((job, bytes));
+        let ahead = extractor.as_ref().map_or(0, Extractor::queue_length);
+        jobs.drain(..jobs.len().saturating_sub(ahead)).try_for_each(|job| add(job, &mut corpus))?;
+    }
+    jobs.into_iter().try_for_each(|job| add(job, &mut corpus))?;
+    drop(extractor);
+    corpus.finish()
+}
+
+/// Whether anyone has looked for its facts. `extract` writes `"relations": []` if it found none.
+fn has_been_read(document: &Document, lists_relations: bool) -> bool {
+    let has_none = lists_relations && document.entities.is_some();
+    !document.facts.is_empty() || document.done || (has_none && !document.has_only_entity_labels())
+}
+
+fn start(args: &GraphArgs) -> Result<Extractor> {
+    model::start(Model::open_or_bundled(args.engine.model.as_deref())?, &args.engine)
+}
+
+fn add((job, bytes): (Job, u64), corpus: &mut Corpus) -> Result<()> {
+    let document = match job {
+        Job::Ready(document) => document.map(|document| *document),
+        Job::Running(pending, context) => pending.wait().map_err(with_advice).context(context),
+    };
+    corpus.progress.inc(bytes);
+    corpus.add(document, Entities::Given)
+}
