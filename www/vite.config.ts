@@ -17,6 +17,7 @@ export default defineConfig({
     pinned("model", model, "Set NCDRE_MODEL to a model file."),
     pinned("runtime", at("generated/ncdre_web_bg.wasm"), HOW_TO_BUILD),
     pinned("relaxed-runtime", at("generated/ncdre_web_relaxed.wasm"), HOW_TO_BUILD),
+    pinned("readers", at("generated/readers/ncdre_web_readers_bg.wasm"), HOW_TO_BUILD),
     prepared({ generated: at("generated"), model, scores: at("../models/scores.json") }),
     offline(at("src/offline/service-worker.ts")),
   ],

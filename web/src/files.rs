@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::io::Cursor;
 
 use ncdre_document::{MAX_TEXT_BYTES, OffsetUnit, Relation};
+use ncdre_formats::json::{RecordLines, read_options};
 use ncdre_formats::{
-    self as formats, Encoding, FORMATS, Format, FormatInfo, Labels, Notices, Parsed, ReadOptions,
-    Record, Writer, brat, json,
+    self as formats, Encoding, FORMATS, Format, FormatInfo, Labels, Record, Writer, brat, json,
 };
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
@@ -21,23 +21,11 @@ pub fn formats() -> Result<String, Failure> {
 
 /// The documents of a file, gzipped or not.
 #[wasm_bindgen]
-pub struct DocumentReader {
-    records: Box<dyn Iterator<Item = Record>>,
-    notices: Notices,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-struct GivenOptions {
-    format: Option<String>,
-    text_field: Option<String>,
-    id_field: Option<String>,
-    qualify_ids: bool,
-}
+pub struct DocumentReader(RecordLines);
 
 #[wasm_bindgen]
 impl DocumentReader {
-    /// Reads any format but brat. `encoding` is for a file that is not UTF-8 and has no byte-order
+    /// Reads any format but brat and `MediaReader`'s. `encoding` is for a file that is not UTF-8 and has no byte-order
     /// mark. `options` is JSON: `{format, textField, idField, qualifyIds}`.
     #[wasm_bindgen(constructor)]
     pub fn new(
@@ -46,14 +34,9 @@ impl DocumentReader {
         encoding: Option<String>,
         options: Option<String>,
     ) -> Result<Self, Failure> {
-        let GivenOptions { format, text_field, id_field, qualify_ids } =
-            options.as_deref().map(serde_json::from_str).transpose()?.unwrap_or_default();
-        let (format, encoding) =
-            (format.as_deref().map(named_format).transpose()?, named_encoding(encoding)?);
         let options =
-            ReadOptions { encoding, format, text_field, id_field, qualify_ids, is_live: false };
-        let records = formats::read(name, Cursor::new(bytes), &options);
-        Ok(Self { records, notices: Notices::default() })
+            read_options(encoding.as_deref(), options.as_deref()).map_err(Failure::input)?;
+        Ok(Self(RecordLines::new(formats::read(name, Cursor::new(bytes), &options))))
     }
 
     /// Reads the one document of a `.txt` and an `.ann` file. If it has no relation, it is done only
@@ -65,26 +48,20 @@ impl DocumentReader {
         encoding: Option<String>,
         #[wasm_bindgen(js_name = othersHaveRelations)] others_have_relations: bool,
     ) -> Result<Self, Failure> {
-        let record =
-            brat_record(id, [text, annotations], named_encoding(encoding)?, others_have_relations);
-        Ok(Self { records: Box::new(std::iter::once(record)), notices: Notices::default() })
+        let encoding = read_options(encoding.as_deref(), None).map_err(Failure::input)?.encoding;
+        let record = brat_record(id, [text, annotations], encoding, others_have_relations);
+        Ok(Self(RecordLines::new(Box::new(std::iter::once(record)))))
     }
 
     /// `{document}`, an `ErrorRecord`, or at the end nothing.
     #[wasm_bindgen(js_name = next)]
     pub fn next_record(&mut self) -> Option<String> {
-        Some(match self.records.next()? {
-            Ok(Parsed { place, document, notices, .. }) => {
-                self.notices.merge(notices, &place.to_string());
-                format!(r#"{{"document":{}}}"#, json::write_document(&document, OffsetUnit::Utf16))
-            }
-            Err(error) => json::write_error(&error.to_string(), "input"),
-        })
+        self.0.next()
     }
 
     /// A JSON list of `Notice`: what was left out of the documents so far, or assumed about them.
-    pub fn notices(&self) -> Result<String, Failure> {
-        Ok(serde_json::to_string(&self.notices.list())?)
+    pub fn notices(&self) -> String {
+        self.0.notices()
     }
 }
 
@@ -105,19 +82,6 @@ fn brat_record(
     brat::read(id, &text, &annotations, others_have_relations)
 }
 
-fn named_format(name: &str) -> Result<&'static FormatInfo, Failure> {
-    FormatInfo::named(name)
-        .ok_or_else(|| Failure::input(format!("there is no format called {name:?}")))
-}
-
-fn named_encoding(label: Option<String>) -> Result<Option<&'static Encoding>, Failure> {
-    let find = |label: String| {
-        Encoding::for_label(label.as_bytes())
-            .ok_or_else(|| Failure::input(format!("there is no encoding called {label:?}")))
-    };
-    label.map(find).transpose()
-}
-
 /// Gathers documents into the files of one format.
 #[wasm_bindgen]
 pub struct DocumentWriter {
@@ -130,9 +94,9 @@ pub struct DocumentWriter {
 }
 
 #[derive(Serialize)]
-struct File {
-    name: String,
-    contents: String,
+pub struct File {
+    pub name: String,
+    pub contents: String,
 }
 
 #[derive(Deserialize)]
@@ -146,7 +110,8 @@ impl DocumentWriter {
     /// `labels` is `{entity_types, relations: [{id, label}]}`: what an annotation tool should offer.
     #[wasm_bindgen(constructor)]
     pub fn new(format: &str, stem: String, labels: &str) -> Result<Self, Failure> {
-        let FormatInfo { title, extensions, output, .. } = named_format(format)?;
+        let FormatInfo { title, extensions, output, .. } =
+            FormatInfo::called(format).map_err(Failure::input)?;
         let format = output.ok_or_else(|| Failure::input(format!("{title} cannot be written")))?;
         let offered: OfferedLabels = serde_json::from_str(labels)?;
         let mut writer = Writer::new(format);

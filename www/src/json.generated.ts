@@ -51,6 +51,10 @@ relation: string, label: string,
  */
 score?: number, status: Status,
 /**
+ * True if it was predicted from a relation's name alone, with no examples to go by.
+ */
+suggested?: boolean,
+/**
  * The part of the text that the score was read from.
  */
 passage?: Span,
@@ -112,7 +116,11 @@ ignored_pairs?: Array<[number, number]>, };
 /**
  * One relation's score for a pair.
  */
-export type Score = { relation: string, label: string, score: number, };
+export type Score = { relation: string, label: string, score: number,
+/**
+ * True if it comes from the relation's name alone, with no examples to go by.
+ */
+suggested?: boolean, };
 
 /**
  * Why a model gives a pair no scores.
@@ -207,6 +215,10 @@ label: string,
  */
 aliases: Array<string>,
 /**
+ * Further names that a person may ask for it by. One after `-` reads from the tail to the head.
+ */
+synonyms: Array<string>,
+/**
  * The words between the head and the tail when a fact is read out, such as "was born in".
  */
 phrase: string,
@@ -225,9 +237,48 @@ covers: Array<string>,
 everyday: boolean, };
 
 /**
+ * A relation to look for. A name that the model knows is the model's own class.
+ */
+export type Definition = {
+/**
+ * A phrase such that "head NAME tail" reads true, or the id of one of the model's relations.
+ */
+name: string,
+/**
+ * The entity types that the head may have. With none, it may have any.
+ */
+head?: Array<string>,
+/**
+ * The entity types that the tail may have.
+ */
+tail?: Array<string>,
+/**
+ * Whether it always holds both ways. Each such fact is then reported once.
+ */
+symmetric?: boolean,
+/**
+ * Texts that state it, such as "[head: Corvo Bank] led a round in [tail: Tarnwell Labs]."
+ */
+examples?: Array<string>,
+/**
+ * Texts, marked likewise, whose pair does not have it.
+ */
+counterexamples?: Array<string>, };
+
+/**
+ * What might get a file read: an encoding, the name of the text's field, or the readers of web
+ * pages, PDF, Word, Excel and e-mail.
+ */
+export type Remedy = { "encoding": string } | "text_field" | "readers";
+
+/**
  * Stands in the place of a document that could not be read, or that the model refused.
  */
-export type ErrorRecord = { error: string, kind: "input" | "model" | "device", };
+export type ErrorRecord = { error: string, kind: "input" | "model" | "device",
+/**
+ * What might get the document read. Only the JavaScript API gives this.
+ */
+remedy?: Remedy, };
 
 /**
  * Something that was left out, changed or assumed.
@@ -300,6 +351,10 @@ decoder_layers: number,
  */
 tagger_layers: number,
 /**
+ * Whether it takes relations that it was not trained on, by name or by examples.
+ */
+learns_relations: boolean,
+/**
  * The types of entity, such as `PER`.
  */
 entity_types: Array<string>,
@@ -311,3 +366,158 @@ relations: Array<RelationType>,
  * The head and tail types of the pairs that are scored. `None` stands for all pairs.
  */
 type_pairs: Array<[string, string]> | null, };
+
+/**
+ * One entity of one document.
+ */
+export type EntityRef = {
+/**
+ * The document's id.
+ */
+document: string,
+/**
+ * An index into the document's entities.
+ */
+entity: number, };
+
+/**
+ * One thing, with all the entities that stand for it; or else one fact's date or number.
+ */
+export type CorpusNode = {
+/**
+ * Its id in this graph, such as "n1".
+ */
+node: string,
+/**
+ * Its fullest usual name.
+ */
+name: string,
+/**
+ * The type that most of its entities have.
+ */
+type: string,
+/**
+ * Its identifier in a database, if the input gave one.
+ */
+id?: string,
+/**
+ * Set for a date or a number, which is the tail of one edge only. It is an ISO 8601 date or a
+ * plain decimal where the text can be read as one, and otherwise the text.
+ */
+value?: string,
+/**
+ * Its other spellings, the most frequent first.
+ */
+aliases: Array<string>,
+/**
+ * In the order of the documents.
+ */
+entities: Array<EntityRef>, };
+
+/**
+ * One or more adjacent sentences that state a fact.
+ */
+export type Source = {
+/**
+ * The document's id.
+ */
+document: string,
+/**
+ * Where `text` starts in the document.
+ */
+start: number,
+/**
+ * Where it ends, exclusive.
+ */
+end: number,
+/**
+ * The sentences.
+ */
+text: string,
+/**
+ * An index into the document's facts. That fact may be the edge's inverse.
+ */
+fact: number,
+/**
+ * The document's other fields, such as its URL, as a JSON object.
+ */
+metadata?: Record<string, unknown>, };
+
+/**
+ * One fact, with every place that states it.
+ */
+export type CorpusEdge = {
+/**
+ * A node's id.
+ */
+head: string,
+/**
+ * The relation's id, such as "P19".
+ */
+relation: string,
+/**
+ * The relation's name, such as "place of birth".
+ */
+label: string,
+/**
+ * A node's id.
+ */
+tail: string,
+/**
+ * The highest score among the sources, if a model has scored any.
+ */
+score?: number,
+/**
+ * "confirmed" if a person confirmed it in any document, and otherwise "predicted".
+ */
+status: Status,
+/**
+ * True if it was only ever predicted from a relation's name, with no examples to go by.
+ */
+suggested?: boolean,
+/**
+ * In the order of the documents. A fact whose evidence is not adjacent has several in one.
+ */
+sources: Array<Source>, };
+
+/**
+ * An entity of one document, by its index, by its name, or by both.
+ */
+export type AliasEntity = {
+/**
+ * The document's id.
+ */
+document: string,
+/**
+ * An index into the document's entities. It is ignored if that entity is not called `name`.
+ */
+entity?: number,
+/**
+ * The entity's name, or one of its mentions.
+ */
+name?: string, };
+
+/**
+ * A line of an alias file. It is one node, which is never merged with that of another line.
+ */
+export type Alias = {
+/**
+ * The node's name. If `entities` is empty, the line takes every entity of this name.
+ */
+name: string,
+/**
+ * The node's type. Names then take only entities of this type.
+ */
+type?: string,
+/**
+ * The node's identifier in a database.
+ */
+id?: string,
+/**
+ * Further names.
+ */
+aliases?: Array<string>,
+/**
+ * The entities that the line takes, in place of those that have its names.
+ */
+entities?: Array<AliasEntity>, };

@@ -79,6 +79,7 @@ test("a table's guessed text column is reported, and an unclear one is asked for
   const text = "Jonas Weber was born in Vienna.";
   await openFile(app, "unclear.csv", `question,answer\nWhere was Jonas Weber born?,${text}\n`);
   await expect(app.locator("#read-failures")).toContainText(/question.*answer/);
+  await expect(app.locator("#open-report")).not.toContainText("--text-field");
   await app.getByLabel("The column or field that holds the text").fill("answer");
   await press(app, "Read again");
   await expect(app.locator("#text")).toHaveText(text);

@@ -1,4 +1,4 @@
-//! Generates the JavaScript bindings and the two wasm modules from the compiled wasm.
+//! Generates the JavaScript bindings and the wasm modules from the compiled wasm.
 
 use std::path::Path;
 
@@ -11,13 +11,7 @@ use wasmparser::{Validator, WasmFeatures};
 /// SIMD. One compilation gives both, so that they share one file of bindings and the build is not
 /// done twice: see `core/kernels/src/int8/wasm.rs`.
 pub fn generate(compiled: &Path, folder: &Path) -> Result<()> {
-    // Using wasm-bindgen as a library keeps its version equal to the crate's in the lock file.
-    let mut output = Bindgen::new()
-        .input_path(compiled)
-        .web(true)?
-        .typescript(true)
-        .remove_name_section(true)
-        .generate_output()?;
+    let mut output = bindgen(compiled)?.generate_output()?;
     let relaxed = output.wasm_mut().emit_wasm();
     for (_, function) in output.wasm_mut().funcs.iter_local_mut() {
         let entry = function.entry_block();
@@ -29,6 +23,18 @@ pub fn generate(compiled: &Path, folder: &Path) -> Result<()> {
     let plain = std::fs::read(folder.join("ncdre_web_bg.wasm"))?;
     (Validator::new_with_features(WasmFeatures::WASM2).validate_all(&plain).map(drop))
         .context("the plain module needs more than WebAssembly 2.0")
+}
+
+/// The module of the file readers can be reset, since a parser may panic.
+pub fn generate_readers(compiled: &Path, folder: &Path) -> Result<()> {
+    bindgen(compiled)?.reset_state_function(true).generate(folder)
+}
+
+/// Using wasm-bindgen as a library keeps its version equal to the crate's in the lock file.
+fn bindgen(compiled: &Path) -> Result<Bindgen> {
+    let mut bindgen = Bindgen::new();
+    bindgen.input_path(compiled).web(true)?.typescript(true).remove_name_section(true);
+    Ok(bindgen)
 }
 
 struct WithoutRelaxedDot;

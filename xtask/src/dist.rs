@@ -53,7 +53,9 @@ fn npm_package(shell: &Shell, dist: &Path) -> Result<()> {
     let folder = folder.path();
     let path = folder.to_string_lossy();
     site::npm(shell, &["run", "package", "--", "--outDir", &path])?;
-    copy_files(shell, shell.read_dir("www/generated")?, &folder.join("generated"))?;
+    // The file readers, in their folder, are only the page's.
+    let engine = shell.read_dir("www/generated")?.into_iter().filter(|path| path.is_file());
+    copy_files(shell, engine, &folder.join("generated"))?;
     copy_files(
         shell,
         LICENCES.into_iter().chain(["models/bundled.ncdre", "www/package/README.md"]),

@@ -16,10 +16,15 @@ pub fn generate_bindings(shell: &Shell) -> Result<()> {
     setup::node(shell)?;
     npm(shell, &["install", "--no-save", "--no-audit", "--no-fund"])?;
     setup::rust_target(shell, WASM_TARGET)?;
-    cmd!(shell, "cargo build --locked --release --package ncdre-web --target {WASM_TARGET}")
-        .run()?;
-    let compiled = target_folder()?.join(WASM_TARGET).join("release/ncdre_web.wasm");
-    bindings::generate(&compiled, &shell.current_dir().join("www/generated"))
+    // Built together, the modules would get the features that each other's dependencies ask for.
+    for package in ["ncdre-web", "ncdre-web-readers"] {
+        cmd!(shell, "cargo build --locked --release --package {package} --target {WASM_TARGET}")
+            .run()?;
+    }
+    let compiled = target_folder()?.join(WASM_TARGET).join("release");
+    let generated = shell.current_dir().join("www/generated");
+    bindings::generate(&compiled.join("ncdre_web.wasm"), &generated)?;
+    bindings::generate_readers(&compiled.join("ncdre_web_readers.wasm"), &generated.join("readers"))
 }
 
 pub fn npm(shell: &Shell, arguments: &[&str]) -> Result<()> {

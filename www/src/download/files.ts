@@ -1,4 +1,5 @@
 import model from "virtual:pinned/model";
+import readers from "virtual:pinned/readers";
 import relaxedRuntime from "virtual:pinned/relaxed-runtime";
 import plainRuntime from "virtual:pinned/runtime";
 import type { Files, Progress } from "../engine/protocol";
@@ -11,6 +12,7 @@ import { fetchChecked, type Bytes, type PinnedFile } from "./fetch";
 /** Files that the cache would not take. A browser can move a blob out of memory. */
 const uncached = new Map<PinnedFile, Blob>();
 let compiled: WebAssembly.Module | undefined;
+let compiledReaders: WebAssembly.Module | undefined;
 
 /** Loads the wasm runtime and a model: `own`, or else the one that the site was built with. */
 export async function loadFiles(
@@ -30,7 +32,7 @@ export async function loadFiles(
   };
   const runtime = await runtimeFile();
   // Evict first: the space may be needed.
-  await evictAllBut([runtime, model]);
+  await evictAllBut([runtime, model, readers]);
   const module = loadRuntime(signal, reporter(runtime));
   const bytes = own ? bytesOf(own) : load(model, signal, reporter(model));
   // Neither may still be running, and reporting, once the other's failure is shown.
@@ -49,6 +51,15 @@ export async function loadRuntime(
     releaseBytes(bytes);
   }
   return compiled;
+}
+
+/** Loads the readers of web pages, PDF, Word, Excel and e-mail, which most visits never need. */
+export async function loadReaders(
+  signal: AbortSignal,
+  onProgress: (done: number, total: number) => void,
+): Promise<WebAssembly.Module> {
+  const report = (bytes: number) => onProgress(bytes, readers.size);
+  return (compiledReaders ??= await WebAssembly.compile(await load(readers, signal, report)));
 }
 
 /** A browser that gains relaxed SIMD keeps the file that it has, since it may be offline. */
@@ -82,7 +93,8 @@ async function load(
 function describeFailure(file: PinnedFile, cause: unknown): string {
   // `fetch` reports every failure of the network as a TypeError, in words that help nobody.
   if (cause instanceof TypeError) {
-    return "The model could not be downloaded. Check your connection: it is needed only this once.";
+    const name = file === readers ? "reader of such files" : "model";
+    return `The ${name} could not be downloaded. Check your connection: it is needed only this once.`;
   }
   const name = file === model ? "model" : "program";
   return `The ${name} file did not download properly: ${messageOf(cause)}.`;

@@ -1,6 +1,6 @@
 /** The messages between the page and a worker that reads or writes files, once. */
 
-import type { FileDocument, Notice, Relation } from "../json.generated";
+import type { FileDocument, Notice, Relation, Remedy } from "../json.generated";
 
 export interface Labels {
   entity_types: string[];
@@ -27,6 +27,7 @@ export interface Retry {
 export interface FileMessage {
   path: string;
   message: string;
+  remedy?: Remedy;
 }
 
 export interface WriteRequest {
@@ -39,7 +40,23 @@ export interface WriteRequest {
   documents: FileDocument[];
 }
 
-export type FileRequest = ReadRequest | WriteRequest;
+export interface GraphOptions {
+  /** The text of an alias file. */
+  aliases?: string;
+  allEntities?: boolean;
+  allFacts?: boolean;
+  /** Whether the sources' offsets count code points, as in a file. */
+  codePoints?: boolean;
+}
+
+export interface GraphRequest {
+  type: "graph";
+  format: string;
+  options: GraphOptions;
+  documents: FileDocument[];
+}
+
+export type FileRequest = ReadRequest | WriteRequest | GraphRequest;
 
 export interface Results {
   read: {
@@ -51,11 +68,16 @@ export interface Results {
     readRecords: Map<string, number[]>;
   };
   write: { name: string; blob: Blob; notices: Notice[] };
+  graph: { name: string; blob: Blob };
 }
 
 export type FileReply =
   | { type: "progress"; done: number; total: number }
+  | { type: "needs-readers" }
   | { type: "result"; result: Results[keyof Results] }
   | { type: "failure"; message: string };
+
+/** The page's answer to `needs-readers`: their module, or why it did not load. */
+export type Readers = WebAssembly.Module | string;
 
 export type OnProgress = (done: number, total: number) => void;

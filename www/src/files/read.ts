@@ -4,12 +4,14 @@ import { bratHasRelations, DocumentReader } from "../../generated/ncdre_web.js";
 import { messageOf } from "../errors";
 import type { ErrorRecord, FileDocument, Notice } from "../json.generated";
 import { MAX_BYTES, MAX_DOCUMENTS, OverLimit } from "./limits";
+import { openMedia } from "./media";
 import type { FileMessage, OnProgress, ReadRequest, Results, Retry } from "./protocol";
 import { unpack } from "./unpack";
 
 type FileRecord = { document: FileDocument } | ErrorRecord;
+type Reader = Pick<DocumentReader, "next" | "notices" | "free">;
 /** Returns the reader of the file at `path`, or null if it holds no document of its own. */
-type OpenReader = (path: string) => DocumentReader | null;
+type OpenReader = (path: string, isMedia: boolean) => Reader | Promise<Reader> | null;
 
 /** A bad document is reported as a failure, and the rest are read. */
 export async function read(request: ReadRequest, onProgress: OnProgress): Promise<Results["read"]> {
@@ -30,10 +32,10 @@ export async function read(request: ReadRequest, onProgress: OnProgress): Promis
     const readBefore = new Set(retry?.files.get(path));
     const [readRecords, failuresBefore] = [[...readBefore], failures.length];
     let index = -1;
-    for (const record of recordsOf(path, openReader, notices)) {
+    for await (const record of recordsOf(path, openReader, notices)) {
       if (readBefore.has(++index)) continue;
       if ("error" in record) {
-        failures.push({ path, message: record.error });
+        failures.push({ path, message: record.error, remedy: record.remedy });
       } else if (record.document.text.trim() === "") {
         failures.push({ path, message: "a text is empty" });
       } else {
@@ -52,16 +54,20 @@ export async function read(request: ReadRequest, onProgress: OnProgress): Promis
 }
 
 /** Yields the records of the file at `path`, and then adds its reader's notices to `notices`. */
-function* recordsOf(
+async function* recordsOf(
   path: string,
   openReader: OpenReader,
   notices: FileMessage[],
-): Generator<FileRecord> {
+  isMedia = false,
+): AsyncGenerator<FileRecord> {
   try {
-    const reader = openReader(path);
+    const reader = await openReader(path, isMedia);
     if (!reader) return;
     for (let json = reader.next(); json !== undefined; json = reader.next()) {
-      yield JSON.parse(json) as FileRecord;
+      const record = JSON.parse(json) as FileRecord;
+      const needsReaders = "error" in record && record.remedy === "readers";
+      if (needsReaders) yield* recordsOf(path, openReader, notices, true);
+      else yield record;
     }
     for (const { message } of JSON.parse(reader.notices()) as Notice[]) {
       notices.push({ path, message });
@@ -78,9 +84,10 @@ function readersFor(files: Map<string, Uint8Array>, retry: Retry | undefined): O
   const hasBratRelations = [...files].some(
     ([path, bytes]) => path.endsWith(".ann") && bratHasRelations(new TextDecoder().decode(bytes)),
   );
-  return (path) => {
+  return (path, isMedia) => {
     const [name, bytes] = [path.slice(path.lastIndexOf("/") + 1), files.get(path)];
     if (!bytes || (name.endsWith(".txt") && files.has(path.replace(/txt$/, "ann")))) return null;
+    if (isMedia) return openMedia(name, bytes, retry?.encoding, options);
     if (!name.endsWith(".ann")) return new DocumentReader(name, bytes, retry?.encoding, options);
     const text = files.get(path.replace(/ann$/, "txt"));
     if (!text) throw new Error("open it together with its .txt file");

@@ -3,7 +3,7 @@
 import { unzipSync } from "fflate";
 import { messageOf } from "../errors";
 import { MAX_BYTES, OverLimit } from "./limits";
-import { isHidden } from "./paths";
+import { isHidden, isPartOfPage } from "./paths";
 import type { FileMessage, ReadRequest } from "./protocol";
 
 /** The configuration files that brat and Label Studio keep beside their documents. */
@@ -36,5 +36,6 @@ export async function unpack(
       failures.push({ path, message: messageOf(error) });
     }
   }
-  return files;
+  const paths = new Set(files.keys());
+  return new Map([...files].filter(([path]) => !isPartOfPage(path, paths)));
 }

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { FileMessage } from "../files/protocol";
-import { encodingsToOffer, hasFields, withoutEncodingAdvice } from "../files/remedies";
+import { encodingsToOffer } from "../files/remedies";
 import { count } from "../format";
 import * as opening from "../state/opening";
 import { Button } from "./parts/Button";
@@ -74,12 +74,10 @@ function Failures(report: opening.OpenReport) {
   );
 }
 
-/** Asks where the text is, if a table or a JSON file gave no document at all. */
+/** Asks where the text is, if a table or a JSON file left that unclear. */
 function TextFieldForm(report: opening.OpenReport) {
   const [textField, setTextField] = useState("");
-  const failures = report.failures.filter(
-    ({ path }) => hasFields(path) && report.readRecords.get(path)?.length === 0,
-  );
+  const failures = report.failures.filter(({ remedy }) => remedy === "text_field");
   if (failures.length === 0) return null;
   const onSubmit = (event: Event) => {
     event.preventDefault();
@@ -87,9 +85,7 @@ function TextFieldForm(report: opening.OpenReport) {
   };
   return (
     <form class="row" onSubmit={onSubmit}>
-      <label for="text-field">
-        The column or field that holds the text (<code>--text-field</code>)
-      </label>
+      <label for="text-field">The column or field that holds the text</label>
       <input
         id="text-field"
         type="text"
@@ -110,7 +106,7 @@ function Messages({ id, messages }: { id: string; messages: FileMessage[] }) {
     <ul id={id} class="note" tabIndex={0}>
       {messages.slice(0, SHOWN_MESSAGES).map(({ path, message }, index) => (
         <li key={index}>
-          <b>{path}</b>: {withoutEncodingAdvice(message)}
+          <b>{path}</b>: {message}
         </li>
       ))}
       {unlisted > 0 && <li>And {unlisted.toLocaleString("en")} more.</li>}
