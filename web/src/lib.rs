@@ -3,6 +3,7 @@
 
 mod error;
 mod files;
+mod graph;
 mod lessons;
 mod readings;
 mod schema;

@@ -18,10 +18,14 @@ export function write(request: WriteRequest, onProgress: OnProgress): Results["w
     if (index % 100 === 0) onProgress(index, documents.length);
   }
   const notices = JSON.parse(writer.notices()) as Notice[];
-  const files = JSON.parse(writer.finish()) as { name: string; contents: string }[];
+  return { ...bundle(writer.finish(), stem), notices };
+}
+
+/** Takes the engine's JSON list of files. If there are several, it zips them as `stem`. */
+export function bundle(json: string, stem: string): { name: string; blob: Blob } {
+  const files = JSON.parse(json) as { name: string; contents: string }[];
   const [only] = files;
-  if (only && files.length === 1)
-    return { name: only.name, blob: new Blob([only.contents]), notices };
+  if (only && files.length === 1) return { name: only.name, blob: new Blob([only.contents]) };
   const zip = zipSync(Object.fromEntries(files.map((file) => [file.name, strToU8(file.contents)])));
-  return { name: `${stem}.zip`, blob: new Blob([zip]), notices };
+  return { name: `${stem}.zip`, blob: new Blob([zip]) };
 }

@@ -23,7 +23,8 @@ export function Clear() {
     <Dialog title="Clear saved work?">
       <p>
         This deletes {size > 0 && `${count(size, "document")}, `}the text that you pasted last, your
-        labels and your own model from this browser, in every tab. It cannot be undone.
+        labels, merges and splits, and your own model from this browser, in every tab. It cannot be
+        undone.
       </p>
       <div class="row end">
         {size > 0 && <Button onClick={() => (dialog.value = "backup")}>Export first</Button>}

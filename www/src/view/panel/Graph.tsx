@@ -12,14 +12,13 @@ import { hueOf } from "../parts/Tag";
 import { Excerpt } from "./Excerpt";
 import { Filters } from "./Filters";
 import { GraphCanvas } from "./GraphCanvas";
-import { layOut, neighbourhood, type Box } from "./graph-layout";
+import { labelSize, layOut, LINE_HEIGHT, neighbourhood, NODE_HEIGHT } from "./graph-layout";
+import { nodeSize, type Box } from "./graph-layout";
 import { NoFacts } from "./NoFacts";
 
 /** A graph with more nodes than this cannot be read. */
 const MAX_NODES = 24;
 const MAX_NAME_LENGTH = 24;
-const NODE_HEIGHT = 26;
-const LINE_HEIGHT = 15;
 
 /** An edge holds all the facts from one entity to another. */
 interface Edge extends EntityPair {
@@ -29,13 +28,6 @@ interface Edge extends EntityPair {
 const standing = computed(() =>
   filteredFacts.value.filter((it) => it.status !== "rejected" && it.head !== it.tail),
 );
-
-const context = document.createElement("canvas").getContext("2d");
-
-function textWidth(words: string, font: string): number {
-  if (context) context.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
-  return Math.ceil(context?.measureText(words).width ?? 0);
-}
 
 function labelOf(key: string): string {
   return shorten(nameOf(key), MAX_NAME_LENGTH);
@@ -74,15 +66,11 @@ function Drawing({ facts }: { facts: KeyedFact[] }) {
   const keys = [...neighbourhood(facts, seeds.current, MAX_NODES)];
   const edges = edgesAmong(keys, facts);
 
-  const nodeSizes = keys.map(
-    (key) =>
-      [key, { width: textWidth(labelOf(key), "600 13px") + 20, height: NODE_HEIGHT }] as const,
-  );
+  const nodeSizes = keys.map((key) => [key, nodeSize(labelOf(key))] as const);
   const edgeSizes = edges.map(({ head, tail, facts }) => ({
     head,
     tail,
-    width: Math.max(...facts.map((fact) => textWidth(edgeLabelOf(fact), "12px"))) + 6,
-    height: facts.length * LINE_HEIGHT,
+    ...labelSize(facts.map(edgeLabelOf)),
   }));
   const layout = useMemo(
     () => layOut(new Map(nodeSizes), edgeSizes),

@@ -13,6 +13,9 @@ interface Props extends Size {
   note: string;
   /** The chosen edge is scrolled into view whenever this changes. */
   chosenKey: string;
+  id?: string;
+  /** A selector for what to scroll into view, in place of the chosen edge. */
+  centre?: string;
   children: ComponentChildren;
 }
 
@@ -21,7 +24,9 @@ function clamp(value: number, { min, max }: { min: number; max: number }): numbe
 }
 
 /** The graph's frame. It scrolls as any box does, so a wheel or a swipe goes on to the page. */
-export function GraphCanvas({ width, height, note, chosenKey, children }: Props) {
+export function GraphCanvas(props: Props) {
+  const { width, height, note, chosenKey, children } = props;
+  const { id = "graph", centre = ".edge-label[data-chosen=true]" } = props;
   const frame = useRef<HTMLDivElement>(null);
   const [frameWidth, setFrameWidth] = useState(width);
   const [zoom, setZoom] = useState(1);
@@ -34,7 +39,7 @@ export function GraphCanvas({ width, height, note, chosenKey, children }: Props)
     return () => observer.disconnect();
   }, []);
   useLayoutEffect(() => {
-    const label = frame.current?.querySelector(".edge-label[data-chosen=true]");
+    const label = frame.current?.querySelector(centre);
     if (frame.current && label) {
       bringIntoView(frame.current, label.getBoundingClientRect(), CLEARANCE_PX);
     }
@@ -44,7 +49,7 @@ export function GraphCanvas({ width, height, note, chosenKey, children }: Props)
     <>
       <div ref={frame} class="graph scroller">
         <svg
-          id="graph"
+          id={id}
           role="group"
           aria-label="The facts as a graph"
           viewBox={`0 0 ${width} ${height}`}

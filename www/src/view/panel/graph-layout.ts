@@ -23,6 +23,24 @@ export interface Layout extends Size {
 }
 
 const MARGIN = 12;
+export const NODE_HEIGHT = 26;
+export const LINE_HEIGHT = 15;
+
+const context = document.createElement("canvas").getContext("2d");
+
+function textWidth(words: string, font: string): number {
+  if (context) context.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
+  return Math.ceil(context?.measureText(words).width ?? 0);
+}
+
+export function nodeSize(name: string): Size {
+  return { width: textWidth(name, "600 13px") + 20, height: NODE_HEIGHT };
+}
+
+export function labelSize(lines: string[]): Size {
+  const width = Math.max(...lines.map((line) => textWidth(line, "12px"))) + 6;
+  return { width, height: lines.length * LINE_HEIGHT };
+}
 
 /** Returns up to `limit` entities of `facts`, by a breadth-first search from `seeds`. */
 export function neighbourhood(facts: EntityPair[], seeds: string[], limit: number): Set<string> {
