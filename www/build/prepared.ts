@@ -24,7 +24,7 @@ export interface Paths {
 interface Scores {
   sha256: string;
   news: { shown_p: number; shown_r: number; by_relation: Record<string, RelationRates> };
-  raw_text: Rates;
+  raw_text: { shown_p: number; shown_r: number };
   entities_given: Rates & { by_relation: Record<string, Rates> };
 }
 
@@ -108,7 +108,7 @@ function accuracyOf({ model, scores }: Paths): Accuracy | null {
   return {
     news: { p: news.shown_p, r: news.shown_r },
     newsByRelation: Object.fromEntries(quotable),
-    rawText: rates(raw_text),
+    rawText: { p: raw_text.shown_p, r: raw_text.shown_r },
     entitiesGiven: rates(entities_given),
     byRelation: Object.fromEntries(relations.map(([id, measured]) => [id, rates(measured)])),
   };

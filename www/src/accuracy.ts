@@ -19,7 +19,7 @@ export interface Accuracy {
   news: Rates;
   /** The rates on the same news, for each relation with at least `MIN_PREDICTIONS`. */
   newsByRelation: Record<string, RelationRates>;
-  /** The rates from raw text on Re-DocRED test. */
+  /** The rates from raw text on Re-DocRED test, counted in the same way. */
   rawText: Rates;
   /** The rates with the correct entities on Re-DocRED test. */
   entitiesGiven: Rates;

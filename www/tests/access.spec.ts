@@ -61,6 +61,18 @@ async function tour(
     await check(opener, "dialog");
     await press(page, "Close");
   }
+  await showTab(page, "Facts");
+  await page.getByLabel("Find a relation").fill("bought shares in");
+  await keys(page, "Enter");
+  await press(page, "Teach it");
+  await expect(page.locator("#offer")).toBeVisible();
+  await settled(page);
+  await check("Teaching", ".panel");
+  await press(page, "Edit this relation");
+  await check("Definition", "dialog");
+  await press(page, "Remove");
+  await press(page, "Dismiss");
+  await press(page, "New text");
 }
 
 for (const colorScheme of ["light", "dark"] as const) {

@@ -318,14 +318,14 @@ test("a label in use is renamed or merged into another, and that can be undone",
   page.renameLabel({ kind: "relation", id: "adores", label: "adores" }, "looks up to");
   expect(verdicts()).toEqual(["Ada Berg looks up to Eva: confirmed"]);
   expect(page.relations.value.slice(MODEL_INFO.relations.length)).toEqual([
-    { id: "looks_up_to", label: "looks up to" },
+    { id: "looks up to", label: "looks up to" },
   ]);
 
-  page.renameLabel({ kind: "relation", id: "looks_up_to", label: "looks up to" }, "Likes");
+  page.renameLabel({ kind: "relation", id: "looks up to", label: "looks up to" }, "Likes");
   expect([verdicts(), page.ownLabels.value.size]).toEqual([["Ada Berg likes Eva: confirmed"], 0]);
   page.notice.value?.action?.run();
   expect(verdicts()).toEqual(["Ada Berg looks up to Eva: confirmed"]);
-  expect([...page.ownLabels.value.keys()]).toEqual(["relation:looks_up_to"]);
+  expect([...page.ownLabels.value.keys()]).toEqual(["relation:looks up to"]);
 });
 
 test("the node picked in the Inside view is forgotten with its document", () => {

@@ -107,7 +107,7 @@ test("a rerun on corrected entities finds new facts and overwrites no decision",
   expect(document?.relations.filter(({ relation }) => relation === "P19")).toHaveLength(1);
 });
 
-test("own relations and types are unscored", async ({ app }) => {
+test("a fact about an entity of one's own type is unscored", async ({ app }) => {
   await read(app, TEXT);
   await press(app, "Labels");
   await app.getByLabel("New entity type").fill("<i>Boat</i>");

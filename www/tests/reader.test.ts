@@ -39,6 +39,12 @@ function soundReply(request: Request): Reply {
     figure: { svg: "" },
     lookInside: null,
     explain: EXPLANATION,
+    teach: [],
+    rescore: [],
+    meaning: { relation: undefined },
+    markDecisions: [],
+    readSchema: [],
+    writeSchema: { text: "" },
   };
   return { type: "answer", answer: answers[request.type] };
 }
@@ -87,6 +93,13 @@ test("a failed check moves the job to the CPU, with the reason", async () => {
   expect(await reader.extract(input("a"), job())).toEqual(extraction("a"));
   expect(steps).toEqual(["choose", "start webgpu", "terminate", "start cpu", "extract a"]);
   expect(backends.at(-1)).toEqual({ kind: "cpu", reason: "WebGPU failed: wrong numbers" });
+});
+
+test("the worker that replaces a failed one is taught the schema first", async () => {
+  const { reader, steps } = setUp({ "extract a": [failure("lost")] });
+  await reader.teach({ definitions: [{ name: "sponsors" }], decided: [] }, job());
+  await reader.extract(input("a"), job());
+  expect(steps.slice(-4)).toEqual(["terminate", "start cpu", "teach", "extract a"]);
 });
 
 test("a refused text keeps the worker and the GPU, and the text before it is read again", async () => {

@@ -66,9 +66,9 @@ test("facts read as sentences under their entity, and search, filter and thresho
   await app.getByRole("searchbox").fill("berg BORN");
   await expect(claims).toHaveText(["Ada Berg was born in Oslo"]);
   await app.getByRole("searchbox").fill("");
-  await app.getByRole("combobox", { name: "Relation" }).selectOption("P20");
+  await app.getByRole("combobox", { name: "Relation", exact: true }).selectOption("P20");
   await expect(claims).toHaveText(["Ada Berg died in Paris"]);
-  await app.getByRole("combobox", { name: "Relation" }).selectOption("");
+  await app.getByRole("combobox", { name: "Relation", exact: true }).selectOption("");
 
   await app.getByRole("slider").fill("0.95");
   await expect(claims).toHaveText(

@@ -36,15 +36,19 @@ export class Connection {
     return this.#ended === null;
   }
 
-  /** The caller waits for one call to settle before it makes the next. */
+  /**
+   * The caller waits for one call to settle before it makes the next. Work that reports no progress
+   * gets the patience of as many `steps` as it has.
+   */
   call<R extends Request>(
     request: R,
     onProgress?: (progress: Progress) => void,
+    steps = 1,
   ): Promise<Answers[R["type"]]> {
     if (this.#ended) return Promise.reject(this.#ended);
     return new Promise((resolve, reject) => {
       this.#pending = { resolve, reject, onProgress };
-      this.#watchdog.allow(this.patienceSeconds);
+      this.#watchdog.allow(steps * this.patienceSeconds);
       // The model is handed over, so that the page holds no copy of it.
       this.worker.postMessage(
         request,

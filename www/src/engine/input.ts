@@ -3,7 +3,11 @@ import type { Span } from "../json.generated.ts";
 /** The lowest score that the page keeps, so that the threshold moves with no second run. */
 export const LOWEST_SCORE = 0.05;
 
-export const EXTRACT_OPTIONS = JSON.stringify({ threshold: LOWEST_SCORE, skipUnknownTypes: true });
+export const EXTRACT_OPTIONS = JSON.stringify({
+  threshold: LOWEST_SCORE,
+  skipUnknownTypes: true,
+  allRelations: true,
+});
 
 export interface Readable {
   text: string;

@@ -1,6 +1,10 @@
 /** The messages between the page and its worker. One request is in flight at a time. */
 
-import type { Explanation, Extraction, Layout, ModelInfo, Span } from "../json.generated";
+import type { Decided, Outcome } from "../../generated/ncdre_web.js";
+import type { Definition, ErrorRecord, Explanation, Extraction } from "../json.generated";
+import type { FileDocument, Layout, ModelInfo, Span } from "../json.generated";
+
+export type { Decided, Outcome };
 
 export interface Files {
   runtime: WebAssembly.Module;
@@ -41,10 +45,32 @@ export type Question =
   | { type: "figure"; pair: Pair; masked: Span[] }
   | { type: "lookInside"; pair: Pair };
 
+/** A schema, and the decisions that give it further examples, with the latest last. */
+export interface Lessons {
+  definitions: Definition[];
+  decided: Decided[];
+}
+
+export interface RescoreOptions {
+  /** Whether a document that the worker has not kept is read again. */
+  mayEncode: boolean;
+  threshold: number;
+}
+
+/** These change nothing in the worker, and need no document. */
+export type Lookup =
+  | { type: "meaning"; name: string }
+  | { type: "markDecisions"; documents: string[] }
+  | { type: "readSchema"; text: string }
+  | { type: "writeSchema"; lessons: Lessons };
+
 export type Request =
   | { type: "choose"; allowSoftware: boolean }
   | { type: "start"; files: Files; backend: Backend["kind"] }
   | { type: "extract"; input: string }
+  | { type: "teach"; lessons: Lessons }
+  | ({ type: "rescore"; inputs: string[] } & RescoreOptions)
+  | Lookup
   | Question;
 
 export interface Answers {
@@ -55,6 +81,13 @@ export interface Answers {
   whatIf: Explanation;
   figure: { svg: string };
   lookInside: Inside | null;
+  teach: Outcome[];
+  /** Null stands for a document that the worker has not kept. */
+  rescore: (FileDocument | ErrorRecord | null)[];
+  meaning: { relation: string | undefined };
+  markDecisions: Decided[][];
+  readSchema: Definition[];
+  writeSchema: { text: string };
 }
 
 export type Reply =

@@ -2,13 +2,17 @@ import type { Extraction, ModelInfo } from "../json.generated";
 import { messageOf } from "../errors";
 import { Connection, type WorkerLike } from "./connection";
 import { inputOf } from "./input";
-import type { Answers, Backend, Files, Preference, Progress, Question } from "./protocol";
+import type { Answers, Backend, Files, Lessons, Lookup, Outcome } from "./protocol";
+import type { Preference, Progress, Question, RescoreOptions } from "./protocol";
 
 /** A software adapter takes minutes for a step that takes a CPU a second. */
 const SOFTWARE_PATIENCE_SECONDS = 900;
 
 /** An abandoned extraction gets this long to finish, which is cheaper than a new worker. */
 export const GRACE_MS = 2000;
+
+/** Reading this many examples takes about as long as a slow step of an extraction. */
+const EXAMPLES_PER_STEP = 100;
 
 export interface ReaderOptions {
   preference: Preference;
@@ -40,6 +44,10 @@ export class Reader {
   #started: Started | null = null;
   /** The input whose scores the current worker holds. */
   #held: string | null = null;
+  /** What every new worker is taught before its first job. */
+  #lessons: Lessons | null = null;
+  /** The names of the relations that the worker scores by a schema. */
+  taughtNames: string[] = [];
   /** This is set once the CPU has been chosen for good. */
   #cpu: Backend | null;
   #gpuFailed = false;
@@ -74,6 +82,32 @@ export class Reader {
       if (!wanted.aborted && this.#held !== input) await this.#extract(connection, input, job);
       return wanted.aborted ? null : connection.call(question);
     });
+  }
+
+  /** Replaces the schema. With no definitions, the worker frees all that it kept for one. */
+  teach(lessons: Lessons, job: Job): Promise<Outcome[]> {
+    return this.#enqueue(job, ({ connection }) => this.#teach(connection, lessons));
+  }
+
+  /** Finds the schema's facts in `inputs`, which give their entities. */
+  rescore(inputs: string[], options: RescoreOptions, job: Job): Promise<Answers["rescore"]> {
+    return this.#enqueue(job, ({ connection }) =>
+      interruptibly(connection, job, () =>
+        connection.call({ type: "rescore", inputs, ...options }, job.onProgress),
+      ),
+    );
+  }
+
+  /** A refusal is passed on in the engine's own words. */
+  async lookUp<L extends Lookup>(lookup: L, job: Job): Promise<Answers[L["type"]]> {
+    const result = await this.#enqueue(job, ({ connection }) =>
+      connection.call(lookup).catch((error: unknown) => {
+        if (connection.open && error instanceof Error) return error;
+        throw error;
+      }),
+    );
+    if (result instanceof Error) throw result;
+    return result;
   }
 
   close(): void {
@@ -129,6 +163,7 @@ export class Reader {
     try {
       const info = await connection.call({ type: "start", files, backend: backend.kind });
       onBackend(backend);
+      if (this.#lessons) await this.#teach(connection, this.#lessons);
       return (this.#started = { connection, info });
     } catch (error) {
       // A worker that has refused its model has nothing to run.
@@ -137,22 +172,42 @@ export class Reader {
     }
   }
 
-  async #extract(connection: Connection, input: string, job: Job): Promise<Extraction> {
-    // Running wasm cannot be interrupted, so the only way to stop it is to end the worker.
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const abandon = () => (timer = setTimeout(() => connection.close(), GRACE_MS));
-    const interrupt = job.interrupt ?? job.signal;
-    interrupt.addEventListener("abort", abandon);
-    try {
+  async #teach(connection: Connection, lessons: Lessons): Promise<Outcome[]> {
+    const { definitions, decided } = lessons;
+    const given = definitions.flatMap((it) => [it.examples ?? [], it.counterexamples ?? []]).flat();
+    const steps = 1 + (given.length + decided.length) / EXAMPLES_PER_STEP;
+    const outcomes = await connection.call({ type: "teach", lessons }, undefined, steps);
+    this.#lessons = definitions.length > 0 ? lessons : null;
+    this.taughtNames = outcomes.flatMap(({ name, refusal }) => (refusal ? [] : name));
+    return outcomes;
+  }
+
+  #extract(connection: Connection, input: string, job: Job): Promise<Extraction> {
+    return interruptibly(connection, job, async () => {
       job.onProgress({ stage: "relations", done: 0, total: 0 });
       // The engine forgets its last text even if it refuses this one.
       this.#held = null;
       const extraction = await connection.call({ type: "extract", input }, job.onProgress);
       this.#held = inputOf(extraction);
       return extraction;
-    } finally {
-      interrupt.removeEventListener("abort", abandon);
-      clearTimeout(timer);
-    }
+    });
+  }
+}
+
+/** Running wasm cannot be interrupted, so the only way to stop it is to end the worker. */
+async function interruptibly<T>(
+  connection: Connection,
+  job: Job,
+  work: () => Promise<T>,
+): Promise<T> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const abandon = () => (timer = setTimeout(() => connection.close(), GRACE_MS));
+  const interrupt = job.interrupt ?? job.signal;
+  interrupt.addEventListener("abort", abandon);
+  try {
+    return await work();
+  } finally {
+    interrupt.removeEventListener("abort", abandon);
+    clearTimeout(timer);
   }
 }

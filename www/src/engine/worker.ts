@@ -1,4 +1,9 @@
-import init, { Engine, onPanic, type NcdreError } from "../../generated/ncdre_web.js";
+import init, {
+  Engine,
+  markDecisions,
+  onPanic,
+  type NcdreError,
+} from "../../generated/ncdre_web.js";
 
 import { messageOf } from "../errors";
 import type { Layout } from "../json.generated";
@@ -24,6 +29,10 @@ function refuseOrFail(error: unknown): void {
   else fail(error);
 }
 
+function report(stage: "entities" | "relations", done: number, total: number): void {
+  send({ type: "progress", progress: { stage, done, total } });
+}
+
 function started(): Engine {
   if (!engine) throw new Error("the engine has not been started");
   return engine;
@@ -42,11 +51,26 @@ async function answer(request: Request): Promise<Answers[keyof Answers] | string
       releaseBytes(model);
       return engine.info();
     }
-    case "extract": {
-      const report = (stage: "entities" | "relations", done: number, total: number) =>
-        send({ type: "progress", progress: { stage, done, total } });
+    case "extract":
       return started().extractDocument(request.input, report, EXTRACT_OPTIONS);
+    case "teach":
+      if (request.lessons.definitions.length > 0) {
+        return started().teach(JSON.stringify(request.lessons));
+      }
+      await started().setSchema();
+      return [];
+    case "rescore": {
+      const options = JSON.stringify({ threshold: request.threshold, skipUnknownTypes: true });
+      return started().rescore(request.inputs, request.mayEncode, report, options);
     }
+    case "meaning":
+      return { relation: started().meaning(request.name) };
+    case "markDecisions":
+      return `[${request.documents.map(markDecisions).join()}]`;
+    case "readSchema":
+      return started().readSchema(request.text);
+    case "writeSchema":
+      return { text: started().writeSchema(JSON.stringify(request.lessons)) };
     case "explain": {
       const { head, tail, relation } = request.pair;
       return started().explain(head, tail, relation);

@@ -6,8 +6,9 @@ import type { Answers, Pair, Question } from "../engine/protocol";
 import { explanationKey, type Prepared } from "../examples";
 import { heatmapOf } from "../heat";
 import { heaviestWords, sameNode, wordWeights, type Viewpoint } from "../inside";
-import { BUNDLED, knownRelations, model, reader } from "./model";
+import { BUNDLED, model, reader } from "./model";
 import { halted, session, shownInput, track } from "./reading";
+import { isScored, taught } from "./schema";
 import { fact, masked, pair, tab } from "./selection";
 import { dependOn } from "./signals";
 import { isWorkbenchOpen } from "./workbench";
@@ -37,7 +38,7 @@ export const indexedPair = computed<Pair | null>(() => {
   const chosen = pair.value;
   if (!chosen || chosen.head === chosen.tail) return null;
   const indexOf = (key: string) => entities.value.findIndex((entity) => entity.key === key);
-  const relation = knownRelations.value.has(chosen.relation ?? "") ? chosen.relation : undefined;
+  const relation = isScored(chosen.relation ?? "") ? chosen.relation : undefined;
   return { head: indexOf(chosen.head), tail: indexOf(chosen.tail), relation };
 });
 
@@ -69,6 +70,7 @@ function answerTo<Q extends Question>(
       if (given.peek()?.subject !== about) given.value = undefined;
     }, LINGER_MS);
     const ready = session.value;
+    dependOn(taught);
     untracked(() => {
       if (!ready) return;
       track(wanted.signal, async () => {

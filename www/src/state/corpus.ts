@@ -5,7 +5,8 @@ import { count } from "../format";
 import type { Doc } from "../work/doc";
 import type { Imported } from "../work/exchange";
 import { notice, tell, type Action } from "./notices";
-import { changed, currentKey, docs, ordered, predictions, replaceDocuments } from "./workspace";
+import { changed, currentKey, docs, ordered, replaceDocuments } from "./workspace";
+import { storedPredictions } from "./workspace";
 
 /** Undo keeps removed documents in memory, and one change may remove thousands. */
 const DEPTH = 20;
@@ -28,7 +29,7 @@ export function changeCorpus(
   change: () => void,
   onUndo?: () => void,
 ): Action | undefined {
-  const [oldDocs, oldPredictions] = [docs.value, predictions.value];
+  const [oldDocs, oldPredictions] = [docs.value, storedPredictions.value];
   batch(change);
   const versions = [...new Set([...oldDocs.keys(), ...docs.value.keys()])]
     .filter((key) => oldDocs.get(key) !== docs.value.get(key))
@@ -63,8 +64,8 @@ export function setDocuments(versions: (readonly [string, Imported | undefined])
   const at = list.findIndex(({ key }) => key === wasOpen);
   batch(() => {
     replaceDocuments(versions.map(([key, version]) => [key, version?.doc]));
-    predictions.value = changed(
-      predictions.value,
+    storedPredictions.value = changed(
+      storedPredictions.value,
       versions.map(([key, version]) => [key, version?.prediction]),
     );
     if (wasOpen !== null && (at < 0 || docs.value.has(wasOpen))) return;

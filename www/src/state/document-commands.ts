@@ -9,7 +9,9 @@ import { composing } from "./composer";
 import { facts, filteredFacts, relationFilter, search } from "./facts";
 import { mayDownload, model, reader } from "./model";
 import { notice, runTask, tell } from "./notices";
+import { dialog } from "./preferences";
 import { fresh, predict, status } from "./reading";
+import { soughtId } from "./schema";
 import { current, currentKey, edit, ordered, predictions, docs } from "./workspace";
 
 export function openDocument(key: string): void {
@@ -17,6 +19,11 @@ export function openDocument(key: string): void {
     currentKey.value = key;
     composing.value = false;
   });
+}
+
+export function openCorpusGraph(): void {
+  if (docs.value.size > 0) dialog.value = "graph";
+  else tell("Open some documents to see their graph.");
 }
 
 export function currentIndex(): number {
@@ -56,6 +63,7 @@ export function toggleDone(): void {
   const hidden = undecided(facts).length - undecided(filteredFacts).length;
   if (hidden > 0) {
     search.value = relationFilter.value = "";
+    soughtId.value = null;
     tell(`The filter hid ${count(hidden, "undecided fact")}. Look them over, then mark it done.`);
     return;
   }

@@ -8,10 +8,13 @@ import type { Doc } from "../work/doc";
 import { toFile } from "../work/exchange";
 import { showRestatements, threshold } from "./facts";
 import { entityTypes, relations } from "./labels";
+import { rescoreAll, takesSchema } from "./learning";
 import { notice, runTask } from "./notices";
 import { fullyRestored } from "./saving";
 import { isWorkbenchOpen } from "./workbench";
-import { currentKey, predictions } from "./workspace";
+import { currentKey, predictions, rescorings } from "./workspace";
+
+const UNSCORED = "left out the undecided facts of your relations, since the model is not running";
 
 export function exportDocuments(
   chosen: Doc[],
@@ -30,13 +33,16 @@ export function exportDocuments(
   const showAllFacts = isWorkbenchOpen.value || showRestatements.value;
   return runTask("Exporting", async (signal, report) => {
     await fullyRestored;
+    const keys = new Set(withUndecided ? chosen.filter(takesSchema).map(({ key }) => key) : []);
+    if (keys.size > 0) await rescoreAll(({ key }) => keys.has(key), signal, report);
+    const unscored = [...keys].some((key) => !rescorings.value.has(key)) ? [UNSCORED] : [];
     const documents = chosen.map(documentOf);
     const request = { type: "write", format, stem, labels, showAllFacts, documents } as const;
     const { name, blob, notices } = await runFileRequest(request, signal, report);
     saveAs(name, blob);
     notice.value = {
       message: `Exported ${count(documents.length, "document")} as ${name}.`,
-      details: notices.map(({ message }) => message),
+      details: [...notices.map(({ message }) => message), ...unscored],
     };
   });
 }

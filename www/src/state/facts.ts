@@ -3,9 +3,10 @@
 import { computed, signal } from "@preact/signals";
 import { THRESHOLD } from "../scores";
 import { phraseOf } from "../phrases";
-import { factsOf, isDoubtful, withoutRestatements } from "../work/facts";
+import { factsOf, isDoubtful, isSuggestion, passes, withoutRestatements } from "../work/facts";
 import { tripleKey, type KeyedFact } from "../work/doc";
 import { linkedPair } from "./linked-pair";
+import { definedNames, sought } from "./schema";
 import { isWorkbenchOpen } from "./workbench";
 import { current, entities, entityByKey, prediction } from "./workspace";
 
@@ -37,34 +38,61 @@ export function inReadingOrder(list: KeyedFact[]): KeyedFact[] {
   );
 }
 
-/** The fact that an opened link points to, whatever its score. */
-const linkedFact = computed(() => {
+/** The triple key of the chosen fact, if its relation is being taught and so its score moves. */
+export const heldKey = signal<string | null>(null);
+
+/** These are listed whatever their scores: that fact, and the one that an opened link points to. */
+const heldFacts = computed(() => {
+  const keys = heldKey.value === null ? [] : [heldKey.value];
   const linked = linkedPair.value;
-  if (!current.value || linked?.relation === undefined) return undefined;
-  const key = tripleKey({ ...linked, relation: linked.relation });
-  return factsOf(current.value, prediction.value, 0).find((fact) => tripleKey(fact) === key);
+  if (linked?.relation !== undefined)
+    keys.push(tripleKey({ ...linked, relation: linked.relation }));
+  if (!current.value || keys.length === 0) return [];
+  return factsOf(current.value, prediction.value, 0).filter((it) => keys.includes(tripleKey(it)));
 });
 
-function withLinkedFact(list: KeyedFact[]): KeyedFact[] {
-  const linked = linkedFact.value;
-  const isMissing = linked && !list.some((fact) => tripleKey(fact) === tripleKey(linked));
-  return inReadingOrder(isMissing ? [...list, linked] : list);
+const NEAR_MISSES = 3;
+
+/** A visitor has no threshold to lower, so a relation of their own with no fact shows its best. */
+const nearMisses = computed(() => {
+  const only = sought.value?.id ?? "";
+  if (isWorkbenchOpen.value || !current.value || !definedNames.value.has(only)) return [];
+  const all = factsOf(current.value, prediction.value, 0).filter((it) => it.relation === only);
+  if (all.some((it) => it.status !== "predicted" || passes(it, THRESHOLD))) return [];
+  return all.toSorted((a, b) => (b.score ?? 0) - (a.score ?? 0)).slice(0, NEAR_MISSES);
+});
+
+function withHeldFacts(list: KeyedFact[]): KeyedFact[] {
+  const held = new Map([...heldFacts.value, ...nearMisses.value].map((it) => [tripleKey(it), it]));
+  if (held.size > 0) for (const listed of list) held.delete(tripleKey(listed));
+  return inReadingOrder([...list, ...held.values()]);
 }
 
 export const facts = computed(() =>
-  withLinkedFact(current.value ? factsOf(current.value, prediction.value, threshold.value) : []),
+  withHeldFacts(current.value ? factsOf(current.value, prediction.value, threshold.value) : []),
 );
 
-export const distinctFacts = computed(() => withLinkedFact(withoutRestatements(facts.value)));
+export const distinctFacts = computed(() => withHeldFacts(withoutRestatements(facts.value)));
+
+/** How far a fact can be trusted, in the order in which the first screen lists them. */
+export const TRUST = ["likely", "doubtful", "suggested", "unlikely"] as const;
+
+export function trustOf(fact: KeyedFact): (typeof TRUST)[number] {
+  if (nearMisses.value.some((it) => tripleKey(it) === tripleKey(fact))) return "unlikely";
+  if (isSuggestion(fact)) return "suggested";
+  return isDoubtful(fact) ? "doubtful" : "likely";
+}
 
 /**
  * The facts that the list and the graph offer. The workbench offers all, since marking a document
  * done vouches for all. Outside it, each fact is said once, and the doubtful ones come last.
  */
 export const visibleFacts = computed(() => {
-  if (isWorkbenchOpen.value) return facts.value;
-  const list = showRestatements.value ? facts.value : distinctFacts.value;
-  return list.toSorted((a, b) => Number(isDoubtful(a)) - Number(isDoubtful(b)));
+  const only = sought.value?.id;
+  const all = only === undefined ? facts.value : facts.value.filter((it) => it.relation === only);
+  if (isWorkbenchOpen.value) return all;
+  const list = showRestatements.value || only !== undefined ? all : distinctFacts.value;
+  return list.toSorted((a, b) => TRUST.indexOf(trustOf(a)) - TRUST.indexOf(trustOf(b)));
 });
 
 export const filteredFacts = computed(() => {

@@ -10,7 +10,7 @@ export const MAX_LABEL_LENGTH = 80;
 
 export const ownLabels = signal<ReadonlyMap<string, Label>>(new Map());
 
-export function labelKey({ kind, id }: Label): string {
+export function labelKey({ kind, id }: Pick<Label, "kind" | "id">): string {
   return `${kind}:${id}`;
 }
 
@@ -52,6 +52,10 @@ export const relations = computed(() => {
   return [...all.values()];
 });
 
+export function ownRelation(id: string): Label | undefined {
+  return ownLabels.value.get(labelKey({ kind: "relation", id }));
+}
+
 export function keepLabel(label: Label): void {
   ownLabels.value = changed(ownLabels.value, [[labelKey(label), label]]);
 }
@@ -63,18 +67,15 @@ export function resolveLabel(
   except?: string,
 ): { label: Label; isNew: boolean } {
   const words = name.trim().replace(/\s+/g, " ");
-  // Several formats separate their fields with spaces.
-  const id = words.replaceAll(" ", "_");
-  const label = kind === "type" ? id : words;
+  // Several formats separate their fields with spaces. A relation's id is its name in a schema.
+  const id = kind === "type" ? words.replaceAll(" ", "_") : words;
   const offered =
     kind === "type"
       ? entityTypes.value.map((type) => ({ id: type, label: type }))
       : relations.value;
   const alike = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
-  const found = offered.find(
-    (it) => it.id !== except && (alike(it.id, id) || alike(it.label, label)),
-  );
-  return { label: { kind, id, label, ...found }, isNew: !found };
+  const found = offered.find((it) => it.id !== except && (alike(it.id, id) || alike(it.label, id)));
+  return { label: { kind, id, label: id, ...found }, isNew: !found };
 }
 
 function define(kind: Label["kind"], name: string): Label {

@@ -13,6 +13,7 @@ import { relations } from "./labels";
 import { openModel } from "./model-commands";
 import { runTask, tell } from "./notices";
 import { fullyRestored } from "./saving";
+import { openSchema } from "./schema-commands";
 import { setWorkbenchOpen } from "./workbench";
 import { addDocuments, docs, ordered, predictions } from "./workspace";
 
@@ -30,10 +31,14 @@ export const openReport = signal<OpenReport | null>(null);
 
 export async function openFiles(picked: Picked[]): Promise<void> {
   const isModel = ({ path }: Picked) => /\.ncdre$/i.test(path);
-  const [documents, model] = [picked.filter((it) => !isModel(it)), picked.findLast(isModel)];
+  // In a folder, a TOML file may be anything.
+  const isSchema = ({ path }: Picked) => /^[^/]*\.toml$/i.test(path);
+  const documents = picked.filter((it) => !isModel(it) && !isSchema(it));
+  const model = picked.findLast(isModel);
   if (picked.length === 0) tell("There is no file to open, apart from hidden ones.");
   if (documents.length > 0) await openDocuments(documents);
   if (model) await openModel(model.blob);
+  for (const { blob } of picked.filter(isSchema)) await openSchema(blob);
 }
 
 /** A `retry` adds to the `earlier` report, where any other reading replaces it. */

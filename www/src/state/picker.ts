@@ -9,6 +9,7 @@ import { explanation } from "./answers";
 import { entitiesInTextOrder } from "./facts";
 import { defineRelation, defineType, entityTypes, relations } from "./labels";
 import { knownRelations, model } from "./model";
+import { whyRelationUnscored } from "./schema";
 import { sentences, text } from "./workspace";
 
 /** How much of the text is quoted on each side of a mention, in characters. */
@@ -30,7 +31,7 @@ export interface Picking {
   title: string;
   choices: Choice[];
   /** Offers what was typed as something new. */
-  create?: { noun: string; choose: (name: string) => void };
+  create?: { noun: string; detail: string; choose: (name: string) => void };
 }
 
 export const picking = signal<Picking | null>(null);
@@ -74,7 +75,11 @@ export function askForType(title: string, use: (type: string) => void): void {
     detail: model.value.info.entity_types.includes(type) ? undefined : "unscored",
     choose: () => use(type),
   }));
-  const create = { noun: "type", choose: (name: string) => use(defineType(name)) };
+  const create = {
+    noun: "type",
+    detail: "unscored",
+    choose: (name: string) => use(defineType(name)),
+  };
   picking.value = { title, choices, create };
 }
 
@@ -86,7 +91,7 @@ export function askForRelation(
 ): void {
   const scores = new Map(explanation.value?.scores.map((it) => [it.relation, it.score]));
   const known = ({ id }: Relation) => knownRelations.value.has(id);
-  // A person's own relations come first, since no score would ever lift them.
+  // A person's own relations come first, since their scores are low until they have examples.
   const rank = (relation: Relation) => (known(relation) ? (scores.get(relation.id) ?? 0) : 2);
   const choices = relations.value
     .filter(({ id }) => id !== except)
@@ -94,9 +99,10 @@ export function askForRelation(
     .map((relation) => ({
       label: relation.label,
       searchTerms: searchTermsOf(relation.id),
-      detail: known(relation) ? scores.get(relation.id)?.toFixed(2) : "unscored",
+      detail: whyRelationUnscored(relation.id) ? "unscored" : scores.get(relation.id)?.toFixed(2),
       choose: () => use(relation),
     }));
-  const create = { noun: "relation", choose: (name: string) => use(defineRelation(name)) };
+  const detail = model.value.info.learns_relations ? "learns from your decisions" : "unscored";
+  const create = { noun: "relation", detail, choose: (name: string) => use(defineRelation(name)) };
   picking.value = { title, choices, create };
 }

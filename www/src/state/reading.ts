@@ -5,8 +5,8 @@ import { inputOf } from "../engine/input";
 import type { Progress } from "../engine/protocol";
 import type { Job } from "../engine/reader";
 import { messageOf } from "../errors";
-import { isFresh, predictionOf, type Doc } from "../work/doc";
-import { download, mayDownload, model, reader, stopDownload } from "./model";
+import { isFresh, predictionOf, type Doc, type Prediction } from "../work/doc";
+import { download, knownRelations, mayDownload, model, reader, stopDownload } from "./model";
 import { dependOn } from "./signals";
 import { current, currentKey, entities, prediction, scratch } from "./workspace";
 import { sentences, setPrediction, doc, docs, text } from "./workspace";
@@ -55,10 +55,21 @@ export async function predict(target: Doc, job: Job): Promise<void> {
   const { id } = model.peek();
   const extraction = await reader().extract(inputOf(target), job);
   const latest = docs.peek().get(target.key) ?? scratch.peek();
-  const made = predictionOf(extraction, id, target.entities);
+  const made = withoutSchema(predictionOf(extraction, id, target.entities), reader().taughtNames);
   if (latest?.key === target.key && isFresh(latest, made, model.peek().id)) {
     setPrediction(target.key, made);
   }
+}
+
+/** The schema's candidates change with each decision, so they are kept apart from a prediction. */
+function withoutSchema(made: Prediction, names: string[]): Prediction {
+  if (names.length === 0) return made;
+  const candidates = made.candidates.filter(({ relation }) => !names.includes(relation));
+  return { ...made, candidates, redefined: names.filter((id) => knownRelations.peek().has(id)) };
+}
+
+export function showProgress(next: Progress): void {
+  progress.value = next;
 }
 
 /** Counts the page as busy until `work` ends or `wanted` is aborted, and shows its failure. */

@@ -5,6 +5,7 @@ import { messageOf } from "../errors";
 import { Database, DATABASE_NAME, LaterVersion } from "../work/database";
 import type { Changes, Label, Stored } from "../work/database";
 import { isFresh, newKey, type Doc } from "../work/doc";
+import { aliases } from "./aliases";
 import { composing, draft, earlierDrafts } from "./composer";
 import { corpusChanges } from "./corpus";
 import { ownLabels } from "./labels";
@@ -12,9 +13,10 @@ import { openedLink } from "./linked-pair";
 import { bundledChosen, model, ownModel } from "./model";
 import { notice, tasks } from "./notices";
 import { savePastedText } from "./preferences";
+import { soughtId } from "./schema";
 import { dependOn } from "./signals";
 import { addDocuments, changed, currentKey, openScratch } from "./workspace";
-import { predictions, replaceDocuments, scratch, docs } from "./workspace";
+import { storedPredictions, replaceDocuments, scratch, docs } from "./workspace";
 
 export type Saving =
   { kind: "saved" | "saving" } | { kind: "failed"; cause: string; laterVersion: boolean };
@@ -34,9 +36,10 @@ const SETTINGS: Record<string, Signal<unknown>> = {
   currentKey,
   ownModel,
   bundledChosen,
+  aliases,
 };
 /** Every tab follows these settings. For the others, each tab keeps its own value. */
-const SHARED_SETTINGS = ["ownModel", "bundledChosen"];
+const SHARED_SETTINGS = ["ownModel", "bundledChosen", "aliases"];
 const PASTED_TEXT_SETTINGS = ["draft", "earlierDrafts", "openedLink", "scratch"];
 
 const PREDICTIONS_AT_ONCE = 25;
@@ -90,14 +93,14 @@ async function restoreInBatches(keys: string[]): Promise<void> {
 async function restorePredictions(keys: string[]): Promise<void> {
   const stored = await database.readEntries("predictions", keys);
   // A prediction that was made meanwhile is newer than the stored one.
-  const missing = stored.filter(([key]) => !predictions.value.has(key));
+  const missing = stored.filter(([key]) => !storedPredictions.value.has(key));
   for (const [key, value] of missing) remember(known.predictions, key, value);
-  predictions.value = changed(predictions.value, missing);
+  storedPredictions.value = changed(storedPredictions.value, missing);
 }
 
 export function startSaving(onCleared: () => void): void {
   effect(() => {
-    dependOn(docs, predictions, ownLabels, savePastedText, ...Object.values(SETTINGS));
+    dependOn(docs, storedPredictions, ownLabels, savePastedText, ...Object.values(SETTINGS));
     save();
   });
   otherTabs.onmessage = ({ data }: MessageEvent<Broadcast>) => {
@@ -137,7 +140,7 @@ function pendingChanges(): Changes {
     ([name]) => savePastedText.peek() === "on" || !PASTED_TEXT_SETTINGS.includes(name),
   );
   const wanted = {
-    predictions: new Map([...predictions.peek()].filter(([key]) => now.has(key))),
+    predictions: new Map([...storedPredictions.peek()].filter(([key]) => now.has(key))),
     labels: ownLabels.peek(),
     settings: new Map(settings.map(([name, setting]) => [name, setting.peek()])),
   };
@@ -188,7 +191,7 @@ function keepBoth(theirs: Doc): void {
     replaceDocuments([[theirs.key, theirs]]);
     if (!ours) return;
     const copy = { ...ours, key: newKey() };
-    addDocuments([{ doc: copy, prediction: predictions.value.get(ours.key) }]);
+    addDocuments([{ doc: copy, prediction: storedPredictions.value.get(ours.key) }]);
     if (currentKey.value === ours.key) currentKey.value = copy.key;
     const message = `Another tab changed “${ours.id}” at the same time. Both versions are kept.`;
     notice.value = { message, isError: true };
@@ -219,10 +222,10 @@ async function takeIn(written: WrittenKeys): Promise<void> {
     // A fresh prediction stays, or tabs with different bundled models would take turns to rerun.
     const needed = predicted.filter(([key]) => {
       const doc = docs.value.get(key);
-      return !doc || !isFresh(doc, predictions.value.get(key), model.value.id);
+      return !doc || !isFresh(doc, storedPredictions.value.get(key), model.value.id);
     });
     for (const [key, value] of needed) remember(known.predictions, key, value);
-    predictions.value = changed(predictions.value, needed);
+    storedPredictions.value = changed(storedPredictions.value, needed);
   });
 }
 
@@ -244,11 +247,12 @@ function forgetAll(): void {
   batch(() => {
     openScratch(null);
     replaceDocuments([...docs.value.keys()].map((key) => [key, undefined]));
-    predictions.value = new Map();
+    storedPredictions.value = new Map();
     ownLabels.value = new Map();
     corpusChanges.value = [];
+    aliases.value = [];
     bundledChosen.value = false;
-    ownModel.value = openedLink.value = notice.value = null;
+    ownModel.value = openedLink.value = soughtId.value = notice.value = null;
     earlierDrafts.value = [];
     draft.value = "";
     composing.value = true;

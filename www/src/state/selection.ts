@@ -5,9 +5,10 @@ import { THRESHOLD } from "../scores";
 import type { Span } from "../json.generated";
 import { overlaps } from "../spans";
 import { entityAt, tripleKey, type EntityPair, type Triple } from "../work/doc";
-import { entitiesInTextOrder, facts, relationFilter, search } from "./facts";
+import { entitiesInTextOrder, facts, heldKey, relationFilter, search } from "./facts";
 import { threshold, visibleFacts } from "./facts";
 import { linkedPair } from "./linked-pair";
+import { definedNames, sought, soughtId } from "./schema";
 import { dependOn } from "./signals";
 import { isWorkbenchOpen } from "./workbench";
 import { currentKey, entities, entityByKey } from "./workspace";
@@ -50,7 +51,7 @@ const wantedPair = computed<KeyedPair | null>(() => {
   if (chosen && !isChoiceLost.value) return chosen;
   if (!chosen && visibleFacts.value[0]) return visibleFacts.value[0];
   const [head, tail] = entitiesInTextOrder.value;
-  return head && tail ? { head: head.key, tail: tail.key } : null;
+  return head && tail ? { head: head.key, tail: tail.key, relation: sought.value?.id } : null;
 });
 
 export const pairFacts = computed(() => {
@@ -149,6 +150,21 @@ effect(() => {
   masked.value = [];
   search.value = relationFilter.value = "";
   reveal.value = "pair";
+});
+
+// Asking for a relation shows its first fact.
+effect(() => {
+  dependOn(soughtId);
+  chosenPair.value = listPosition.value = null;
+  search.value = relationFilter.value = "";
+  reveal.value = "pair";
+});
+
+effect(() => {
+  const chosen = chosenPair.value;
+  const relation = chosen?.relation ?? "";
+  const isTaught = chosen !== null && definedNames.value.has(relation);
+  heldKey.value = isTaught ? tripleKey({ ...chosen, relation }) : null;
 });
 
 // A setting must not stay in force once its control is out of sight.

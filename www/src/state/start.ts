@@ -5,6 +5,7 @@ import { EXAMPLES } from "../examples";
 import { isShared } from "../link";
 import type { Doc } from "../work/doc";
 import { draft, openLink, readText } from "./composer";
+import { startLearning } from "./learning";
 import { openedLink } from "./linked-pair";
 import { mayDownload, model } from "./model";
 import { openReport } from "./opening";
@@ -53,4 +54,5 @@ export async function start(): Promise<void> {
   startSaving(() => void startAfresh());
   watchPersistence();
   startReading();
+  startLearning();
 }

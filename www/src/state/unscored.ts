@@ -2,8 +2,9 @@
 
 import type { EntityPair, Triple } from "../work/doc";
 import { explanation } from "./answers";
-import { knownRelations, model } from "./model";
+import { model } from "./model";
 import { status } from "./reading";
+import { whyRelationUnscored } from "./schema";
 import { entityByKey } from "./workspace";
 
 /** Returns the reason why the chosen pair has no scores, or null if it has them. */
@@ -17,7 +18,8 @@ export function whyPairUnscored({ head, tail }: EntityPair): string | null {
 
 /** Names the label of a fact that the model was not trained with, if there is one. */
 export function describeUnknownLabel({ head, tail, relation }: Triple): string | null {
-  if (!knownRelations.value.has(relation)) return "This model does not know the relation.";
+  const whyNot = whyRelationUnscored(relation);
+  if (whyNot) return whyNot;
   const unknown = [head, tail]
     .map((key) => entityByKey.value.get(key)?.type ?? "")
     .find((type) => !model.value.info.entity_types.includes(type));

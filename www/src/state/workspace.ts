@@ -5,9 +5,18 @@ import type { Imported } from "../work/exchange";
 import { fingerprint } from "../work/fingerprint";
 import { NO_HISTORY, record, travel, type History } from "../work/history";
 import { annotated, type Annotated, type Prediction, type Doc } from "../work/doc";
+import { withRescoring, type Rescoring } from "../work/rescoring";
 
 export const docs = signal<ReadonlyMap<string, Doc>>(new Map());
-export const predictions = signal<ReadonlyMap<string, Prediction>>(new Map());
+/** What the model found for its own relations, which is saved with the work. */
+export const storedPredictions = signal<ReadonlyMap<string, Prediction>>(new Map());
+export const rescorings = signal<ReadonlyMap<string, Rescoring>>(new Map());
+/** The candidates of every relation: the model's own, and those of the schema. */
+export const predictions = computed<ReadonlyMap<string, Prediction>>(() => {
+  const [stored, named] = [storedPredictions.value, rescorings.value];
+  if (named.size === 0) return stored;
+  return new Map(Array.from(stored, ([key, it]) => [key, withRescoring(it, named.get(key))]));
+});
 /** The text read last. Its first edit makes it one of `docs`; until then the next replaces it. */
 export const scratch = signal<Doc | null>(null);
 export const currentKey = signal<string | null>(null);
@@ -48,7 +57,7 @@ export function changed<V>(
 }
 
 export function setPrediction(key: string, value: Prediction | undefined): void {
-  predictions.value = changed(predictions.value, [[key, value]]);
+  storedPredictions.value = changed(storedPredictions.value, [[key, value]]);
 }
 
 export function openScratch(next: Doc | null, made?: Prediction): void {
@@ -77,7 +86,7 @@ export function addDocuments(documents: Imported[]): void {
   );
   batch(() => {
     docs.value = changed(docs.value, added);
-    predictions.value = changed(predictions.value, made);
+    storedPredictions.value = changed(storedPredictions.value, made);
   });
 }
 
@@ -92,7 +101,7 @@ export function edit(change: (doc: Annotated) => Doc): void {
       scratch.value = null;
     }
     const baseline = before.baseline ?? fingerprint(before);
-    replace({ ...after, baseline }, record(undoHistory.value, before));
+    replace({ ...after, baseline, editedAt: Date.now() }, record(undoHistory.value, before));
   });
 }
 

@@ -1,8 +1,14 @@
 import { composing } from "../state/composer";
-import { currentIndex, stepDocument, toggleDone } from "../state/document-commands";
+import {
+  currentIndex,
+  openCorpusGraph,
+  stepDocument,
+  toggleDone,
+} from "../state/document-commands";
 import { dialog } from "../state/preferences";
+import { canUndo, undoLastEdit } from "../state/teaching";
 import { isWorkbenchOpen, setWorkbenchOpen } from "../state/workbench";
-import { ordered, redo, doc, undo, undoHistory } from "../state/workspace";
+import { ordered, redo, doc, undoHistory } from "../state/workspace";
 import { Button } from "./parts/Button";
 import { Status } from "./Status";
 
@@ -29,8 +35,8 @@ export function DocumentBar() {
               icon="undo"
               label="Undo"
               shortcut="Ctrl+Z"
-              disabled={undoHistory.value.past.length === 0}
-              onClick={undo}
+              disabled={!canUndo.value}
+              onClick={undoLastEdit}
             />
             <Button
               icon="redo"
@@ -104,6 +110,15 @@ function Stepper() {
         disabled={at === total - 1}
         onClick={() => stepDocument(1)}
       />
+      <Button
+        class="quiet graph-button"
+        icon="graph"
+        label="Corpus graph"
+        shortcut="G"
+        onClick={openCorpusGraph}
+      >
+        <span>Corpus graph</span>
+      </Button>
     </div>
   );
 }

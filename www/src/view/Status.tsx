@@ -1,6 +1,6 @@
 import type { Progress } from "../engine/protocol";
 import { count } from "../format";
-import { visibleFacts } from "../state/facts";
+import { trustOf, visibleFacts } from "../state/facts";
 import { DOWNLOAD_MB, mayDownload } from "../state/model";
 import { fresh, retry, status, stop, type Status as ModelStatus } from "../state/reading";
 import { isWorkbenchOpen } from "../state/workbench";
@@ -59,7 +59,9 @@ function describe(now: ModelStatus): string {
   if (now.kind === "busy" && now.progress) return STAGES[now.progress.stage];
   if (!current.value) return now.kind === "busy" ? "Getting ready" : "";
   const entities = count(current.value.entities.length, "entity", "entities");
-  const standing = visibleFacts.value.filter((fact) => fact.status !== "rejected");
+  const standing = visibleFacts.value.filter(
+    (fact) => fact.status !== "rejected" && trustOf(fact) !== "unlikely",
+  );
   const found = `${entities.replace(/^n/, "N")} and ${count(standing.length, "fact")}.`;
   const language = prediction.value?.language;
   return language

@@ -1,14 +1,16 @@
 /** Every key, with the words that the list of keys shows for it. */
 
-import { openNextUnfinished, stepDocument, toggleDone } from "../state/document-commands";
+import { openCorpusGraph, openNextUnfinished } from "../state/document-commands";
+import { stepDocument, toggleDone } from "../state/document-commands";
 import * as facts from "../state/fact-commands";
 import { typesAtHand } from "../state/labels";
 import { picking } from "../state/picker";
 import { dialog, letterKeys } from "../state/preferences";
 import { dropSelection, tab, type Tab } from "../state/selection";
+import { judge, teachNext, undoLastEdit } from "../state/teaching";
 import * as text from "../state/text-commands";
 import { isWorkbenchOpen } from "../state/workbench";
-import { redo, undo } from "../state/workspace";
+import { redo } from "../state/workspace";
 
 export interface Shortcut {
   /** Each is an event's `key`, after "Ctrl+" and "Shift+" where those apply. */
@@ -41,8 +43,9 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
       readOnly: true,
       run: (i) => facts.stepFact(direction(i)),
     },
-    { keys: ["a"], does: "Accept, and go on", run: () => facts.judgeAndAdvance("confirmed") },
-    { keys: ["r"], does: "Reject, and go on", run: () => facts.judgeAndAdvance("rejected") },
+    { keys: ["a"], does: "Accept, and go on", run: () => judge("confirmed") },
+    { keys: ["r"], does: "Reject, and go on", run: () => judge("rejected") },
+    { keys: ["q"], does: "Your relation’s most doubtful candidate", run: teachNext },
     { keys: ["l"], does: "Relabel", run: facts.askToRelabel },
     { keys: ["f"], does: "Add a fact for this pair", run: facts.askToAddFact },
     {
@@ -82,9 +85,10 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
       run: (i) => stepDocument(direction(i)),
     },
     { keys: ["u"], does: "Next unfinished", run: openNextUnfinished },
+    { keys: ["g"], does: "The graph of them all", readOnly: true, run: openCorpusGraph },
     { keys: ["d"], does: "Mark done, or reopen", run: toggleDone },
     { keys: ["i"], does: "Go into the text", run: () => document.getElementById("text")?.focus() },
-    { keys: ["Ctrl+z"], does: "Undo", run: undo },
+    { keys: ["Ctrl+z"], does: "Undo", run: undoLastEdit },
     { keys: ["Ctrl+Shift+z", "Ctrl+y"], shownAs: "Ctrl+Shift+Z", does: "Redo", run: redo },
     { keys: ["?"], does: "This list", run: () => (dialog.value = "keys") },
   ],

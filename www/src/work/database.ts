@@ -1,6 +1,7 @@
 /** The work as it is saved in IndexedDB. */
 
 import { openDB, unwrap, type DBSchema, type IDBPDatabase } from "idb";
+import type { Definition } from "../json.generated";
 import { newKey, type Doc, type Prediction } from "./doc";
 import { migrate, VERSION } from "./migrations";
 
@@ -11,6 +12,10 @@ export interface Label {
   kind: "type" | "relation";
   id: string;
   label: string;
+  /** A relation's types, symmetry and written examples. Its name in the schema is `id`. */
+  definition?: Omit<Definition, "name">;
+  /** Set if a schema file defined it, which counts even if the model knows the relation. */
+  fromSchemaFile?: boolean;
 }
 
 export interface Stored {

@@ -29,6 +29,8 @@ export interface Claim extends Triple {
   label: string;
   evidence: number[];
   score?: number;
+  /** Set if it was predicted from the relation's name alone. */
+  suggested?: boolean;
   passage?: Span;
   clues?: (Span & { weight: number })[];
   /** The triple keys of the candidates that already say what this one says, if there are any. */
@@ -71,6 +73,8 @@ export interface Doc {
    * known: for a pasted text, and for work saved by database version 1, until the next edit.
    */
   baseline: string | null;
+  /** When a person last edited it, in milliseconds since 1970. */
+  editedAt?: number;
 }
 
 export interface Annotated extends Doc {
@@ -87,6 +91,8 @@ export interface Prediction {
   entities: KeyedEntity[];
   candidates: Claim[];
   language?: string;
+  /** The model's relations that have no candidates here, since a schema had redefined them. */
+  redefined?: string[];
 }
 
 export const FROM_FILE = "file";
@@ -130,6 +136,14 @@ export function withKeys(entities: Omit<KeyedEntity, "key">[]): KeyedEntity[] {
   }));
 }
 
+export function claimOf(fact: Fact, entities: KeyedEntity[]): Claim {
+  const { relation, label, score, suggested, passage, evidence } = fact;
+  const [head, tail] = [entities[fact.head]?.key ?? "", entities[fact.tail]?.key ?? ""];
+  const clues = fact.clues.map(({ start, end, weight }) => ({ start, end, weight }));
+  const claim = { head, tail, relation, label, score, passage, evidence, clues };
+  return suggested ? { ...claim, suggested } : claim;
+}
+
 /** `given` holds the entities that the engine was given, if any. */
 export function predictionOf(
   extraction: Extraction,
@@ -137,25 +151,13 @@ export function predictionOf(
   given: KeyedEntity[] | null,
 ): Prediction {
   const entities = given ?? withKeys(extraction.entities ?? []);
-  const tripleOf = ({ head, tail, relation }: Fact): Triple => ({
-    head: entities[head]?.key ?? "",
-    tail: entities[tail]?.key ?? "",
-    relation,
-  });
-  const keys = extraction.relations.map((fact) => tripleKey(tripleOf(fact)));
+  const claims = extraction.relations.map((fact) => claimOf(fact, entities));
+  const keys = claims.map(tripleKey);
   const restatesOf = (index: number) => {
     const restates = extraction.restatements[index]?.flatMap((other) => keys[other] ?? []);
     return restates?.length ? { restates } : {};
   };
-  const candidates = extraction.relations.map((fact, index) => ({
-    ...tripleOf(fact),
-    ...restatesOf(index),
-    label: fact.label,
-    score: fact.score,
-    passage: fact.passage,
-    evidence: fact.evidence,
-    clues: fact.clues.map(({ start, end, weight }) => ({ start, end, weight })),
-  }));
+  const candidates = claims.map((claim, index) => ({ ...claim, ...restatesOf(index) }));
   const { sentences, language } = extraction;
   return { model, found: !given, sentences, entities, candidates, language };
 }

@@ -138,6 +138,7 @@ export function decide(
   // A done document's facts are listed by these scores, so a verdict must not change one.
   const score = old && doc.done ? old.score : claim.score;
   const decision: KeyedFact = { head, tail, relation, label, evidence, score, clues, status };
+  if (claim.suggested) decision.suggested = true;
   if (claim.pinned ?? old?.pinned) decision.pinned = true;
   if (old ? old.addedAfterDone : doc.done) decision.addedAfterDone = true;
   const decisions = old ? doc.decisions.with(index, decision) : [...doc.decisions, decision];

@@ -3,7 +3,7 @@
 import type { Fact, FileDocument, Span } from "../json.generated";
 import { annotated, FROM_FILE, newDoc, tripleKey, withKeys } from "./doc";
 import type { Doc, KeyedFact, Prediction } from "./doc";
-import { factsOf } from "./facts";
+import { factsOf, isSuggestion } from "./facts";
 import { fingerprint } from "./fingerprint";
 
 export interface Imported {
@@ -71,7 +71,8 @@ export function toFile(
     // With no score, an undecided fact is pinned again when the file is opened.
     const score = fact.pinned && status === "predicted" ? undefined : fact.score;
     const [head, tail] = [indexOf(fact.head), indexOf(fact.tail)];
-    return { head, tail, relation, label, score, status, passage, evidence, clues };
+    const written = { head, tail, relation, label, score, status, passage, evidence, clues };
+    return isSuggestion(fact) ? { ...written, suggested: true } : written;
   };
   return {
     ...common,

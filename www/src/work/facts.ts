@@ -57,8 +57,13 @@ export function withoutRestatements(facts: KeyedFact[]): KeyedFact[] {
 /** An undecided fact with a lower score than this is set apart as doubtful. */
 export const LIKELY_SCORE = 0.7;
 
-export function isDoubtful({ status, score }: KeyedFact): boolean {
+export function isDoubtful({ status, score }: Pick<KeyedFact, "status" | "score">): boolean {
   return status === "predicted" && score !== undefined && score < LIKELY_SCORE;
+}
+
+/** Whether nobody has decided the fact, and only its relation's name speaks for it. */
+export function isSuggestion({ status, suggested }: KeyedFact): boolean {
+  return status === "predicted" && suggested === true;
 }
 
 export interface Comparison {

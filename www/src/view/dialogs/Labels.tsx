@@ -2,9 +2,13 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { renameLabel } from "../../state/label-commands";
 import * as labels from "../../state/labels";
 import { knownRelations, model } from "../../state/model";
+import { CANNOT_LEARN, definedNames, definitions, editedRelation } from "../../state/schema";
+import { whyRelationUnscored } from "../../state/schema";
+import { exportSchema, openSchema, removeRelation } from "../../state/schema-commands";
 import type { Label } from "../../work/database";
 import { Button } from "../parts/Button";
-import { Dialog } from "../parts/Dialog";
+import { closeDialog, Dialog } from "../parts/Dialog";
+import { FileButton } from "../parts/FileButton";
 
 export function Labels() {
   const types = labels.entityTypes.value.map((id): Label => ({ kind: "type", id, label: id }));
@@ -16,9 +20,11 @@ export function Labels() {
   return (
     <Dialog title="Labels">
       <p class="note">
-        A label of your own is unscored until you fine-tune a model on documents that use it, and
-        open that model. Renaming a label changes it in every document, and giving it another
-        label’s name merges the two.
+        {model.value.info.learns_relations
+          ? "A relation of your own learns from each fact that you accept, reject or add."
+          : CANNOT_LEARN}{" "}
+        An unscored label needs a model that is fine-tuned on documents that use it. Renaming a
+        label changes it in every document, and giving it another label’s name merges the two.
       </p>
       <List title="Entity types" noun="entity type" shown={types} define={labels.defineType} />
       <List
@@ -27,6 +33,27 @@ export function Labels() {
         shown={relations}
         define={labels.defineRelation}
       />
+      <div class="row end">
+        <FileButton
+          id="open-schema"
+          onPick={([picked]) => {
+            closeDialog();
+            if (picked) void openSchema(picked.blob);
+          }}
+        >
+          Open schema
+        </FileButton>
+        <Button
+          icon="export"
+          disabled={definitions.value.length === 0}
+          onClick={() => {
+            closeDialog();
+            void exportSchema();
+          }}
+        >
+          Export schema
+        </Button>
+      </div>
     </Dialog>
   );
 }
@@ -80,10 +107,17 @@ function Item(label: Label) {
   const isKnown =
     kind === "type" ? model.value.info.entity_types.includes(id) : knownRelations.value.has(id);
   const isUsed = labels.usedLabels.value[kind === "type" ? "types" : "relations"].has(id);
+  const isUnscored = kind === "type" ? !isKnown : whyRelationUnscored(id) !== null;
+  const defined = kind === "relation" && definedNames.value.has(id) && labels.ownRelation(id);
+  const editDefinition = () => {
+    closeDialog();
+    editedRelation.value = id;
+  };
   if (isRenaming) return <Rename label={label} onEnd={() => setRenaming(false)} />;
   return (
     <li>
-      {label.label} {!isKnown && <span class="note">unscored</span>}
+      {label.label} {isUnscored && <span class="note">unscored</span>}
+      {defined && <Button icon="tune" label={`Edit ${label.label}`} onClick={editDefinition} />}
       {!isKnown && (
         <Button icon="rename" label={`Rename ${label.label}`} onClick={() => setRenaming(true)} />
       )}
@@ -91,7 +125,7 @@ function Item(label: Label) {
         <Button
           icon="close"
           label={`Remove ${label.label}`}
-          onClick={() => labels.forgetLabel(label)}
+          onClick={() => (defined ? removeRelation(defined) : labels.forgetLabel(label))}
         />
       )}
     </li>

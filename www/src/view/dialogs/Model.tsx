@@ -124,10 +124,10 @@ function Measured({ news, rawText, entitiesGiven }: Accuracy) {
         ))}
       </div>
       <p class="note">
-        News is 200 passages that a larger model labelled, with each fact counted once. Wikipedia is
-        Re-DocRED’s 500 test articles, where a fact from plain text is right only if every mention
-        of both entities is. Below, a rate on news needs {MIN_PREDICTIONS} predictions, and the
-        rates on Wikipedia are with the entities given. A wrong fact can score high.
+        News is 200 passages that a larger model labelled, and Wikipedia is Re-DocRED’s 500 test
+        articles. Both count each fact once, as it is shown. With the entities given, implied facts
+        count too. Below, a rate on news needs {MIN_PREDICTIONS} predictions, and the rates on
+        Wikipedia are with the entities given. A wrong fact can score high.
       </p>
     </>
   );

@@ -25,7 +25,7 @@ export function Picker({ title, choices, create }: Picking) {
   if (create && typed && !matching.some(isExact)) {
     offered.push({
       label: `New ${create.noun} “${query.trim()}”`,
-      detail: "unscored",
+      detail: create.detail,
       choose: () => create.choose(query),
     });
   }

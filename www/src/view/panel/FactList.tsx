@@ -8,7 +8,7 @@ import { describeUnknownLabel } from "../../state/unscored";
 import { isWorkbenchOpen } from "../../state/workbench";
 import { entityByKey } from "../../state/workspace";
 import { tripleKey, type KeyedFact } from "../../work/doc";
-import { isDoubtful } from "../../work/facts";
+import { isDoubtful, isSuggestion } from "../../work/facts";
 import { Button } from "../parts/Button";
 import { Chance } from "../parts/Chance";
 import { More } from "../parts/More";
@@ -114,7 +114,7 @@ function Row({ fact, isChosen, isStop }: { fact: KeyedFact; isChosen: boolean; i
   return (
     <li
       data-status={status}
-      data-doubtful={isDoubtful(fact)}
+      data-doubtful={isDoubtful(fact) || isSuggestion(fact)}
       onPointerEnter={() => (pointed.value = tail)}
       onPointerLeave={() => (pointed.value = null)}
     >
@@ -133,6 +133,7 @@ function Row({ fact, isChosen, isStop }: { fact: KeyedFact; isChosen: boolean; i
           <span class="relation">{phraseOf(relation, label, nameOf(tail))}</span>{" "}
           <b>{nameOf(tail)}</b>
         </span>{" "}
+        {isWorkbenchOpen.value && isSuggestion(fact) && <span class="suggested">suggested</span>}{" "}
         <Score {...fact} />
       </button>
       {isWorkbenchOpen.value && <VerdictButtons fact={fact} />}

@@ -1,4 +1,5 @@
 import { facts, filteredFacts, relationFilter, search } from "../../state/facts";
+import { sought } from "../../state/schema";
 import { choosePair } from "../../state/selection";
 import { Threshold } from "./Threshold";
 
@@ -12,7 +13,7 @@ export function Filters() {
   // The threshold may have taken its last fact.
   if (chosen && !offered.has(chosen)) offered.set(chosen, { label: chosen, count: 0 });
   return (
-    <div class="filters">
+    <div class="filters" data-sought={Boolean(sought.value)}>
       <input
         id="search"
         type="search"
@@ -33,6 +34,7 @@ export function Filters() {
       />
       <select
         aria-label="Relation"
+        hidden={Boolean(sought.value)}
         value={chosen}
         onChange={(event) => (relationFilter.value = event.currentTarget.value)}
       >

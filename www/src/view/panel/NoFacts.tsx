@@ -1,5 +1,6 @@
-import { facts } from "../../state/facts";
+import { facts, visibleFacts } from "../../state/facts";
 import { fresh, status } from "../../state/reading";
+import { sought } from "../../state/schema";
 import { isWorkbenchOpen } from "../../state/workbench";
 import { current, edit, doc } from "../../state/workspace";
 import { Button } from "../parts/Button";
@@ -20,6 +21,11 @@ export function NoFacts() {
 }
 
 function whyNoFacts(): string {
+  if (sought.value && fresh.value && visibleFacts.value.length === 0) {
+    return status.value.kind === "busy"
+      ? "The facts will appear here."
+      : `The model finds no “${sought.value.label}” in this text.`;
+  }
   if (facts.value.length > 0) return "No fact matches.";
   if (current.value?.done) return "This document was marked done with no fact.";
   if (!current.value || !fresh.value) {

@@ -1,6 +1,7 @@
 import type { FunctionComponent } from "preact";
 import { count } from "../../format";
 import { distinctFacts, facts, showRestatements } from "../../state/facts";
+import { sought } from "../../state/schema";
 import { masking, tab, type Tab } from "../../state/selection";
 import { isWorkbenchOpen } from "../../state/workbench";
 import { currentKey } from "../../state/workspace";
@@ -9,6 +10,7 @@ import { Switch } from "../parts/Switch";
 import { Facts } from "./Facts";
 import { Gold } from "./Gold";
 import { Matrix } from "./Matrix";
+import { RelationBar } from "./RelationBar";
 import { Scores } from "./Scores";
 
 const VIEWS: Record<Tab, [string, FunctionComponent]> = {
@@ -61,6 +63,7 @@ export function Panel() {
         </div>
         <RestatementSwitch />
       </div>
+      {(tab.value === "facts" || tab.value === "graph") && <RelationBar />}
       <div id="view" class="view" role="tabpanel" aria-labelledby={`tab-${tab.value}`}>
         <View key={currentKey.value} />
       </div>
@@ -70,7 +73,7 @@ export function Panel() {
 
 function RestatementSwitch() {
   const restated = facts.value.length - distinctFacts.value.length;
-  if (isWorkbenchOpen.value || restated === 0) return null;
+  if (isWorkbenchOpen.value || sought.value || restated === 0) return null;
   return (
     <Switch checked={showRestatements.value} onChange={(on) => (showRestatements.value = on)}>
       Show {count(restated, "implied fact")}

@@ -4,7 +4,7 @@ import { explanation, whatIf } from "../../state/answers";
 import { addFact, toggleVerdict } from "../../state/fact-commands";
 import { nameOf } from "../../state/facts";
 import { relations } from "../../state/labels";
-import { knownRelations } from "../../state/model";
+import { isScored } from "../../state/schema";
 import { whyPairUnscored } from "../../state/unscored";
 import { masked, masking, pair, pairFacts, toggleMask } from "../../state/selection";
 import { text } from "../../state/workspace";
@@ -23,7 +23,7 @@ export function Scores() {
   const scored = (explanation.value?.scores ?? [])
     .map((it) => ({ ...it, masked: after.get(it.relation) }))
     .sort((a, b) => Math.max(b.score, b.masked ?? 0) - Math.max(a.score, a.masked ?? 0));
-  const unscored = relations.value.filter(({ id }) => !knownRelations.value.has(id));
+  const unscored = relations.value.filter(({ id }) => !isScored(id));
   return (
     <>
       <WhatIf />
@@ -86,11 +86,13 @@ function Row({
   relation,
   label,
   score,
+  suggested,
   masked,
 }: {
   relation: string;
   label: string;
   score?: number;
+  suggested?: boolean;
   masked?: number;
 }) {
   const fact = pairFacts.value.find((it) => it.relation === relation);
@@ -98,7 +100,7 @@ function Row({
   return (
     <tr data-relation={relation} data-score={score} data-masked={masked} data-status={fact?.status}>
       <th scope="row" title={relation}>
-        {label}
+        {label} {suggested && <span class="suggested">suggested</span>}
       </th>
       <td>
         {score !== undefined && (

@@ -1,20 +1,29 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { explanation, whatIf } from "../../state/answers";
 import { askToAddFact, askToRelabel, toggleVerdict } from "../../state/fact-commands";
 import { choosePair, fact, pair, pairFacts } from "../../state/selection";
 import { describeUnknownLabel, whyPairUnscored } from "../../state/unscored";
 import type { KeyedFact } from "../../work/doc";
+import { isSuggestion } from "../../work/facts";
 import { Button } from "../parts/Button";
 import { Icon } from "../parts/Icon";
+import { bringIntoView } from "../parts/scroll";
 
 /** What the model and the person make of the chosen pair. */
 export function Verdict() {
   const [chosen, target] = [pair.value, fact.value];
+  const chips = useRef<HTMLDivElement>(null);
+  // The row scrolls where it is too short for every chip.
+  useLayoutEffect(() => {
+    const [row, chip] = [chips.current, chips.current?.querySelector("[aria-current=true]")];
+    if (row && chip) bringIntoView(row, chip.getBoundingClientRect(), 0);
+  }, [chosen?.head, chosen?.tail, target?.relation]);
   if (!chosen) return null;
   const whyUnscored = whyPairUnscored(chosen);
   const closest = explanation.value?.scores[0];
   return (
     <div class="verdict">
-      <div id="verdict" class="scores" aria-live="polite">
+      <div ref={chips} id="verdict" class="scores" aria-live="polite">
         {pairFacts.value.map((it) => (
           <Chip key={it.relation} {...it} />
         ))}
@@ -76,7 +85,7 @@ function Chip(shown: KeyedFact) {
       onClick={() => choosePair(shown)}
     >
       {status === "confirmed" && <Icon name="accept" />}
-      <b>{label}</b>{" "}
+      <b>{label}</b> {isSuggestion(shown) && <span class="suggested">suggested</span>}{" "}
       <span class="number">
         {score?.toFixed(2) ?? "unscored"}
         {masked !== undefined && ` → ${masked.toFixed(2)}`}
