@@ -12,7 +12,7 @@ def _key(name: str) -> str:
 
 
 def _countries() -> dict[str, str]:
-    countries = {}
+    countries: dict[str, str] = {}
     for line in _TABLE.read_text(encoding="utf-8").splitlines():
         names, words = (list(filter(None, map(_key, part.split(",")))) for part in line.split(";"))
         countries |= dict.fromkeys([*names, *words, *(f"{word}s" for word in words)], names[0])

@@ -164,7 +164,7 @@ def wikidata_names(data: Path) -> dict[str, list[str]]:
 
 
 def fewrel(data: Path, ncdre: list[str]) -> Iterator[Json]:
-    """Sentences for the relations that the model lacks, which teach it to read a relation's name."""
+    """Sentences for the relations that the model lacks, which teach it to read new names."""
     names, counts = wikidata_names(data), Counter[str]()
     rows = []
     for row in json_lines(data / "fewrel/sentences.jsonl.gz"):

@@ -23,7 +23,7 @@ IDS: dict[str, str] = {
 """The guide calls a relation by its label or an alias, with `_` for each space."""
 
 HELD_OUT = re.compile(
-    r"portray|played(?: by)?$|role|\blen[dt]|loan|borrow|\bowe|credit|sanction|embargo|diagnos|suffer"
-    r"|licen[cs]|investigat|\bprobe|inquir|arrest|detain|filmed|filming|shot (?:in|at)"
+    r"portray|played(?: by)?$|role|\blen[dt]|loan|borrow|\bowe|credit|sanction|embargo|diagnos"
+    r"|suffer|licen[cs]|investigat|\bprobe|inquir|arrest|detain|filmed|filming|shot (?:in|at)"
 )
 """Eight relations and their synonyms are never trained, so that new names can be measured."""
