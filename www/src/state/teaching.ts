@@ -80,13 +80,16 @@ export const tally = computed(() => {
   };
 });
 
-function mostDoubtful(): Offer | null {
+/** A relation learns little from rejections alone, so until one is accepted the likeliest comes. */
+function mostTelling(): Offer | null {
+  const decisions = corpus.value.flatMap((it) => it.decisions);
+  const wanted = decisions.some(({ status }) => status === "confirmed") ? THRESHOLD : 1;
   let [best, least]: [Offer | null, number] = [null, Infinity];
   for (const { key, open } of corpus.value) {
     for (const triple of open) {
-      const certainty = Math.abs((triple.score ?? 0) - THRESHOLD);
-      if (certainty < least && !skipped.has(`${key} ${tripleKey(triple)}`)) {
-        [best, least] = [{ key, triple }, certainty];
+      const distance = Math.abs((triple.score ?? 0) - wanted);
+      if (distance < least && !skipped.has(`${key} ${tripleKey(triple)}`)) {
+        [best, least] = [{ key, triple }, distance];
       }
     }
   }
@@ -105,12 +108,12 @@ async function offerNext(): Promise<void> {
   const [last, key, relation] = [offered.value, currentKey.value, soughtId.value];
   isLearning.value = true;
   await learnt();
-  if (!mostDoubtful()) await scoreEveryPair();
+  if (!mostTelling()) await scoreEveryPair();
   isLearning.value = false;
   const hasMovedOn = currentKey.value !== key || soughtId.value !== relation;
   // An undo meanwhile has left the last offer open again.
   if (hasMovedOn || (last && offered.value?.status !== last.status)) return;
-  const next = mostDoubtful();
+  const next = mostTelling();
   if (next) {
     show(next);
     return;
