@@ -1,10 +1,13 @@
 //! `ncdre-train finetune`.
 
-use ncdre_model::ModelFile;
+use ncdre_document::Relation;
+use ncdre_model::{ClueForm, ModelFile};
 use serde_json::{Value, json};
 
 use crate::support::*;
 use crate::training::documents;
+
+const FROM_TINY: [&str; 5] = ["finetune", "--model", "tiny.ncdre", "-o", "new.ncdre"];
 
 fn with_tiny_model() -> Folder {
     let folder = Folder::new();
@@ -16,10 +19,24 @@ fn lines(documents: &[Value]) -> String {
     documents.iter().map(|document| format!("{document}\n")).collect()
 }
 
+/// A done document in which only one fact and its two entities are marked.
+fn done(text: &str, entities: [(&str, &str); 2], relation: &str) -> Value {
+    let entities = entities.map(|(kind, name)| {
+        let start = text.find(name).unwrap();
+        json!({"type": kind, "mentions": [{"start": start, "end": start + name.len()}]})
+    });
+    let fact = json!({"head": 0, "tail": 1, "relation": relation});
+    json!({"text": text, "entities": entities, "relations": [fact], "done": true})
+}
+
+fn figures(table: &str, name: &str) -> Vec<f32> {
+    let figures = table.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+    figures.split_whitespace().map(|it| it.parse().unwrap()).collect()
+}
+
 /// The F1 before and after.
 fn row(table: &str, name: &str) -> [f32; 2] {
-    let figures = table.lines().find_map(|line| line.strip_prefix(name)).unwrap();
-    let figures: Vec<f32> = figures.split_whitespace().map(|it| it.parse().unwrap()).collect();
+    let figures = figures(table, name);
     [figures[2], figures[5]]
 }
 
@@ -37,11 +54,14 @@ fn labels_of_another_field_replace_the_old_and_are_learnt_from_raw_text() {
         "tiny.ncdre",
         "-o",
         "mine.ncdre",
+        "--replace-labels",
         "--epochs",
         "30",
     ]);
     for name in [
         "facts, entities given",
+        "  born",
+        "  Singer",
         "mentions, from raw text",
         "entities, from raw text",
         "facts, from raw text",
@@ -81,11 +101,117 @@ fn corrections_stick_and_the_bundled_model_keeps_what_it_knew() {
     let corrected = read(document["text"].as_str().unwrap());
     assert!(corrected.contains(&"Ada Berg | teacher of | Olav Lind".to_owned()), "{corrected:?}");
     assert!(!corrected.contains(&"Ada Berg | place of birth | Oslo".to_owned()), "{corrected:?}");
-    let other = read("Paper Lanterns is an album by the band Northern Static, released in 2009.");
-    assert!(
-        other.contains(&"Paper Lanterns | performer | Northern Static".to_owned()),
-        "{other:?}"
-    );
+    assert!(ran.stdout.contains("that are reported: 1 before, 0 after"), "{}", ran.stdout);
+    let other = read("Salt Roads is an album by the band Copper Owls, released in 2009.");
+    assert!(other.contains(&"Salt Roads | performer | Copper Owls".to_owned()), "{other:?}");
+}
+
+#[test]
+fn a_relation_from_sentences_is_found_in_an_article_and_its_neighbours_stay() {
+    let folder = Folder::new();
+    let sentences = [
+        ("Radio Halden interviewed Marta Quill on Friday.", "Radio Halden", "Marta Quill"),
+        ("Dev Rao was interviewed by Corven News.", "Corven News", "Dev Rao"),
+        ("Nina Castell gave an interview to Harbour Weekly.", "Harbour Weekly", "Nina Castell"),
+        ("In an interview with Civic Wire, Ivo Maric denied it.", "Civic Wire", "Ivo Maric"),
+        ("Open Press interviewed the singer Ken Morita.", "Open Press", "Ken Morita"),
+        ("Helen Voss said so in an interview with Kestrel FM.", "Kestrel FM", "Helen Voss"),
+    ];
+    let marked = sentences
+        .map(|(text, head, tail)| done(text, [("ORG", head), ("PER", tail)], "interviewed"));
+    folder.write("mine.jsonl", lines(&marked));
+    let ran = folder.trainer(&["finetune", "mine.jsonl", "-o", "mine.ncdre"]);
+    let [kept, lost, gained] = figures(ran.succeeded(), "the starting model's relations")[..]
+    else {
+        panic!("{}", ran.stdout)
+    };
+    assert!(kept > 100.0 && lost.max(gained) < 0.2 * kept, "{}", ran.stdout);
+    assert!(row(&ran.stdout, "  interviewed")[1] > 80.0, "{}", ran.stdout);
+
+    let article = "Tarnwell Labs was founded by Olga Brandt in 2004. The company is based in Leeds, \
+        where it makes sensors for ships. Last year it bought Fennick Marine, a smaller rival, for \
+        12 million pounds. Coastal Radio interviewed Peter Nyman about the deal. The staff will \
+        move in the spring. Brandt, who was born in Hamburg, says that no jobs will be lost.";
+    let found = facts(&folder.extract(&["--model", "mine.ncdre", "--text", article])[0]);
+    let new: Vec<_> = found.iter().filter(|fact| fact.contains("interviewed")).collect();
+    assert_eq!(new, ["Coastal Radio | interviewed | Peter Nyman"]);
+    for fact in ["Tarnwell Labs | founded by | Olga Brandt", "Tarnwell Labs | inception | 2004"] {
+        assert!(found.contains(&fact.to_owned()), "{found:?}");
+    }
+}
+
+#[test]
+fn labels_of_another_field_are_added_and_more_documents_never_mean_fewer_steps() {
+    let folder = with_tiny_model();
+    let steps = [9, 10, 19].map(|count| {
+        let data = documents(1, count).to_string().replace("PER", "Singer").replace("LOC", "Town");
+        folder.write("mine.json", data);
+        let ran = folder.trainer(&[&FROM_TINY[..], &["mine.json", "--epochs", "4"]].concat());
+        assert!(ran.succeeded().contains("\nnew: born"), "{}", ran.stdout);
+        assert!(ran.stderr.contains("--replace-labels"), "{}", ran.stderr);
+        folder.read("new.ncdre.run/relations.log.jsonl").split(|&byte| byte == b'\n').count()
+    });
+    assert!(steps.is_sorted() && steps[0] < steps[2], "{steps:?}");
+    let config = ModelFile::config_from_bytes(&folder.read("new.ncdre")).unwrap();
+    let ids = Vec::from_iter(config.relations.iter().map(|it| &it.id));
+    assert_eq!(ids, ["R0", "R1", "R2", "born", "died"]);
+}
+
+#[test]
+fn a_printed_name_means_its_id_and_an_inverse_does_not() {
+    let folder = Folder::new();
+    let mut model = tiny_model(ClueForm::Normalised);
+    model.config.relations[0] = Relation { id: "P112".into(), label: "founded by".into() };
+    folder.write("tiny.ncdre", pollster::block_on(model.to_bytes()).unwrap());
+    let names = ["Founded_by", "founder", "founded"];
+    let marked = names.map(|name| done("Ao Bo", [("ORG", "Ao"), ("PERSON", "Bo")], name));
+    folder.write("mine.jsonl", lines(&marked));
+    folder.trainer(&[&FROM_TINY[..], &["mine.jsonl", "--epochs", "1"]].concat()).succeeded();
+    let config = ModelFile::config_from_bytes(&folder.read("new.ncdre")).unwrap();
+    let ids = Vec::from_iter(config.relations.iter().map(|it| &it.id));
+    assert_eq!(ids, ["P112", "R1", "R2", "founded"]);
+    assert_eq!(config.entity_types, ["LOC", "ORG", "PER"]);
+}
+
+#[test]
+fn eval_reads_printed_names_and_takes_no_clue_of_the_model_for_gold() {
+    let folder = Folder::new();
+    let mut document = folder.extract(&["--text", BORN]).remove(0);
+    let born = facts(&document).iter().position(|it| it.contains("place of birth")).unwrap();
+    document["relations"][born]["relation"] = json!("place of birth");
+    document["done"] = json!(true);
+    let eval = |document: &Value| {
+        folder.write("gold.jsonl", document.to_string());
+        folder.trainer(&["eval", "--gold", "gold.jsonl", "--json"]).json().remove(0)
+    };
+    let scores = eval(&document);
+    assert_eq!((&scores["f1"], scores.get("clue_map")), (&json!(1.0), None));
+    document["relations"][born]["clues"] = json!([{"start": 13, "end": 17}]);
+    assert!(eval(&document).get("clue_map").is_some());
+}
+
+#[test]
+fn a_large_drift_gets_a_warning() {
+    let folder = with_tiny_model();
+    // The random model reports many facts, and these documents say that each of them is false.
+    let mut unrelated = done("Ao Bo", [("PER", "Ao"), ("LOC", "Bo")], "R0");
+    unrelated["relations"] = json!([]);
+    folder.write("mine.jsonl", lines(&vec![unrelated; 19]));
+    let ran = folder.trainer(&[&FROM_TINY[..], &["mine.jsonl"]].concat());
+    ran.succeeded();
+    assert!(ran.stderr.contains("warning: the new model reads other text"), "{}", ran.stdout);
+}
+
+#[test]
+fn the_model_is_written_though_nobody_reads_the_output() {
+    let folder = with_tiny_model();
+    folder.write("mine.json", documents(1, 2).to_string());
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let arguments = [&FROM_TINY[..], &["mine.json", "--epochs", "1"]].concat();
+    let mut command = folder.command("ncdre-train", &arguments);
+    command.stdout(writer.try_clone().unwrap()).stderr(writer);
+    assert!(command.status().unwrap().success() && folder.path("new.ncdre").exists());
 }
 
 #[test]

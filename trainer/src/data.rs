@@ -55,11 +55,19 @@ pub fn read_labelled(path: &Path) -> Result<Vec<Document>> {
 
 /// A few built-in paragraphs of raw text, of a kind that the bundled model was trained on.
 pub(crate) fn samples() -> Result<Vec<Document>> {
-    include_str!("samples.txt").lines().map(|text| Ok(Document::new("sample", text)?)).collect()
+    built_in(include_str!("samples.txt"))
 }
 
+/// A document for each line, in which `\n` stands for a line break.
+pub(crate) fn built_in(lines: &str) -> Result<Vec<Document>> {
+    lines.lines().map(|text| Ok(Document::new("sample", text.replace("\\n", "\n"))?)).collect()
+}
+
+/// Leaves out the rejected facts, and the clues that a model gave. A model's clue has its share of
+/// the attention as its weight, and a person's has 1.
 pub(crate) fn as_gold(mut document: Document) -> Document {
     document.facts.retain(|fact| fact.status != Status::Rejected);
+    document.facts.iter_mut().for_each(|fact| fact.clues.retain(|clue| clue.weight >= 1.0));
     document
 }
 

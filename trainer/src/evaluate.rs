@@ -1,5 +1,7 @@
 //! Runs a model on labelled documents, and scores it.
 
+use std::borrow::Cow;
+
 use anyhow::{Context, Result};
 use ncdre_document::Document;
 use ncdre_kernels::Kernels;
@@ -9,6 +11,7 @@ use pollster::block_on;
 use rayon::prelude::*;
 
 use crate::faithfulness::{self, ScoreDrops};
+use crate::label_names::Renaming;
 use crate::scoring::{ClueRanking, KnownFacts, Scope, Scores};
 
 pub struct Evaluation<'a> {
@@ -47,13 +50,19 @@ impl Evaluation<'_> {
         })
     }
 
-    /// Returns the scores, and the documents with the model's predictions.
+    /// Returns the scores, and the documents with the model's predictions. A gold fact may name its
+    /// relation by the label that the model prints.
     pub fn run<B: Kernels>(
         &self,
         file: ModelFile,
         gold: &[Document],
         device: &B::Device,
     ) -> Result<(Scores, Vec<Document>)> {
+        let (renaming, mut gold) = (Renaming::of_relations(gold, &file.config), Cow::from(gold));
+        if !renaming.relations.is_empty() {
+            gold.to_mut().iter_mut().for_each(|document| renaming.apply(document));
+        }
+        let gold = &*gold;
         let pipeline = Pipeline::<B>::new(file, self.precision, device)?;
         let predict = |gold: &Document| {
             block_on(self.predict(&pipeline, gold))

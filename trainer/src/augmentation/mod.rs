@@ -1,7 +1,7 @@
 //! Data augmentation, which makes a model rely on what a text says and not on its genre or names.
 
 mod asides;
-mod edit;
+pub(crate) mod edit;
 mod names;
 mod negation;
 

@@ -7,11 +7,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use ncdre_document::Document;
-use ncdre_kernels::backend::Cpu;
-use ncdre_model::{ModelConfig, ModelFile, Precision};
+use ncdre_model::{ModelConfig, ModelFile};
 use ncdre_train::files::read_model;
-use ncdre_train::scoring::{Scores, comparison};
-use ncdre_train::{Corpus, Evaluation, Finetuning, Trainable, read_labelled};
+use ncdre_train::{Corpus, Drift, Finetuning, Trainable, read_labelled, report};
 
 use super::{at_least_one, ensure_not_an_input, write_model};
 use crate::backend::{BackendChoice, Job};
@@ -30,9 +28,12 @@ pub struct FinetuneArgs {
     /// Score on this file, and train on all of the others [default: a tenth of the done documents]
     #[arg(long, value_name = "FILE")]
     held_out: Option<PathBuf>,
-    /// Train on every document, and score none
+    /// Train on every document, and hold none out
     #[arg(long, conflicts_with = "held_out")]
     all: bool,
+    /// Drop the model's relations and entity types, and learn only those of your data
+    #[arg(long)]
+    replace_labels: bool,
     /// Passes over the documents
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = at_least_one())]
     epochs: usize,
@@ -58,42 +59,48 @@ impl Job for FinetuneArgs {
         );
         let data = self.files.iter().map(|path| Corpus::read(path)).collect::<Result<_>>()?;
         let (base, base_crc32) = read_model(self.model.as_deref())?;
-        let old = base.config.clone();
-        let mut finetuning = Finetuning { base, base_crc32, data, epochs: self.epochs };
-        let held_out = match &self.held_out {
-            Some(path) => read_labelled(path)?,
-            None if self.all => Vec::new(),
-            None => finetuning.hold_out(),
-        };
-        ensure_disjoint(&finetuning.data, &held_out)?;
-        describe_data(&finetuning.data, held_out.len());
+        let held_out = self.held_out.as_deref().map(read_labelled).transpose()?.unwrap_or_default();
+        let (epochs, replaces_labels) = (self.epochs, self.replace_labels);
+        let mut finetuning =
+            Finetuning { base, base_crc32, data, held_out, epochs, replaces_labels };
+        if self.held_out.is_none() && !self.all {
+            finetuning.hold_out();
+        }
+        ensure_disjoint(&finetuning.data, &finetuning.held_out)?;
+        describe_data(&finetuning.data, finetuning.held_out.len());
 
         let folder = self.run.clone().unwrap_or_else(|| self.output.with_added_extension("run"));
-        let mut run = finetuning.run(&held_out, folder)?;
+        let mut run = finetuning.run(folder)?;
         run.model.name = self.output.file_stem().unwrap_or_default().display().to_string();
-        describe_labels(&old, &run.model.config);
+        describe_labels(&finetuning.base.config, &run.model.config);
         let trained = run.train::<B>(device, |_, _| Ok(()))?;
         let stored = write_model(&trained, &self.output)?;
         run.remove_checkpoints()?;
 
-        if held_out.is_empty() {
-            eprintln!("no document was held out, so there are no scores");
-            return Ok(());
-        }
         let untrained = ModelFile::from_bytes(&pollster::block_on(run.model.to_bytes())?)?;
-        let [before, after] = [untrained, stored].map(|model| score(model, &held_out));
-        Ok(writeln!(io::stdout(), "{}", comparison::before_and_after(&before?, &after?))?)
+        print_report(finetuning, untrained, stored)
     }
 }
 
-/// Scores the model with the entities given, and then from raw text if it has a tagger.
-fn score(model: ModelFile, gold: &[Document]) -> Result<Vec<Scores>> {
-    let modes = [false, true].into_iter().filter(|&raw| !raw || model.config.tagger_layers > 0);
-    let score = |find_entities| {
-        let evaluation = Evaluation { find_entities, ..Evaluation::new(Precision::Int8) };
-        Ok(evaluation.run::<Cpu>(model.clone(), gold, &Default::default())?.0)
-    };
-    modes.map(score).collect()
+/// Prints the scores, and the drift of the labels that were kept.
+fn print_report(finetuning: Finetuning, untrained: ModelFile, trained: ModelFile) -> Result<()> {
+    if finetuning.held_out.is_empty() {
+        eprintln!("no document was held out, so the scores say nothing about other text");
+    }
+    let (mut tables, mut warning) =
+        (report::scores(&finetuning, untrained, trained.clone())?, None);
+    if !finetuning.replaces_labels && finetuning.base.config.tagger_layers == 0 {
+        eprintln!(
+            "the starting model has no tagger, so nothing was rehearsed and drift is unknown"
+        );
+    } else if !finetuning.replaces_labels {
+        let drift = Drift::measure(finetuning.base, trained)?;
+        tables += &format!("\n\n{drift}");
+        warning = drift.warning();
+    }
+    let written = writeln!(io::stdout(), "{tables}");
+    warning.inspect(|warning| eprintln!("warning: {warning}"));
+    Ok(written?)
 }
 
 /// Fails if a held-out document is also trained on, which would inflate the scores.
@@ -119,8 +126,9 @@ fn describe_data(data: &[Corpus], held_out: usize) {
 }
 
 fn describe_labels(old: &ModelConfig, new: &ModelConfig) {
-    if old.entity_types.iter().all(|kind| !new.entity_types.contains(kind)) {
-        eprintln!("the data has none of the model's labels, so its own take their place");
+    let dropped = old.relations.iter().filter(|it| new.relation_index(&it.id).is_err()).count();
+    if dropped > 0 {
+        eprintln!("{dropped} of the model's relations are dropped");
     }
     let kinds = new.entity_types.iter().filter(|kind| !old.entity_types.contains(kind));
     let relations =

@@ -1,6 +1,10 @@
 //! Several sets of scores side by side.
 
-use super::Scores;
+use std::collections::{BTreeMap, BTreeSet};
+
+use ncdre_document::Relation;
+
+use super::{Counts, Scores};
 
 /// The columns of the paper's Tables 3 to 7: a heading, and the prefix of the row that it shows.
 const COLUMNS: [(&str, &str); 6] = [
@@ -46,27 +50,54 @@ fn mean_and_deviation(values: &[f64]) -> String {
     }
 }
 
-/// Compares two models. Each slice holds the scores with entities given, and then optionally the
-/// scores from raw text.
-pub fn before_and_after(before: &[Scores], after: &[Scores]) -> String {
-    let rows = [
+/// Compares two models, in all and by label. Each slice holds the scores with entities given, and
+/// then optionally the scores from raw text.
+pub fn before_and_after(title: &str, sides: [&[Scores]; 2], relations: &[Relation]) -> String {
+    let totals = [
         ("facts, entities given", 0, ""),
         ("mentions, from raw text", 1, "mention_"),
         ("entities, from raw text", 1, "entity_"),
         ("facts, from raw text", 1, ""),
     ];
-    let headings = "precision  recall      F1";
-    let mut table = format!(
-        "{:24}{:>28}{:>28}\n{:24}{headings:>28}{headings:>28}",
-        "held out", "before", "after", ""
-    );
-    for (name, mode, prefix) in rows.into_iter().filter(|row| row.1 < after.len()) {
-        table += &format!("\n{name:24}");
-        for side in [before, after] {
-            let [p, r, f1] =
-                side[mode].ratios(prefix).unwrap_or_default().map(|ratio| 100.0 * ratio);
-            table += &format!("{p:12.2}{r:8.2}{f1:8.2}");
+    let mut rows = Vec::new();
+    for (name, mode, prefix) in totals.into_iter().filter(|row| row.1 < sides[1].len()) {
+        let scores = sides.map(|side| &side[mode]);
+        rows.push((name.to_owned(), scores.map(|it| it.counts(prefix).unwrap_or_default())));
+        match (mode, prefix) {
+            (0, _) => rows.extend(by_label(scores.map(|it| &it.by_relation), relations)),
+            (_, "mention_") => rows.extend(by_label(scores.map(|it| &it.by_type), &[])),
+            _ => {}
         }
     }
+    let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    let headings = "precision  recall      F1";
+    let mut table = format!(
+        "{title:width$}{:>28}{:>28}\n{:width$}{headings:>28}{headings:>28}    gold",
+        "before", "after", ""
+    );
+    for (name, counts) in rows {
+        table += &format!("\n{name:width$}");
+        for side in counts {
+            let [p, r, f1] = side.ratios().map(|ratio| 100.0 * ratio);
+            table += &format!("{p:12.2}{r:8.2}{f1:8.2}");
+        }
+        table += &format!("{:8}", counts[1].gold);
+    }
     table
+}
+
+/// An indented row for each key of either side. A key that is a relation's id is shown as its label.
+fn by_label(
+    sides: [&BTreeMap<String, Counts>; 2],
+    relations: &[Relation],
+) -> Vec<(String, [Counts; 2])> {
+    let row = |key: &String| {
+        let label = relations.iter().find(|it| it.id == *key).map_or(key, |it| &it.label);
+        let counts = sides.map(|side| side.get(key).copied().unwrap_or_default());
+        (format!("  {}", label.escape_debug()), counts)
+    };
+    let keys: BTreeSet<_> = sides.iter().flat_map(|side| side.keys()).collect();
+    let mut rows: Vec<_> = keys.into_iter().map(row).collect();
+    rows.sort_by(|a, b| a.0.cmp(&b.0));
+    rows
 }

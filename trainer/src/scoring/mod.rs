@@ -26,6 +26,8 @@ pub(crate) use scope::Scope;
 pub struct Scores {
     rows: Vec<(Row, Counts)>,
     pub by_relation: BTreeMap<String, Counts>,
+    /// The mentions of each entity type, if the model was given only the text.
+    by_type: BTreeMap<String, Counts>,
     /// One ranking for each gold fact that has clue words.
     pub clues: Vec<ClueRanking>,
     pub calibration: Vec<calibration::Bin>,
@@ -38,12 +40,12 @@ type Row = (&'static str, &'static str);
 /// The counts behind micro-averaged precision and recall.
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
-    predicted: usize,
-    gold: usize,
+    pub(crate) predicted: usize,
+    pub(crate) gold: usize,
     /// `right` is the numerator of precision, and `found` that of recall. They can differ for Ign
     /// F1, Infer-F1 and facts as shown.
-    right: usize,
-    found: usize,
+    pub(crate) right: usize,
+    pub(crate) found: usize,
 }
 
 impl Counts {
@@ -73,7 +75,11 @@ impl Counts {
 impl Scores {
     /// Precision, recall and F1 of the row with this prefix, if there is one.
     pub fn ratios(&self, prefix: &str) -> Option<[f64; 3]> {
-        self.rows.iter().find(|(row, _)| row.1 == prefix).map(|(_, counts)| counts.ratios())
+        self.counts(prefix).map(Counts::ratios)
+    }
+
+    fn counts(&self, prefix: &str) -> Option<Counts> {
+        self.rows.iter().find(|(row, _)| row.1 == prefix).map(|(_, counts)| *counts)
     }
 
     pub fn to_json(&self) -> Value {

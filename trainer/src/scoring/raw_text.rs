@@ -13,7 +13,13 @@ impl Scores {
     pub fn from_raw_text(predicted: &[Document], gold: &[Document]) -> Self {
         let (mut counts, mut verdicts) = ([Counts::default(); 4], Vec::new());
         let mut by_relation = BTreeMap::<String, Counts>::new();
+        let mut by_type = BTreeMap::<String, Counts>::new();
         for (predicted, gold) in predicted.iter().zip(gold) {
+            let all = predicted.entities().iter().chain(gold.entities());
+            for kind in HashSet::<_>::from_iter(all.map(|entity| &entity.kind)) {
+                let [ours, theirs] = [predicted, gold].map(|it| mentions_of_type(it, kind));
+                by_type.entry(kind.clone()).or_default().add(&ours, &theirs);
+            }
             counts[0].add(&mentions(predicted), &mentions(gold));
             counts[1].add(&entities(predicted), &entities(gold));
             counts[2].add(&facts(predicted), &facts(gold));
@@ -44,12 +50,17 @@ impl Scores {
         ];
         let (rows, calibration) =
             (rows.into_iter().zip(counts).collect(), calibration::bins(&verdicts));
-        Self { rows, by_relation, calibration, ..Self::default() }
+        Self { rows, by_relation, by_type, calibration, ..Self::default() }
     }
 }
 
 fn mentions(document: &Document) -> HashSet<Span> {
     document.mentions().into_iter().map(|(span, _)| span).collect()
+}
+
+fn mentions_of_type(document: &Document, kind: &str) -> HashSet<Span> {
+    let entities = document.entities().iter().filter(|entity| entity.kind == kind);
+    entities.flat_map(|entity| entity.mentions.iter().copied()).collect()
 }
 
 fn entities(document: &Document) -> HashSet<&[Span]> {
