@@ -9,14 +9,17 @@ mod explain;
 mod extract;
 mod finetune;
 mod golden;
+mod graph;
 mod inspection;
 mod int8;
 mod long_text;
 mod losses;
 mod measuring;
+mod media;
 #[cfg(target_arch = "x86_64")]
 mod mixed_precision;
 mod model_file;
+mod named;
 mod parity;
 mod real_text;
 mod released;
