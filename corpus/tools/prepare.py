@@ -31,9 +31,9 @@ def labelled(data: Path, name: str, *, stated_only: bool = False) -> Iterator[di
 
 
 def written() -> Iterator[dict[str, Any]]:
-    for path in sorted(CORPUS.glob("invented/*.txt")):
+    for path in sorted(CORPUS.glob("invented/*.txt.gz")):
         for number, lines in enumerate(blocks(path), 1):
-            yield document(f"{path.stem}-{number}", invented.parse(lines))
+            yield document(f"{path.name.removesuffix('.txt.gz')}-{number}", invented.parse(lines))
 
 
 def write(path: Path, documents: Iterable[dict[str, Any]]) -> None:
