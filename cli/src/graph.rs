@@ -43,7 +43,13 @@ pub fn run(args: &GraphArgs) -> Result<()> {
                 let document = if args.engine.find_entities { document.raw() } else { document };
                 Job::Running(extractor.submit(document, options, |_| {}), context)
             }
-            read => Job::Ready(read.map(Box::new)),
+            read => {
+                let selects = args.engine.schema.is_some() || !args.engine.relations.is_empty();
+                let wording =
+                    "--relation and --schema do not apply to # document(s) that were read before";
+                corpus.notices.add(wording, usize::from(selects && read.is_ok()));
+                Job::Ready(read.map(Box::new))
+            }
         };
         jobs.push_back((job, bytes));
         let ahead = extractor.as_ref().map_or(0, Extractor::queue_length);

@@ -41,7 +41,7 @@ impl Output {
         let open = || {
             ensure!(
                 !path.to_string_lossy().ends_with(std::path::is_separator),
-                "only brat is written to a folder"
+                "only brat is written to a folder, or a graph with --format neo4j"
             );
             // A device or a pipe must be written to, not replaced.
             if path.exists() && !path.is_file() {

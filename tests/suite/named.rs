@@ -67,6 +67,15 @@ fn the_inverse_of_a_known_name_is_read_the_other_way() {
 }
 
 #[test]
+fn a_name_that_only_looks_like_an_inverse_is_none() {
+    let schema = bundled_model().config.schema();
+    let meaning =
+        |name| schema.meaning(name).map(|it| (&*schema.relations[it.relation].id, it.reversed));
+    assert_eq!(meaning("accused of"), None);
+    assert_eq!(meaning("published"), Some(("P123", true)));
+}
+
+#[test]
 fn a_new_name_gives_suggestions_with_their_clues() {
     let text = "Ann Lee interviewed Tom Reed in Lisbon.";
     let found = only(text, &["interviewed"]);

@@ -40,6 +40,7 @@ impl Corpus {
         for document in documents.iter_mut().filter(|it| it.has_only_entity_labels()) {
             document.done = document.entities.is_some();
         }
+        documents.retain(|document| document.entities.is_some());
         ensure!(
             !documents.is_empty(),
             "{name} has no labels: no document is marked done, and no fact is confirmed or rejected"

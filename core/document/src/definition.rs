@@ -157,12 +157,8 @@ impl Document {
     /// is the sentences of the two mentions that are nearest to each other.
     pub fn example(&self, fact: &Fact) -> Option<String> {
         let [heads, tails] = [fact.head, fact.tail].map(|it| &self.entities()[it].mentions);
-        let nearest_tail = |head: &Span| {
-            let after = tails.partition_point(|tail| tail < head);
-            let near = tails[after.saturating_sub(1)..].iter().take(2);
-            near.map(|tail| (head.start.abs_diff(tail.start), [*head, *tail])).min()
-        };
-        let nearest = heads.iter().filter_map(nearest_tail).min()?.1;
+        let [head, tail] = self.closest_mentions(fact);
+        let nearest = [heads[head], tails[tail]];
         let mut sentences = fact.evidence.clone();
         for (mentions, nearest) in [heads, tails].into_iter().zip(nearest) {
             if !mentions.iter().any(|&it| sentences.contains(&self.sentence_of(it))) {

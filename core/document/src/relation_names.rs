@@ -25,7 +25,8 @@ impl Schema {
         let inverses = [
             Some(format!("{key} by")),
             key.strip_suffix(" by").map(str::to_owned),
-            key.strip_suffix(" of").map(str::to_owned),
+            // After a participle, as in "accused of", it is no inverse.
+            key.strip_suffix(" of").filter(|noun| !noun.ends_with("ed")).map(str::to_owned),
         ];
         let inverse = || {
             let meaning = inverses.iter().flatten().find_map(|key| self.named(key))?;
@@ -35,7 +36,7 @@ impl Schema {
         by_id.or_else(|| self.named(&key)).or_else(inverse)
     }
 
-    /// A label or a listed name comes before a phrase, which several relations may share.
+    /// Several relations may share a name, so each kind of name is tried in turn.
     fn named(&self, key: &str) -> Option<Meaning> {
         let find = |names: fn(&RelationType) -> Vec<&String>| {
             self.relations.iter().enumerate().find_map(|(relation, known)| {
@@ -44,7 +45,8 @@ impl Schema {
             })
         };
         find(|it| vec![&it.label])
-            .or_else(|| find(|it| it.aliases.iter().chain(&it.synonyms).collect()))
+            .or_else(|| find(|it| it.synonyms.iter().collect()))
+            .or_else(|| find(|it| it.aliases.iter().collect()))
             .or_else(|| find(|it| vec![&it.phrase]))
     }
 }

@@ -32,8 +32,9 @@ pub use device::{Device, DeviceInfo, GpuSearch};
 pub use extractor::{Extractor, Settings};
 pub use model::{Model, ModelInfo};
 pub use ncdre_document::{
-    Clue, Definition, Document, Entity, Explanation, Fact, Field, Inside, Node, OffsetUnit, Offsets, Relation,
-    RelationScore, RelationType, Schema, Span, Status, SubGraph, Unscored, WeightedWord,
+    Clue, Definition, Document, Entity, Explanation, Fact, Field, Inside, Node, OffsetUnit,
+    Offsets, Relation, RelationScore, RelationType, Schema, Span, Status, SubGraph, Unscored,
+    WeightedWord,
 };
 #[doc(inline)]
 pub use ncdre_formats as formats;

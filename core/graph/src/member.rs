@@ -67,5 +67,12 @@ fn countries(document: &Document) -> Vec<Option<&'static str>> {
     for fact in facts.filter(|fact| LANGUAGE_RELATIONS.contains(&fact.relation.id.as_str())) {
         countries[fact.tail].take_if(|country| country.is_nationality);
     }
+    // The Georgia that lies in the United States is a state.
+    let places = document.standing_facts().filter(|it| ["P17", "P131"].contains(&&*it.relation.id));
+    for fact in places {
+        if countries[fact.tail].as_ref().is_some_and(|country| country.name == "United States") {
+            countries[fact.head].take_if(|country| country.name == "Georgia");
+        }
+    }
     countries.into_iter().map(|country| country.map(|country| country.name)).collect()
 }

@@ -5,7 +5,7 @@ use ncdre_model::{Error, Result};
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use crate::odds::Odds;
+use crate::odds::{Odds, RelationOdds};
 
 /// With a threshold near 0, every relation of every pair is a fact, which would fill memory.
 const MAX_FACTS: usize = 300_000;
@@ -64,7 +64,10 @@ impl Facts {
         for (pair, _) in scored.pairs() {
             let [head, tail] = pair.map(|entity| passage.entities[entity]);
             let attention = LazyCell::new(|| scored.attention(pair, config.clue_form));
-            for found in odds.of(pair).iter().filter(|it| it.log_odds > floor && !it.is_twin) {
+            // Twins are ordered by name, so that every document reports the same one.
+            let rank = |entity: usize| (&document.entities()[entity].name, entity);
+            let is_twin = |it: &RelationOdds| it.has_twin && rank(head) > rank(tail);
+            for found in odds.of(pair).iter().filter(|it| it.log_odds > floor && !is_twin(it)) {
                 let (key, score) = ([head, tail, found.index], found.score());
                 let is_best = || self.0.get(&key).is_none_or(|known| known.score < Some(score));
                 if score > options.threshold && is_best() {

@@ -1,11 +1,11 @@
 //! The log odds of each relation for the pairs of one passage: the model's own, and the selected.
 
-use ncdre_document::{Meaning, Relation};
+use ncdre_document::Relation;
 use ncdre_kernels::Kernels;
 use ncdre_model::ModelConfig;
 use ncdre_model::ncdre::margins;
 
-use crate::named::{Classifier, Selected, Selection, dot};
+use crate::named::{Selected, Selection, dot};
 use crate::passage::Passage;
 use crate::pipeline::Pipeline;
 use crate::scored::Scored;
@@ -29,8 +29,8 @@ pub(crate) struct RelationOdds<'a> {
     pub relation: &'a Relation,
     pub log_odds: f32,
     pub is_suggestion: bool,
-    /// Whether the reversed pair has the same fact, and is the one to report.
-    pub is_twin: bool,
+    /// Whether the reversed pair has the same fact, so that only one of the two is reported.
+    pub has_twin: bool,
 }
 
 impl RelationOdds<'_> {
@@ -70,7 +70,7 @@ impl<'a> Odds<'a> {
             relation: it.0,
             log_odds: self.config.calibration.log_odds(it.1),
             is_suggestion: false,
-            is_twin: false,
+            has_twin: false,
         });
         if self.selected.is_empty() {
             return own.collect();
@@ -97,7 +97,7 @@ impl<'a> Odds<'a> {
                 relation: &selected.relation,
                 log_odds: selected.classifier.log_odds(margin, self.config.calibration),
                 is_suggestion: selected.classifier.suggests(),
-                is_twin: twin.flatten().is_some() && pair[0] > pair[1],
+                has_twin: twin.flatten().is_some(),
             })
         });
         own.chain(selected).collect()
@@ -113,12 +113,8 @@ impl<'a> Odds<'a> {
             types.is_empty() || types.contains(&self.passage.kind(entity))
         };
         selected.types.iter().zip(pair).all(fits).then_some(())?;
-        let Classifier { class, vector: weights, bias, .. } = &selected.classifier;
-        let mut margin = bias + dot(vector, weights);
-        if let Some((Meaning { relation, reversed }, weight)) = *class {
-            let logits = self.scored.logits(if reversed { [pair[1], pair[0]] } else { pair })?;
-            margin += weight * margins(logits).nth(relation)?;
-        }
-        Some(margin)
+        self.scored.logits(pair)?;
+        let logits = [pair, [pair[1], pair[0]]].map(|pair| self.scored.logits(pair));
+        selected.classifier.pair_term(vector, logits.map(Option::unwrap_or_default))
     }
 }

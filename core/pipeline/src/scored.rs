@@ -6,7 +6,7 @@ use ncdre_model::ncdre::{Input, attention_on_host};
 use ncdre_model::nn::Dropout;
 use ncdre_model::{ClueForm, Model, Result};
 
-use crate::named::dot;
+use crate::named::normalised;
 
 /// The 16-bit value that stands for 1.
 const UNIT: f32 = i16::MAX as f32;
@@ -126,8 +126,7 @@ fn by_passage(rounds: &[Vec<&[[usize; 2]]>], outputs: &[Vec<f32>], count: usize)
 fn unit_rows(values: &[f32], rows: usize) -> Vec<i16> {
     let mut units = Vec::with_capacity(values.len());
     for row in values.chunks((values.len() / rows.max(1)).max(1)) {
-        let scale = UNIT / dot(row, row).sqrt().max(f32::MIN_POSITIVE);
-        units.extend(row.iter().map(|value| (value * scale) as i16));
+        units.extend(normalised(row).map(|value| (value * UNIT) as i16));
     }
     units
 }

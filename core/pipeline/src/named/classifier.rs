@@ -59,11 +59,11 @@ pub(super) struct Lesson {
 /// A pair's margin is `class margin × weight + vector · w + words · u + bias`.
 #[derive(Default)]
 pub(crate) struct Classifier {
-    pub class: Option<(Meaning, f32)>,
+    class: Option<(Meaning, f32)>,
     /// `w` and `u`. Both are empty for one of the model's classes that has no examples.
-    pub vector: Vec<f32>,
+    vector: Vec<f32>,
     pub words: Vec<f32>,
-    pub bias: f32,
+    bias: f32,
     has_examples: bool,
 }
 
@@ -124,14 +124,22 @@ impl Classifier {
         }
     }
 
+    /// A pair's margin without the clue words' term. `logits` are the pair's and its reverse's, and
+    /// the result is `None` if the one that is needed is empty.
+    pub fn pair_term(&self, vector: &[f32], logits: [&[f32]; 2]) -> Option<f32> {
+        let of_class = match self.class {
+            Some((Meaning { relation, reversed }, weight)) => {
+                let logits = Some(logits[usize::from(reversed)]).filter(|it| !it.is_empty())?;
+                weight * margins(logits).nth(relation)?
+            }
+            None => 0.0,
+        };
+        Some(of_class + dot(&self.vector, vector) + self.bias)
+    }
+
     fn margin(&self, pair: &Pair) -> f32 {
-        let of_class = self.class.and_then(|(Meaning { relation, reversed }, weight)| {
-            Some(weight * margins(&pair.logits[usize::from(reversed)]).nth(relation)?)
-        });
-        of_class.unwrap_or(0.0)
-            + dot(&self.vector, &pair.vector)
-            + dot(&self.words, &pair.words)
-            + self.bias
+        let of_pair = self.pair_term(&pair.vector, pair.logits.each_ref().map(Vec::as_slice));
+        of_pair.unwrap_or(-HINGE) + dot(&self.words, &pair.words)
     }
 
     /// Dual coordinate descent, as in Hsieh et al. 2008. The order is fixed, and so is the result.

@@ -7,16 +7,17 @@ mod pair;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ncdre_document::{Definition, Meaning, Relation, RelationType, Schema, type_index};
+use ncdre_document::{
+    Definition, InvalidDefinition, Meaning, Relation, RelationType, Schema, type_index,
+};
 use ncdre_kernels::{Kernels, to_host};
 use ncdre_model::{Error, Result};
 
 use crate::pipeline::Pipeline;
-pub(crate) use classifier::Classifier;
-use classifier::{Lesson, Prior};
+use classifier::{Classifier, Lesson, Prior};
 use examples::{ExampleKey, ReadExample};
 use pair::Pair;
-pub(crate) use pair::dot;
+pub(crate) use pair::{dot, normalised};
 
 /// The relations that a pipeline looks for, in place of all of its own.
 #[derive(Default)]
@@ -59,7 +60,8 @@ impl<B: Kernels> Pipeline<B> {
         Definition::check_all(definitions, &self.config.entity_types)?;
         let (schema, earlier) = (self.config.schema(), self.selection().unwrap_or_default());
         let (mut examples, mut lessons) = (HashMap::new(), Vec::new());
-        for definition in definitions {
+        for (index, definition) in definitions.iter().enumerate() {
+            self.check_direction(index, definition, &schema)?;
             let types = self.types_of(definition);
             let mut read = [Vec::new(), Vec::new()];
             let marked = [&definition.examples, &definition.counterexamples];
@@ -94,7 +96,7 @@ impl<B: Kernels> Pipeline<B> {
                 relation: own.cloned().unwrap_or_else(|| Relation::named(name)),
                 types: self.types_of(definition),
                 // The model's own relations keep both twins, as they do without a schema.
-                symmetric: lesson.symmetric && own.is_none(),
+                symmetric: definition.symmetric || (lesson.symmetric && own.is_none()),
                 classifier: Classifier::fit(lesson, &lessons, &background),
             }
         };
@@ -108,6 +110,21 @@ impl<B: Kernels> Pipeline<B> {
             examples,
             background,
         })
+    }
+
+    /// An inverse is read from the reversed pair, which a model with one-way types never scores.
+    fn check_direction(&self, index: usize, wanted: &Definition, schema: &Schema) -> Result<()> {
+        let is_one_way = (self.config.type_pairs.as_ref())
+            .is_some_and(|pairs| pairs.iter().any(|&[head, tail]| !pairs.contains(&[tail, head])));
+        match schema.meaning(&wanted.name).filter(|meaning| meaning.reversed && is_one_way) {
+            Some(Meaning { relation, .. }) => {
+                let own = &schema.relations[relation].label;
+                let cause = format!("this model reads its types one way only, so ask for {own:?}");
+                let (name, field) = (wanted.name.clone(), ("name", 0));
+                Err(InvalidDefinition { index, name, field, cause }.into())
+            }
+            None => Ok(()),
+        }
     }
 
     fn types_of(&self, definition: &Definition) -> [Vec<usize>; 2] {

@@ -12,20 +12,24 @@ pub(super) struct Pair {
 impl Pair {
     /// `embeddings` has a unit row for each of `weights`.
     pub fn new(
-        mut vector: Vec<f32>,
+        vector: Vec<f32>,
         embeddings: &[Vec<f32>],
         weights: &[f32],
         logits: [Vec<f32>; 2],
     ) -> Self {
-        let length = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
-        vector.iter_mut().for_each(|value| *value /= length);
         let mut words = vec![0.0; embeddings.first().map_or(0, Vec::len)];
         let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
         for (embedding, weight) in embeddings.iter().zip(weights) {
             add_scaled(&mut words, embedding, weight / total);
         }
-        Self { vector, words, logits }
+        Self { vector: normalised(&vector).collect(), words, logits }
     }
+}
+
+/// The vector scaled to length 1.
+pub(crate) fn normalised(vector: &[f32]) -> impl Iterator<Item = f32> {
+    let scale = dot(vector, vector).sqrt().max(f32::MIN_POSITIVE).recip();
+    vector.iter().map(move |value| value * scale)
 }
 
 /// The dot product of two vectors of equal length, or 0 if either is empty.
