@@ -336,7 +336,7 @@ fn each_built_in_recipe_is_valid_and_can_be_printed() {
         let folder = Folder::new();
         assert_eq!(folder.trainer(&["recipe", name]).succeeded(), text);
         let corpus = match name.split('-').next().unwrap() {
-            "bundled" => "redocred",
+            "bundled" | "everyday" => "redocred",
             "wikipedia" | "teacher" => "docred",
             corpus => corpus,
         };

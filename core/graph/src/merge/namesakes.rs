@@ -17,6 +17,7 @@ pub struct Cluster {
     /// The keys of their other mentions, each with how many of the entities have it.
     pub aliases: BTreeMap<String, u32>,
     last_document: u32,
+    is_country: bool,
 }
 
 struct Match {
@@ -49,6 +50,7 @@ pub fn cluster(
         let matches = shortlist.of(profile).into_iter().filter_map(|index| {
             let cluster = Some(&clusters[index]).filter(|it| it.profile.size > 0)?;
             let conflict = match profile.conflict(&cluster.profile) {
+                _ if occurrence.is_country != cluster.is_country => Conflict::Certain,
                 _ if occurrence.is_country => Conflict::None,
                 // The document itself keeps these two people apart.
                 _ if is_person && cluster.last_document == occurrence.document => Conflict::Certain,
@@ -100,6 +102,7 @@ fn join(
     let aliases = occurrence.aliases.iter().map(|alias| (alias.clone(), 1));
     clusters[index].absorb(&occurrence.profile, aliases, partition);
     clusters[index].last_document = occurrence.document;
+    clusters[index].is_country = occurrence.is_country;
 }
 
 impl Cluster {
