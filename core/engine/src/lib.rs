@@ -15,7 +15,7 @@
 //!
 //! | Feature | On by default | What it does |
 //! |---|---|---|
-//! | `bundled` | Yes | Puts the bundled model, 44 MiB, into the program. |
+//! | `bundled` | Yes | Puts the bundled model, 45 MiB, into the program. |
 //! | `wgpu` | Yes | Runs on a GPU where there is one. |
 
 #![warn(missing_docs)]

@@ -16,7 +16,7 @@ use super::pair::{Pair, add_scaled, dot};
 const NAME_VECTOR_SCALE: f32 = 16.0;
 const NAME_WORDS_SCALE: f32 = 15.0;
 const NAME_BIAS: f32 = -6.0;
-/// About half of the suggestions are right, and a pair that misses is far less likely. So their
+/// Many suggestions are wrong, and a pair that misses is very unlikely to be right. So their
 /// margins are scaled by these to give log odds, above the threshold and below it.
 const SUGGESTION_SLOPES: [f32; 2] = [0.4, 2.5];
 
