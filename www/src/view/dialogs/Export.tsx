@@ -65,8 +65,8 @@ export function Export({ everything = false }: { everything?: boolean }) {
       )}
       {format === TRAINING_FORMAT && (
         <p class="note">
-          <code>ncdre-train finetune FILE -o mine.ncdre</code> learns a done document’s facts, and of
-          any other only what you accepted or rejected. Then open the new model here.
+          <code>ncdre-train finetune FILE -o mine.ncdre</code> learns a done document’s facts, and
+          of any other only what you accepted or rejected. Then open the new model here.
         </p>
       )}
       <div class="row end">
