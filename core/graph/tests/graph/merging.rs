@@ -70,6 +70,8 @@ fn facts_that_conflict_keep_namesakes_apart() {
         "LOC Paris, LOC US; 0 P17 1",
     ];
     assert_merges(&towns, &["Paris: ac", "Paris: bd"]);
+    let georgias = ["LOC Georgia", "LOC Georgia, LOC US; 0 P17 1", "LOC Georgian"];
+    assert_merges(&georgias, &["Georgia: ac", "Georgia: b"]);
     assert_merges(
         &["LOC Munich, LOC Bavaria; 0 P131 1", "LOC Munich, LOC Germany; 0 P17 1"],
         &["Munich: ab"],

@@ -30,7 +30,11 @@ const WORDS_IN_KERNEL: f32 = 2.25;
 const BIAS_IN_KERNEL: f32 = 0.25;
 const PASSES: usize = 40;
 
-/// The weights of the negatives that nobody marked, where an example has 1. They are small because
+/// A few examples would be outweighed by the negatives, so together they weigh at least this much,
+/// and each at most that.
+const LEAST_TOTAL_WEIGHT: f32 = 7.0;
+const MAX_EXAMPLE_WEIGHT: f32 = 4.0;
+/// The weights of the negatives that nobody marked, where a marked one has 1. They are small because
 /// such a pair may have the relation after all.
 const BYSTANDER_WEIGHT: f32 = 0.2;
 const RIVAL_WEIGHTS: [f32; 2] = [0.3, 0.2];
@@ -171,11 +175,16 @@ impl Classifier {
 impl Lesson {
     /// Each example, its reversed pair, and its pairs with bystanders.
     fn own_rows(&self) -> impl Iterator<Item = Row<'_>> {
-        self.examples.iter().flat_map(|example| {
-            let reversed_sign = if self.symmetric { 1.0 } else { -1.0 };
-            let marked = [(&example.pair, 1.0), (&example.reversed, reversed_sign)];
+        let weight =
+            (LEAST_TOTAL_WEIGHT / self.examples.len() as f32).clamp(1.0, MAX_EXAMPLE_WEIGHT);
+        self.examples.iter().flat_map(move |example| {
+            let positive = |pair| Row { pair, sign: 1.0, weight };
+            let reversed = match self.symmetric {
+                true => positive(&example.reversed),
+                false => Row::negative(&example.reversed, 1.0),
+            };
             let others = example.others.iter().map(|pair| Row::negative(pair, BYSTANDER_WEIGHT));
-            marked.map(|(pair, sign)| Row { pair, sign, weight: 1.0 }).into_iter().chain(others)
+            [positive(&example.pair), reversed].into_iter().chain(others)
         })
     }
 
