@@ -25,8 +25,8 @@ pub struct DocumentReader(RecordLines);
 
 #[wasm_bindgen]
 impl DocumentReader {
-    /// Reads any format but brat and `MediaReader`'s. `encoding` is for a file that is not UTF-8 and has no byte-order
-    /// mark. `options` is JSON: `{format, textField, idField, qualifyIds}`.
+    /// Reads any format but brat and `MediaReader`'s. `encoding` is for a file that is not UTF-8
+    /// and has no byte-order mark. `options` is JSON: `{format, textField, idField, qualifyIds}`.
     #[wasm_bindgen(constructor)]
     pub fn new(
         name: &str,

@@ -26,6 +26,11 @@ impl Calibration {
 
     /// The score for a margin. It is in 0..1, with 0.5 at the pair's own threshold.
     pub fn score(self, margin: f32) -> f32 {
-        1.0 / (1.0 + (-self.log_odds(margin)).exp())
+        sigmoid(self.log_odds(margin))
     }
+}
+
+/// The probability that has these log odds.
+pub fn sigmoid(log_odds: f32) -> f32 {
+    1.0 / (1.0 + (-log_odds).exp())
 }

@@ -19,7 +19,7 @@ mod relabel;
 mod tokenizer;
 pub mod weights;
 
-pub use calibration::Calibration;
+pub use calibration::{Calibration, sigmoid};
 pub use config::{Ablations, ClueForm, ModelConfig};
 pub use error::{Error, Result};
 pub use file::{FORMAT_VERSION, KnownAnswer, ModelFile};

@@ -67,7 +67,7 @@ impl Facts {
             // Twins are ordered by name, so that every document reports the same one.
             let rank = |entity: usize| (&document.entities()[entity].name, entity);
             let is_twin = |it: &RelationOdds| it.has_twin && rank(head) > rank(tail);
-            for found in odds.of(pair).iter().filter(|it| it.log_odds > floor && !is_twin(it)) {
+            for found in odds.of(pair).filter(|it| it.log_odds > floor && !is_twin(it)) {
                 let (key, score) = ([head, tail, found.index], found.score());
                 let is_best = || self.0.get(&key).is_none_or(|known| known.score < Some(score));
                 if score > options.threshold && is_best() {

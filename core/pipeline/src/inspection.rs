@@ -123,7 +123,7 @@ impl<B: Kernels> Pipeline<B> {
             let scored = self.score_one(reading, passage, &selection).await?;
             let odds =
                 Odds::new(self, (&reading.passages[passage], &scored), selection.as_deref(), true);
-            let wanted = odds.of(pair).into_iter();
+            let wanted = odds.of(pair);
             let wanted = wanted.filter(|it| relation.is_none_or(|id| it.relation.id == id));
             let top = wanted.map(|it| it.log_odds).fold(f32::MIN, f32::max);
             if best.as_ref().is_none_or(|(best, _)| top > *best) {
@@ -146,12 +146,12 @@ impl<B: Kernels> Pipeline<B> {
 }
 
 fn explanation(odds: &Odds, pair: [usize; 2]) -> Explanation {
-    let score = |it: &RelationOdds| RelationScore {
+    let score = |it: RelationOdds| RelationScore {
         relation: it.relation.clone(),
         score: it.score(),
         suggested: it.is_suggestion,
     };
-    let mut scores: Vec<_> = odds.of(pair).iter().map(score).collect();
+    let mut scores: Vec<_> = odds.of(pair).map(score).collect();
     scores.sort_by(|a, b| b.score.total_cmp(&a.score));
     let Odds { passage, scored, config, .. } = odds;
     let [head, tail] = pair.map(|entity| passage.entities[entity]);

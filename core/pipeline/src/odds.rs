@@ -2,8 +2,8 @@
 
 use ncdre_document::Relation;
 use ncdre_kernels::Kernels;
-use ncdre_model::ModelConfig;
 use ncdre_model::ncdre::margins;
+use ncdre_model::{ModelConfig, sigmoid};
 
 use crate::named::{Selected, Selection, dot};
 use crate::passage::Passage;
@@ -35,7 +35,7 @@ pub(crate) struct RelationOdds<'a> {
 
 impl RelationOdds<'_> {
     pub fn score(&self) -> f32 {
-        1.0 / (1.0 + (-self.log_odds).exp())
+        sigmoid(self.log_odds)
     }
 }
 
@@ -62,9 +62,9 @@ impl<'a> Odds<'a> {
     }
 
     /// The relations that may hold for `pair`, or none if it was not scored.
-    pub fn of(&self, pair: [usize; 2]) -> Vec<RelationOdds<'a>> {
-        let Some(logits) = self.scored.logits(pair) else { return Vec::new() };
-        let own = self.config.relations.iter().zip(margins(logits)).enumerate();
+    pub fn of(&self, pair: [usize; 2]) -> impl Iterator<Item = RelationOdds<'a>> {
+        let margins = self.scored.logits(pair).into_iter().flat_map(margins);
+        let own = self.config.relations.iter().zip(margins).enumerate();
         let own = own.filter(|&(index, _)| self.keeps_own[index]).map(|(index, it)| RelationOdds {
             index,
             relation: it.0,
@@ -72,10 +72,13 @@ impl<'a> Odds<'a> {
             is_suggestion: false,
             has_twin: false,
         });
-        if self.selected.is_empty() {
-            return own.collect();
-        }
+        own.chain(self.of_selected(pair))
+    }
 
+    fn of_selected(&self, pair: [usize; 2]) -> Vec<RelationOdds<'a>> {
+        if self.selected.is_empty() {
+            return Vec::new();
+        }
         let reversed = [pair[1], pair[0]];
         let (vector, reversed_vector) = (self.vector(pair), std::cell::OnceCell::new());
         // The attention is the same for a pair and its reverse.
@@ -100,7 +103,7 @@ impl<'a> Odds<'a> {
                 has_twin: twin.flatten().is_some(),
             })
         });
-        own.chain(selected).collect()
+        selected.collect()
     }
 
     fn vector(&self, pair: [usize; 2]) -> Vec<f32> {
