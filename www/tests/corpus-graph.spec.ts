@@ -80,9 +80,9 @@ test("a search finds all that is said of an entity, and an edge leads to its sen
     "<b>Tarn</b> <i>x</i> United States",
   ]);
 
-  await press(app.locator(".edges"), "Corvo Bank");
+  await press(app.locator(".statements"), "Corvo Bank");
   await press(app, "1 more passage");
-  await app.locator(".edges .source", { hasText: "hired" }).click();
+  await app.locator(".statements .source", { hasText: "hired" }).click();
   await settled(app);
   await expect(app.locator("#document b")).toHaveText("b");
   await expect(app.locator(".fact[aria-current=true]")).toContainText("worked for Corvo Bank");

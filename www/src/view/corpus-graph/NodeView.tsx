@@ -77,7 +77,7 @@ export function NodeView({ graph, node }: { graph: CorpusGraph; node: IndexedNod
         <div key={identity} class="scroller">
           <Neighbours graph={graph} node={node} />
           {node.edges.length > 0 && <h4 class="caption">Facts</h4>}
-          <Batches class="edges" items={node.edges}>
+          <Batches class="statements" items={node.edges}>
             {(edge) => <EdgeRow graph={graph} node={node} edge={edge} />}
           </Batches>
           <h4 class="caption">Where it is named</h4>
