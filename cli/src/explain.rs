@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use anstyle::{RgbColor, Style};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use ncdre_document::{Document, Explanation, OffsetUnit, WeightedWord};
-use ncdre_engine::{Model, Options};
+use ncdre_engine::{Model, Options, find_entity};
 use ncdre_formats::heatmap::{ARROW, Heatmap};
 use ncdre_formats::json;
 
@@ -18,7 +18,6 @@ use crate::terminal::{self, language_notice, plain, table};
 /// Starts the line of a sentence that is evidence.
 const EVIDENCE: &str = "\n> ";
 const LISTED_CLUES: usize = 8;
-const LISTED_ENTITIES: usize = 40;
 
 pub fn run(args: &ExplainArgs) -> Result<()> {
     let format = args.format()?;
@@ -52,7 +51,8 @@ pub fn run(args: &ExplainArgs) -> Result<()> {
     let extractor =
         model::start(Model::open_or_bundled(args.engine.model.as_deref())?, &args.engine)?;
     let mut reading = extractor.read(document, Options::default())?;
-    let pair = [entity(reading.document(), &args.head)?, entity(reading.document(), &args.tail)?];
+    let entity = |name| find_entity(reading.document(), name).map_err(Error::msg);
+    let pair = [entity(&args.head)?, entity(&args.tail)?];
     let explanation = extractor.explain(&mut reading, pair, None)?;
     let document = reading.document();
     let heatmap = || Heatmap::new(document, &explanation, None);
@@ -67,33 +67,6 @@ pub fn run(args: &ExplainArgs) -> Result<()> {
         }
     }?;
     output.finish()
-}
-
-/// The index of the entity that `name` means.
-fn entity(document: &Document, name: &str) -> Result<usize> {
-    let entities = document.entities();
-    let simple = |name: &str| name.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
-    let wanted = simple(name);
-    let is_named = |&index: &usize| {
-        let mentions = entities[index].mentions.iter().map(|span| span.of(&document.text));
-        wanted == format!("#{index}")
-            || mentions.chain([&entities[index].name[..]]).any(|name| simple(name) == wanted)
-    };
-    let list = |indices: Vec<usize>| {
-        let more = if indices.len() > LISTED_ENTITIES { ", …" } else { "" };
-        let names = indices.iter().map(|&index| format!("#{index} {}", entities[index].name));
-        names.take(LISTED_ENTITIES).collect::<Vec<_>>().join(", ") + more
-    };
-    let matches: Vec<_> = (0..entities.len()).filter(is_named).collect();
-    match matches[..] {
-        [index] => Ok(index),
-        [] if entities.is_empty() => bail!("the text names no entity"),
-        [] => bail!(
-            "no entity is called {name:?}; the text has {}",
-            list((0..entities.len()).collect())
-        ),
-        _ => bail!("{name:?} could be any of {}: give one's # and index", list(matches)),
-    }
 }
 
 /// Whether `start` is that of an explanation for a terminal, which has two lines if it has no heatmap.

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use ncdre_engine::{Definition, Schema};
+use ncdre_engine::{Definition, Schema, add_relations};
 use ncdre_formats::{read_text, schema_file};
 
 use crate::args::EngineArgs;
@@ -16,14 +16,7 @@ pub fn definitions(args: &EngineArgs, own: &Schema) -> Result<Option<Vec<Definit
         Some(path) => read(path, own).with_context(|| path.display().to_string())?,
         None => Vec::new(),
     };
-    for name in &args.relations {
-        // A reversed relation keeps the name, since its facts are not those of the model's id.
-        let known = own.meaning(name).filter(|meaning| !meaning.reversed);
-        let name = known.map_or(name.trim(), |meaning| &own.relations[meaning.relation].id);
-        if definitions.iter().all(|definition| definition.name != name) {
-            definitions.push(Definition::named(name));
-        }
-    }
+    add_relations(&mut definitions, &args.relations, own);
     Ok(Some(definitions).filter(|definitions| !definitions.is_empty()))
 }
 

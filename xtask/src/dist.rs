@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 use xshell::{Shell, cmd};
 
 use crate::paths::target_folder;
-use crate::site;
+use crate::{site, wheel};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PROGRAMS: [&str; 2] = ["ncdre", "ncdre-train"];
@@ -25,7 +25,8 @@ pub fn build(shell: &Shell) -> Result<()> {
     programs(shell, &dist)?;
     site::build(shell)?;
     archive(&shell.current_dir().join("www/dist"), &dist, &format!("ncdre-{VERSION}-site"))?;
-    npm_package(shell, &dist)
+    npm_package(shell, &dist)?;
+    wheel::build(shell, &dist)
 }
 
 fn programs(shell: &Shell, dist: &Path) -> Result<()> {

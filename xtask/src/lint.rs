@@ -4,9 +4,8 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use crate::paths::WASM_TARGET;
-use crate::{setup, site};
+use crate::{setup, site, wheel};
 
-const PYTHON_LINTERS: [&str; 2] = ["ruff==0.16.9", "mypy==2.3.0"];
 const OTHER_PLATFORMS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 /// The `links` keys of the dependencies that compile C. Overriding them skips their build scripts,
 /// which a type check does not need.
@@ -52,8 +51,9 @@ fn page(shell: &Shell) -> Result<()> {
 }
 
 fn python(shell: &Shell) -> Result<()> {
-    let python = setup::python(shell, "linters", &PYTHON_LINTERS)?;
-    for folder in ["tests/reference", "bench", "corpus/tools"] {
+    let linters = setup::python(shell, "linters", &setup::PYTHON_LINTERS)?;
+    let scripts = ["tests/reference", "bench", "corpus/tools"].map(|folder| (folder, &linters));
+    for (folder, python) in scripts.into_iter().chain([("python", &wheel::environment(shell)?)]) {
         let _within = shell.push_dir(folder);
         cmd!(shell, "{python} -m ruff check --no-cache").run()?;
         cmd!(shell, "{python} -m ruff format --no-cache --check").run()?;

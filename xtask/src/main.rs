@@ -8,6 +8,7 @@ mod lint;
 mod paths;
 mod setup;
 mod site;
+mod wheel;
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +28,7 @@ enum Task {
     },
     /// Build the page into www/dist, for any static host
     Site,
-    /// Build the programs' archive, the site and the npm package into dist/
+    /// Build the programs' archive, the site, the npm package and the wheel into dist/
     Dist,
     /// Time ncdre beside PyTorch and ONNX Runtime, natively and in Chromium
     Bench {
@@ -37,7 +38,7 @@ enum Task {
         #[arg(long, value_name = "PART")]
         only: Vec<String>,
     },
-    /// Run every test, in Rust and in the browser
+    /// Run every test, in Rust, in the browser and in Python
     Test,
     /// Check formatting, lints and types in all three languages
     Lint,
@@ -97,5 +98,6 @@ fn test(shell: &Shell) -> Result<()> {
         let program = format!("release/{program}{}", std::env::consts::EXE_SUFFIX);
         shell.set_var(variable, target_folder()?.join(program));
     }
-    site::npm(shell, &["test"])
+    site::npm(shell, &["test"])?;
+    wheel::test(shell)
 }

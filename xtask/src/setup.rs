@@ -7,6 +7,8 @@ use xshell::{Shell, cmd};
 
 use crate::paths::target_folder;
 
+pub const PYTHON_LINTERS: [&str; 2] = ["ruff==0.16.9", "mypy==2.3.0"];
+
 /// A program, with its names in the usual package managers.
 pub struct Package {
     pub what: &'static str,
@@ -15,6 +17,12 @@ pub struct Package {
     pub winget: &'static str,
 }
 
+const JAVA: Package = Package {
+    what: "Java 17 or later, for Spark",
+    apt: &["default-jre-headless"],
+    brew: "--cask temurin@21",
+    winget: "EclipseAdoptium.Temurin.21.JRE",
+};
 const NODE: Package = Package {
     what: "Node.js with npm",
     apt: &["nodejs", "npm"],
@@ -54,6 +62,14 @@ pub fn rust_components(shell: &Shell) -> Result<()> {
     let runs = |tool| cmd!(shell, "cargo {tool} --version").read().is_ok();
     if !runs("fmt") || !runs("clippy") {
         cmd!(shell, "rustup component add rustfmt clippy").run()?;
+    }
+    Ok(())
+}
+
+/// Installs Java if none runs. macOS has a `java` that only says so.
+pub fn java(shell: &Shell) -> Result<()> {
+    if cmd!(shell, "java -version").quiet().ignore_stderr().run().is_err() {
+        JAVA.install(shell)?;
     }
     Ok(())
 }

@@ -25,12 +25,14 @@ mod cores;
 mod device;
 mod extractor;
 mod model;
+mod names;
 mod queue;
 
 pub use asynchronous::AsyncExtractor;
 pub use device::{Device, DeviceInfo, GpuSearch};
 pub use extractor::{Extractor, Settings};
 pub use model::{Model, ModelInfo};
+pub use names::{add_relations, find_entity};
 pub use ncdre_document::{
     Clue, Definition, Document, Entity, Explanation, Fact, Field, Inside, Node, OffsetUnit,
     Offsets, Relation, RelationScore, RelationType, Schema, Span, Status, SubGraph, Unscored,

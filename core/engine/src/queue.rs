@@ -2,8 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
+use std::time::Duration;
 
 use ncdre_document::Document;
 use ncdre_model::{Error, Result};
@@ -44,6 +45,14 @@ impl Pending {
     /// As [`wait`](Self::wait), and also says what could not be scored.
     pub fn wait_for_outcome(self) -> Result<Outcome> {
         self.0.recv().unwrap_or_else(|_| Err(crashed()))
+    }
+
+    /// Gives the outcome if it comes within `timeout`. It can be had only once.
+    pub fn wait_timeout(&self, timeout: Duration) -> Option<Result<Outcome>> {
+        match self.0.recv_timeout(timeout) {
+            Err(RecvTimeoutError::Timeout) => None,
+            received => Some(received.unwrap_or_else(|_| Err(crashed()))),
+        }
     }
 }
 
