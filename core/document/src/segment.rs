@@ -10,8 +10,11 @@ const MAX_WORD_CHARS: usize = 48;
 const MAX_RUN_BYTES: usize = 256;
 /// This much of each end of such a run may still start or end a sentence.
 const RUN_END_BYTES: usize = 16;
-/// In a paragraph with more backticks than this, none counts as a quotation mark.
-const MAX_BACKTICKS: usize = 512;
+/// `sentencex` is given at most this many punctuation marks at once, which is some 200 sentences.
+const WINDOW_MARKS: usize = 512;
+/// The next window starts after this many of them. The rest only show what follows.
+const SETTLED_MARKS: usize = 384;
+const QUOTES: [char; 2] = ['"', '\''];
 
 /// Splits `text` into sentences. Citation marks and bullets between two belong to neither.
 pub(crate) fn sentences(text: &str) -> Vec<Span> {
@@ -37,10 +40,10 @@ pub(crate) fn sentences(text: &str) -> Vec<Span> {
 /// it does not know. A writer who uses capitals starts no sentence in lower case, so such a break
 /// is undone.
 fn sentences_of_block(block: &str) -> Vec<Span> {
-    let masked = mask_many_backticks(mask_long_runs(block));
-    let found = sentencex::get_sentence_boundaries("en", &masked);
+    let ends = sentence_ends(&mask_long_runs(block));
+    let starts = [0].into_iter().chain(ends.iter().copied());
     let mut sentences =
-        Vec::from_iter(found.iter().map(|it| Span::new(it.start_byte, it.end_byte)));
+        Vec::from_iter(starts.zip(&ends).map(|(start, &end)| Span::new(start, end)));
     let uses_capitals = !block.starts_with(char::is_lowercase);
     sentences.dedup_by(|next, sentence| {
         let continues =
@@ -69,9 +72,30 @@ fn mask_long_runs(block: &str) -> String {
     masked
 }
 
-/// `sentencex` searches the rest of the paragraph for the quotation mark that closes each backtick.
-fn mask_many_backticks(block: String) -> String {
-    if block.matches('`').nth(MAX_BACKTICKS).is_some() { block.replace('`', "*") } else { block }
+/// The byte offsets at which `sentencex` ends a sentence. It compares each quotation mark, bracket
+/// and full stop with all the others, so a huge paragraph is read in overlapping windows.
+fn sentence_ends(block: &str) -> Vec<usize> {
+    let is_mark = |it: char| !it.is_alphanumeric() && !it.is_whitespace() && it != ',';
+    let parities = |text: &str| QUOTES.map(|quote| text.matches(quote).count() % 2);
+    let (mut ends, mut start, whole) = (Vec::new(), 0, parities(block));
+    while start < block.len() {
+        let mut marks = block[start..].match_indices(is_mark).map(|(at, _)| start + at);
+        let limits = marks.nth(SETTLED_MARKS).zip(marks.nth(WINDOW_MARKS - SETTLED_MARKS - 1));
+        let (settled, end) = limits.unwrap_or((block.len(), block.len()));
+        let mut window = block[start..end].to_owned();
+        // If their number is odd, it distrusts all quotation marks of a kind. No cut may change that.
+        for ((quote, own), whole) in QUOTES.into_iter().zip(parities(&window)).zip(whole) {
+            window.extend([' ', quote].into_iter().filter(|_| own != whole));
+        }
+        let found = sentencex::get_sentence_boundaries("en", &window);
+        let found = found.iter().map(|sentence| end.min(start + sentence.end_byte));
+        // At the start of a sentence no quotation is open, so the next window misses no context.
+        let next = found.clone().find(|at| (settled..end).contains(at)).unwrap_or(settled);
+        ends.extend(found.take_while(|&at| at <= next));
+        start = next;
+    }
+    ends.dedup();
+    ends
 }
 
 /// Whether `rest`, which starts with the supposed sentence `next`, goes on in lower case after any

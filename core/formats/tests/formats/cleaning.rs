@@ -51,7 +51,27 @@ fn many_sentences_with_no_spaces_between_them_are_split_quickly() {
 }
 
 #[test]
-fn backticks_quote_unless_a_paragraph_has_hundreds() {
-    let text = |count| format!("He said ``Go. Run now'' to {}", "a`b ".repeat(count));
-    assert_eq!([10, 600].map(|it| Document::new("", text(it)).unwrap().sentences.len()), [1, 2]);
+fn a_huge_paragraph_is_split_as_its_parts_are() {
+    let parts = [
+        "He said ``Go. Run now'' to Dr. Berg.",
+        "She cried «Stop. Wait!» and left (see p. 4. It is short) at once.",
+        "Ada's \"Why? Because.\" sold well in the U.S. market.",
+        "He wrote \"It is late. The ship has gone\" on the wall.",
+        "It rained.",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    let expected = Vec::from_iter((0..2000).map(|_| parts[random.usize(..parts.len())]));
+    let Document { text, sentences, .. } = Document::new("", expected.join(" ")).unwrap();
+    assert_eq!(Vec::from_iter(sentences.iter().map(|span| span.of(&text))), expected);
+}
+
+/// The search for the closing mark is bounded, which keeps the time linear.
+#[test]
+fn a_quotation_cannot_span_thousands_of_sentences() {
+    let sentences = |count| {
+        let text = format!("« {}Bye »", "Ada « left. ".repeat(count));
+        Document::new("", text).unwrap().sentences.len()
+    };
+    assert_eq!(sentences(100), 1);
+    assert!(sentences(5000) > 4500);
 }
