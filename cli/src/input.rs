@@ -11,14 +11,13 @@ use std::rc::Rc;
 use anyhow::{Context, Result, anyhow, ensure};
 use ncdre_document::{Document, MAX_TEXT_BYTES};
 use ncdre_formats::{
-    self as formats, FORMATS, Format, FormatInfo, Media, Notices, Parsed, ReadOptions, Unreadable,
-    brat,
+    self as formats, FORMATS, Format, FormatInfo, Media, Notices, Opened, Parsed, ReadOptions,
+    Records, Unreadable, brat,
 };
 use walkdir::{DirEntry, WalkDir};
 
 use crate::args::InputArgs;
-use crate::staging;
-use crate::terminal;
+use crate::{pdf_worker, staging, terminal};
 
 /// The files that configure an annotation tool.
 const CONFIGURATIONS: [&str; 2] = [".conf", ".config.xml"];
@@ -240,10 +239,19 @@ fn items(path: &Path, options: &ReadOptions, corpus: BratCorpus) -> Box<dyn Iter
     };
     let count = Rc::new(Cell::new(0));
     let options = ReadOptions { is_live: path == "-", ..options.clone() };
-    let records = ncdre_readers::read(&name, Counted(source, count.clone()), &options);
+    let records = records(&name, Counted(source, count.clone()), &options);
     Box::new(
         records.map(move |record| Item::new(&name, record.context(name.clone()), count.take())),
     )
+}
+
+fn records(name: &str, bytes: Counted, options: &ReadOptions) -> Records<'static> {
+    match formats::open(name, bytes, options) {
+        Ok(Opened::Documents(documents)) => documents.read(),
+        Ok(Opened::Media(Media::Pdf, bytes)) => Box::new(iter::once(pdf_worker::read(name, bytes))),
+        Ok(Opened::Media(media, bytes)) => ncdre_readers::read_media(media, name, bytes, options),
+        Err(error) => Box::new(iter::once(Err(error))),
+    }
 }
 
 fn read_brat(

@@ -17,6 +17,7 @@ mod journal;
 mod model;
 mod output;
 mod overwrite;
+mod pdf_worker;
 mod schema;
 mod sink;
 mod staging;
@@ -36,6 +37,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     hide_parser_panics();
+    if std::env::args_os().skip(1).eq([pdf_worker::ARGUMENT]) {
+        return pdf_worker::serve();
+    }
     let outcome: Result<()> = match Command::parse() {
         Command::Extract(args) => extract::run(&args),
         Command::Explain(args) => explain::run(&args),

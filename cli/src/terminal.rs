@@ -34,7 +34,7 @@ pub fn notice(message: &str) {
 }
 
 pub fn list(notices: &Notices) {
-    notices.list().iter().for_each(|it| notice(&it.message));
+    notices.for_command().iter().for_each(|message| notice(message));
 }
 
 pub fn report(error: &anyhow::Error) {

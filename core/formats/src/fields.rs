@@ -94,8 +94,8 @@ impl Chooser {
         })?;
         let name = fields[index].name;
         if simplified(name) != "text" {
-            let wording = "guessed the text's field in # document(s); --text-field names another";
-            notices.add_case(wording, 1, quote(name));
+            let wording = "guessed the text's field in # document(s)";
+            notices.add_advised(wording, quote(name), "--text-field names another");
         }
         self.settled.get_or_insert_with(|| name.to_owned());
         Ok(index)

@@ -23,7 +23,8 @@ use text::Text;
 /// The documents in `bytes`, which may be gzipped. The format is told by how they start and by
 /// `name`, which is also the id of a file's only text.
 ///
-/// A bad document is an error in its turn, and those after it follow if they can be found.
+/// A bad document is an error in its turn, and those after it follow if they can be found. A
+/// crafted PDF can overflow the parser's stack, so read untrusted ones in a process of their own.
 ///
 /// ```
 /// let mail = "From: Eva Lund <eva@example.com>\nSubject: Ada\n\nShe was born in Oslo.";

@@ -79,7 +79,7 @@ fn the_key_of_the_text_is_found_if_only_one_can_be_meant() {
     ] {
         assert_eq!(read_documents(line.to_string())[0].text, STORY, "{line}");
     }
-    assert_says(&read_with_notices(json!({"story": STORY}).to_string()).1, "1 document;");
+    assert_says(&read_with_notices(json!({"story": STORY}).to_string()).1, "in 1 document");
     assert_says(
         &error(json!({"abstract": STORY, "body": STORY}).to_string()),
         r#""abstract", "body""#,
@@ -302,4 +302,13 @@ fn the_xml_of_pubmed_gives_each_article_without_its_apparatus() {
         [["71", "Salt & mice\n\nIt rose."]; 3]
     );
     assert_says(&error(&jats[..jats.len() - 10]), "the rest of the file is not read");
+}
+
+#[test]
+fn only_the_command_is_told_which_option_overrules_a_guess() {
+    let table = &b"year,story\n1931,Ada Berg left Oslo.\n"[..];
+    let parsed = ncdre_formats::read("a.csv", table, &Default::default()).next().unwrap().unwrap();
+    let plain = "guessed the text's field in 1 document (\"story\")";
+    assert_eq!(parsed.notices.list()[0].message, plain);
+    assert_eq!(parsed.notices.for_command(), [format!("{plain}; --text-field names another")]);
 }

@@ -1,5 +1,7 @@
 //! Checks a PDF against the limits. `unpdf` bounds neither the nesting of arrays, which could
 //! overflow the stack, nor the size of all the streams together, nor how often forms draw each other.
+//!
+//! The count of brackets refuses plain cases with a clear message. A crafted file can get past it.
 
 use std::collections::HashMap;
 
