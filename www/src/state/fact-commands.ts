@@ -52,12 +52,21 @@ function requireFact(): KeyedFact | null {
   return found;
 }
 
+/**
+ * Returns the fact one step from index `at`. It passes over the chosen fact, which a relabelling
+ * may have put just there.
+ */
+function neighbour(list: KeyedFact[], at: number, step: 1 | -1): KeyedFact | undefined {
+  const next = Math.max(0, at + step);
+  return list[next === indexIn(list, fact.value) ? next + step : next];
+}
+
 export function judgeAndAdvance(verdict: Verdict): void {
   const target = requireFact();
   if (!target) return;
   const list = listedFacts();
   const at = indexIn(list, listPosition.value ?? target);
-  const next = at < 0 ? undefined : list[at + 1];
+  const next = at < 0 ? undefined : neighbour(list, at, 1);
   batch(() => {
     holdChoice();
     if (target.status !== verdict) edit((doc) => decide(doc, target, verdict));
@@ -67,7 +76,7 @@ export function judgeAndAdvance(verdict: Verdict): void {
 
 export function stepFact(step: 1 | -1): void {
   const list = listedFacts();
-  const next = list[Math.max(0, indexIn(list, listPosition.value ?? fact.value) + step)];
+  const next = neighbour(list, indexIn(list, listPosition.value ?? fact.value), step);
   if (next) choosePair(next);
 }
 
