@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use ncdre_document::{Document, Status};
+use ncdre_document::{Document, Fact, Status};
 use ncdre_formats as formats;
 
 use crate::augmentation::Augmentation;
@@ -64,9 +64,14 @@ pub(crate) fn built_in(lines: &str) -> Result<Vec<Document>> {
     lines.lines().map(|text| Ok(Document::new("sample", text.replace("\\n", "\n"))?)).collect()
 }
 
-/// Leaves out the rejected facts, and the clues that a model gave. A model's clue has its share of
-/// the attention as its weight, and a person's has 1.
+/// Leaves out the rejected facts, and the clues and evidence that a model gave. A model's clue has
+/// its share of the attention as its weight, and a person's has 1. Evidence has no such mark, and
+/// passes to a corrected fact, so none counts in a document that holds a model's facts.
 pub(crate) fn as_gold(mut document: Document) -> Document {
+    let is_from_model = |fact: &Fact| fact.score.is_some() || fact.status == Status::Predicted;
+    if document.facts.iter().any(is_from_model) {
+        document.facts.iter_mut().for_each(|fact| fact.evidence.clear());
+    }
     document.facts.retain(|fact| fact.status != Status::Rejected);
     document.facts.iter_mut().for_each(|fact| fact.clues.retain(|clue| clue.weight >= 1.0));
     document

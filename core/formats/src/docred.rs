@@ -45,7 +45,7 @@ struct Label {
     /// DocRED-HWE's clue words.
     #[serde(default)]
     keywords: Vec<Tokens>,
-    /// Our own keys, which a prediction has.
+    /// Our own keys, which a fact has if a model gave it.
     status: Option<Status>,
     score: Option<f32>,
     #[serde(default)]
@@ -144,7 +144,8 @@ pub fn write(document: &Document) -> Value {
         evidence.dedup();
         let mut label =
             json!({"h": fact.head, "t": fact.tail, "r": fact.relation.id, "evidence": evidence});
-        if fact.status == Status::Predicted {
+        // The score of a confirmed fact shows that its evidence is a model's.
+        if fact.status == Status::Predicted || fact.score.is_some() {
             label["status"] = json!(fact.status);
             // By way of text, so that it gains no digits as an f64.
             label["score"] = json!(fact.score.and_then(|it| it.to_string().parse::<f64>().ok()));

@@ -72,8 +72,9 @@ fn count_in_facts(document: &Document, format: Format, notices: &mut Notices) {
         note("left out the evidence and clues of # fact(s)", &has_support);
     }
     note("left out the score(s) of # fact(s)", &|fact| {
+        let is_decided = fact.status != Status::Predicted;
         fact.score.is_some()
-            && (format == LabelStudio || (is_bare && fact.status != Status::Predicted))
+            && (format == LabelStudio || (is_decided && matches!(format, Pubtator | Brat)))
     });
     note(
         "wrote only the relation's id, and not its name, for # fact(s)",
