@@ -1,5 +1,7 @@
 //! `ncdre-train finetune`.
 
+use std::io::{BufRead, BufReader};
+
 use ncdre_document::Relation;
 use ncdre_model::{ClueForm, ModelFile};
 use serde_json::{Value, json};
@@ -8,11 +10,32 @@ use crate::support::*;
 use crate::training::documents;
 
 const FROM_TINY: [&str; 5] = ["finetune", "--model", "tiny.ncdre", "-o", "new.ncdre"];
+/// Each sentence, with the head and the tail of its fact.
+const INTERVIEWS: [(&str, &str, &str); 6] = [
+    ("Radio Halden interviewed Marta Quill on Friday.", "Radio Halden", "Marta Quill"),
+    ("Dev Rao was interviewed by Corven News.", "Corven News", "Dev Rao"),
+    ("Nina Castell gave an interview to Harbour Weekly.", "Harbour Weekly", "Nina Castell"),
+    ("In an interview with Civic Wire, Ivo Maric denied it.", "Civic Wire", "Ivo Maric"),
+    ("Open Press interviewed the singer Ken Morita.", "Open Press", "Ken Morita"),
+    ("Helen Voss said so in an interview with Kestrel FM.", "Kestrel FM", "Helen Voss"),
+];
+const ARTICLE: &str = "Tarnwell Labs was founded by Olga Brandt in 2004. The company is based in Leeds, \
+    where it makes sensors for ships. Last year it bought Fennick Marine, a smaller rival, for \
+    12 million pounds. Coastal Radio interviewed Peter Nyman about the deal. The staff will \
+    move in the spring. Brandt, who was born in Hamburg, says that no jobs will be lost.";
 
 fn with_tiny_model() -> Folder {
     let folder = Folder::new();
     folder.write("tiny.ncdre", tiny_model_bytes());
     folder
+}
+
+/// A model with no tagger rehearses nothing, which is most of the work on a few documents.
+fn without_tagger() -> ModelFile {
+    let mut model = tiny_model(ClueForm::Normalised);
+    model.config.tagger_layers = 0;
+    model.weights.retain(|name, _| !name.starts_with("tagger"));
+    model
 }
 
 fn lines(documents: &[Value]) -> String {
@@ -76,82 +99,97 @@ fn labels_of_another_field_replace_the_old_and_are_learnt_from_raw_text() {
     assert!(!folder.path("mine.ncdre.run/tagger.checkpoint").exists());
 }
 
+/// One run serves for each kind of correction, because a run of the bundled model is slow.
 #[test]
-fn corrections_stick_and_the_bundled_model_keeps_what_it_knew() {
+fn corrections_and_new_relations_are_learnt_and_the_bundled_model_keeps_what_it_knew() {
     let folder = Folder::new();
-    let mut document =
-        folder.extract(&["--text", "Ada Berg was born in Oslo. She taught Olav Lind."]).remove(0);
-    let born =
-        facts(&document).iter().position(|it| it == "Ada Berg | place of birth | Oslo").unwrap();
-    document["relations"][born]["status"] = json!("rejected");
-    let taught = json!({"head": 0, "tail": 2, "relation": "teacher_of", "label": "teacher of"});
-    document["relations"].as_array_mut().unwrap().push(taught);
-    document["done"] = json!(true);
-    folder
-        .write("mine.jsonl", lines(&[document.clone(), json!({"text": "Nobody has read this."})]));
-
-    let ran = folder.trainer(&["finetune", "mine.jsonl", "-o", "mine.ncdre"]);
-    ran.succeeded();
-    assert!(
-        ran.stderr.contains("1 done") && ran.stderr.contains("1 passed over"),
-        "{}",
-        ran.stderr
-    );
-    let read = |text: &str| facts(&folder.extract(&["--model", "mine.ncdre", "--text", text])[0]);
-    let corrected = read(document["text"].as_str().unwrap());
-    assert!(corrected.contains(&"Ada Berg | teacher of | Olav Lind".to_owned()), "{corrected:?}");
-    assert!(!corrected.contains(&"Ada Berg | place of birth | Oslo".to_owned()), "{corrected:?}");
-    assert!(ran.stdout.contains("that are reported: 1 before, 0 after"), "{}", ran.stdout);
-    let other = read("Salt Roads is an album by the band Copper Owls, released in 2009.");
-    assert!(other.contains(&"Salt Roads | performer | Copper Owls".to_owned()), "{other:?}");
-}
-
-#[test]
-fn a_relation_from_sentences_is_found_in_an_article_and_its_neighbours_stay() {
-    let folder = Folder::new();
-    let sentences = [
-        ("Radio Halden interviewed Marta Quill on Friday.", "Radio Halden", "Marta Quill"),
-        ("Dev Rao was interviewed by Corven News.", "Corven News", "Dev Rao"),
-        ("Nina Castell gave an interview to Harbour Weekly.", "Harbour Weekly", "Nina Castell"),
-        ("In an interview with Civic Wire, Ivo Maric denied it.", "Civic Wire", "Ivo Maric"),
-        ("Open Press interviewed the singer Ken Morita.", "Open Press", "Ken Morita"),
-        ("Helen Voss said so in an interview with Kestrel FM.", "Kestrel FM", "Helen Voss"),
-    ];
-    let marked = sentences
-        .map(|(text, head, tail)| done(text, [("ORG", head), ("PER", tail)], "interviewed"));
-    folder.write("mine.jsonl", lines(&marked));
-    let ran = folder.trainer(&["finetune", "mine.jsonl", "-o", "mine.ncdre"]);
-    let [kept, lost, gained] = figures(ran.succeeded(), "the starting model's relations")[..]
-    else {
-        panic!("{}", ran.stdout)
+    let with_rejection = |text: &str, wrong: &str| {
+        let mut document = folder.extract(&["--text", text]).remove(0);
+        let index = facts(&document).iter().position(|it| it == wrong).unwrap();
+        document["relations"][index]["status"] = json!("rejected");
+        document
     };
-    assert!(kept > 100.0 && lost.max(gained) < 0.2 * kept, "{}", ran.stdout);
-    assert!(row(&ran.stdout, "  interviewed")[1] > 80.0, "{}", ran.stdout);
+    let born = "Ada Berg | place of birth | Oslo";
+    let mut corrected = with_rejection("Ada Berg was born in Oslo. She taught Olav Lind.", born);
+    let taught = json!({"head": 0, "tail": 2, "relation": "teacher_of", "label": "teacher of"});
+    corrected["relations"].as_array_mut().unwrap().push(taught);
+    corrected["done"] = json!(true);
+    let died = "Marit Velde | place of death | Oslo";
+    let unfinished = with_rejection(
+        "Marit Velde is a Norwegian composer. Velde was born in Bergen on 2 May 1931 and died in Oslo.",
+        died,
+    );
+    let unread = json!({"text": "Nobody has read this."});
+    let sentences = INTERVIEWS
+        .map(|(text, head, tail)| done(text, [("ORG", head), ("PER", tail)], "interviewed"));
+    folder.write(
+        "mine.jsonl",
+        lines(&[corrected.clone(), unfinished.clone(), unread]) + &lines(&sentences),
+    );
 
-    let article = "Tarnwell Labs was founded by Olga Brandt in 2004. The company is based in Leeds, \
-        where it makes sensors for ships. Last year it bought Fennick Marine, a smaller rival, for \
-        12 million pounds. Coastal Radio interviewed Peter Nyman about the deal. The staff will \
-        move in the spring. Brandt, who was born in Hamburg, says that no jobs will be lost.";
-    let found = facts(&folder.extract(&["--model", "mine.ncdre", "--text", article])[0]);
+    let ran = folder.trainer(&["finetune", "mine.jsonl", "-o", "mine.ncdre"]);
+    let report = ran.succeeded();
+    let counts = "7 done, 1 with some facts decided, 0 held out, 1 passed over";
+    assert!(ran.stderr.contains(counts), "{}", ran.stderr);
+    assert!(report.contains("that are reported: 2 before, 0 after"), "{report}");
+    assert!(row(report, "  interviewed")[1] > 80.0, "{report}");
+    let [kept, lost, gained] = figures(report, "the starting model's relations")[..] else {
+        panic!("{report}")
+    };
+    assert!(kept > 100.0 && lost.max(gained) < 0.2 * kept, "{report}");
+
+    let read = |text: &str| facts(&folder.extract(&["--model", "mine.ncdre", "--text", text])[0]);
+    let has = |found: &[String], fact: &str| found.iter().any(|it| it == fact);
+    let found = read(corrected["text"].as_str().unwrap());
+    assert!(has(&found, "Ada Berg | teacher of | Olav Lind") && !has(&found, born), "{found:?}");
+
+    // In an unfinished document, only the rejected fact goes.
+    let (before, after) = (facts(&unfinished), read(unfinished["text"].as_str().unwrap()));
+    let scored = before.iter().zip(items(&unfinished["relations"]));
+    let sure = scored.filter(|it| number(&it.1["score"]) > 0.9).map(|it| it.0);
+    assert_eq!(Vec::from_iter(sure.filter(|fact| !after.contains(fact))), [died], "of {before:?}");
+
+    let found = read("Salt Roads is an album by the band Copper Owls, released in 2009.");
+    assert!(has(&found, "Salt Roads | performer | Copper Owls"), "{found:?}");
+
+    // A relation from sentences is found in an article, and its neighbours stay.
+    let found = read(ARTICLE);
     let new: Vec<_> = found.iter().filter(|fact| fact.contains("interviewed")).collect();
     assert_eq!(new, ["Coastal Radio | interviewed | Peter Nyman"]);
     for fact in ["Tarnwell Labs | founded by | Olga Brandt", "Tarnwell Labs | inception | 2004"] {
-        assert!(found.contains(&fact.to_owned()), "{found:?}");
+        assert!(has(&found, fact), "{found:?}");
     }
 }
 
 #[test]
 fn labels_of_another_field_are_added_and_more_documents_never_mean_fewer_steps() {
     let folder = with_tiny_model();
-    let steps = [9, 10, 19].map(|count| {
+    let write = |count| {
         let data = documents(1, count).to_string().replace("PER", "Singer").replace("LOC", "Town");
         folder.write("mine.json", data);
-        let ran = folder.trainer(&[&FROM_TINY[..], &["mine.json", "--epochs", "4"]].concat());
-        assert!(ran.succeeded().contains("\nnew: born"), "{}", ran.stdout);
-        assert!(ran.stderr.contains("--replace-labels"), "{}", ran.stderr);
-        folder.read("new.ncdre.run/relations.log.jsonl").split(|&byte| byte == b'\n').count()
+    };
+    // A stage prints its length before its first step, so these runs need not go on.
+    let steps = [9, 10, 19].map(|count| {
+        write(count);
+        let arguments = [&FROM_TINY[..], &["mine.json", "--epochs", "4"]].concat();
+        let mut child = folder.command("ncdre-train", &arguments).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let steps = lines.find_map(|line| {
+            line.strip_prefix("relations: 0 of ")?
+                .strip_suffix(" steps done")?
+                .parse::<usize>()
+                .ok()
+        });
+        child.kill().and_then(|()| child.wait()).unwrap();
+        steps.unwrap()
     });
     assert!(steps.is_sorted() && steps[0] < steps[2], "{steps:?}");
+
+    write(9);
+    let arguments = ["mine.json", "--epochs", "1", "--run", "whole"];
+    let ran = folder.trainer(&[&FROM_TINY[..], &arguments].concat());
+    assert!(ran.succeeded().contains("\nnew: born"), "{}", ran.stdout);
+    assert!(ran.stderr.contains("--replace-labels"), "{}", ran.stderr);
     let config = ModelFile::config_from_bytes(&folder.read("new.ncdre")).unwrap();
     let ids = Vec::from_iter(config.relations.iter().map(|it| &it.id));
     assert_eq!(ids, ["R0", "R1", "R2", "born", "died"]);
@@ -160,7 +198,7 @@ fn labels_of_another_field_are_added_and_more_documents_never_mean_fewer_steps()
 #[test]
 fn a_printed_name_means_its_id_and_an_inverse_does_not() {
     let folder = Folder::new();
-    let mut model = tiny_model(ClueForm::Normalised);
+    let mut model = without_tagger();
     model.config.relations[0] = Relation { id: "P112".into(), label: "founded by".into() };
     folder.write("tiny.ncdre", pollster::block_on(model.to_bytes()).unwrap());
     let names = ["Founded_by", "founder", "founded"];
@@ -174,7 +212,7 @@ fn a_printed_name_means_its_id_and_an_inverse_does_not() {
 }
 
 #[test]
-fn eval_reads_printed_names_and_takes_no_clue_of_the_model_for_gold() {
+fn eval_reads_printed_names_and_takes_no_clue_or_evidence_of_the_model_for_gold() {
     let folder = Folder::new();
     let mut document = folder.extract(&["--text", BORN]).remove(0);
     let born = facts(&document).iter().position(|it| it.contains("place of birth")).unwrap();
@@ -188,6 +226,13 @@ fn eval_reads_printed_names_and_takes_no_clue_of_the_model_for_gold() {
     assert_eq!((&scores["f1"], scores.get("clue_map")), (&json!(1.0), None));
     document["relations"][born]["clues"] = json!([{"start": 13, "end": 17}]);
     assert!(eval(&document).get("clue_map").is_some());
+
+    assert_eq!(scores.get("evidence_f1"), None);
+    let convert = ["convert", "gold.jsonl", "--mark-done", "--format", "docred"];
+    let docred = serde_json::from_str(folder.ncdre(&convert).succeeded()).unwrap();
+    assert_eq!(eval(&docred).get("evidence_f1"), None);
+    document["relations"] = json!([{"head": 0, "tail": 1, "relation": "P19", "evidence": [0]}]);
+    assert_eq!(eval(&document)["evidence_f1"], 1.0);
 }
 
 #[test]
@@ -204,7 +249,8 @@ fn a_large_drift_gets_a_warning() {
 
 #[test]
 fn the_model_is_written_though_nobody_reads_the_output() {
-    let folder = with_tiny_model();
+    let folder = Folder::new();
+    folder.write("tiny.ncdre", pollster::block_on(without_tagger().to_bytes()).unwrap());
     folder.write("mine.json", documents(1, 2).to_string());
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
@@ -212,23 +258,6 @@ fn the_model_is_written_though_nobody_reads_the_output() {
     let mut command = folder.command("ncdre-train", &arguments);
     command.stdout(writer.try_clone().unwrap()).stderr(writer);
     assert!(command.status().unwrap().success() && folder.path("new.ncdre").exists());
-}
-
-#[test]
-fn rejecting_a_few_facts_leaves_the_undecided_ones_standing() {
-    let folder = Folder::new();
-    let text = "Marit Velde is a Norwegian composer. Velde was born in Bergen on 2 May 1931 and died in Oslo.";
-    let mut document = folder.extract(&["--text", text]).remove(0);
-    let (before, wrong) = (facts(&document), "Marit Velde | place of death | Oslo");
-    document["relations"][before.iter().position(|it| it == wrong).unwrap()]["status"] =
-        json!("rejected");
-    folder.write("mine.jsonl", lines(&[document.clone()]));
-    folder.trainer(&["finetune", "mine.jsonl", "-o", "mine.ncdre"]).succeeded();
-    let after = facts(&folder.extract(&["--model", "mine.ncdre", "--text", text])[0]);
-    let sure =
-        before.iter().zip(items(&document["relations"])).filter(|it| number(&it.1["score"]) > 0.9);
-    let lost: Vec<_> = sure.map(|it| it.0).filter(|fact| !after.contains(fact)).collect();
-    assert_eq!(lost, [wrong], "of {before:?}");
 }
 
 #[test]

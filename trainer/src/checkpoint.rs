@@ -1,7 +1,7 @@
 //! A stage's state, as one safetensors file: the f32 weights, and Adam's moments by name.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use burn::tensor::TensorData;
@@ -89,6 +89,11 @@ impl Checkpoint {
         });
         Ok(Self { step: stamp.step, origin: stamp.origin, weights, moments: [mean, square] })
     }
+}
+
+/// Where a run in `folder` keeps the checkpoint of a stage.
+pub fn path(folder: &Path, stage: &str) -> PathBuf {
+    folder.join(format!("{stage}.checkpoint"))
 }
 
 /// Over each tensor's name and data, in name order.

@@ -10,7 +10,7 @@ use ncdre_model::weights::Weights;
 use ncdre_model::{ModelFile, Precision};
 use serde_json::{Value, json};
 
-use crate::checkpoint::{CLEANING_VERSION, Checkpoint, Origin};
+use crate::checkpoint::{self, CLEANING_VERSION, Checkpoint, Origin};
 use crate::evaluate::Evaluation;
 use crate::learner::{Learner, Trainable};
 use crate::log::{Entry, Log};
@@ -70,7 +70,7 @@ impl Run {
     }
 
     fn checkpoint_path(&self, stage: &Stage) -> PathBuf {
-        self.folder.join(format!("{}.checkpoint", stage.name))
+        checkpoint::path(&self.folder, &stage.name)
     }
 
     /// Checks the stage's data, and returns the number of batches in an epoch.

@@ -70,12 +70,15 @@ impl Job for FinetuneArgs {
         describe_data(&finetuning.data, finetuning.held_out.len());
 
         let folder = self.run.clone().unwrap_or_else(|| self.output.with_added_extension("run"));
-        let mut run = finetuning.run(folder)?;
+        let mut run = match finetuning.migrated_run(&folder, self.model.is_none())? {
+            Some(run) => run,
+            None => finetuning.run(folder)?,
+        };
         run.model.name = self.output.file_stem().unwrap_or_default().display().to_string();
         describe_labels(&finetuning.base.config, &run.model.config);
         let trained = run.train::<B>(device, |_, _| Ok(()))?;
         let stored = write_model(&trained, &self.output)?;
-        run.remove_checkpoints()?;
+        Finetuning::remove_checkpoints(&run)?;
 
         let untrained = ModelFile::from_bytes(&pollster::block_on(run.model.to_bytes())?)?;
         print_report(finetuning, untrained, stored)

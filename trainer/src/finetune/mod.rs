@@ -3,6 +3,7 @@
 mod coverage;
 mod drift;
 mod excerpts;
+mod migration;
 mod rehearsal;
 pub mod report;
 mod soft_labels;
@@ -18,11 +19,13 @@ use ncdre_model::{ModelConfig, ModelFile};
 use crate::data::{Corpus, as_gold};
 use crate::label_names::Renaming;
 use crate::labels::Labels;
-use crate::{Run, relabel};
+use crate::{Run, checkpoint, relabel};
 use coverage::Coverage;
 pub use drift::Drift;
 
 const SEED: u64 = 1;
+/// Tells this version's checkpoints from those that [`migration`] resumes.
+const PLAN_VERSION: u32 = 2;
 /// One done document in this many is held out, and at most [`MAX_HELD_OUT`].
 const HELD_OUT_EVERY: usize = 10;
 const MAX_HELD_OUT: usize = 200;
@@ -86,20 +89,18 @@ impl Finetuning {
             self.all_mut().for_each(|document| coverage.set_judged(document));
             stages::adding(self, &coverage, &model)?
         };
-        let mut stages = Vec::new();
-        for stage in candidates {
-            if stage.examples(&model)?.iter().all(Vec::is_empty) {
-                eprintln!(
-                    "{}: the data has nothing for this part, which stays as it is",
-                    stage.name
-                );
-            } else {
-                stages.push(stage);
-            }
-        }
-        ensure!(!stages.is_empty(), "the data has nothing to learn from");
-        let source = serde_json::json!({"model_crc32": self.base_crc32});
+        let stages = stages::with_examples(candidates, &model)?;
+        let source = serde_json::json!({"model_crc32": self.base_crc32, "plan": PLAN_VERSION});
         Ok(Run { model, source, seed: SEED, stages, folder })
+    }
+
+    /// Deletes the run's checkpoints. Call it once the model is saved.
+    pub fn remove_checkpoints(run: &Run) -> Result<()> {
+        let stand_in = checkpoint::path(&run.folder, migration::STAND_IN);
+        if stand_in.exists() {
+            std::fs::remove_file(stand_in)?;
+        }
+        run.remove_checkpoints()
     }
 
     fn all_mut(&mut self) -> impl Iterator<Item = &mut Document> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ncdre_document::{Document, Prose};
 use ncdre_kernels::backend::Cpu;
 use ncdre_model::{ModelConfig, ModelFile, Precision};
@@ -67,6 +67,20 @@ pub fn adding(
     let plan = Plan::new(finetuning, model, hosts);
     let [tagger, linker] = plan.entity_stages(data.clone())?;
     Ok(vec![plan.relation_stage(data)?, tagger, linker])
+}
+
+/// The stages that have something to learn from.
+pub fn with_examples(candidates: Vec<Stage>, model: &ModelFile) -> Result<Vec<Stage>> {
+    let mut stages = Vec::new();
+    for stage in candidates {
+        if stage.examples(model)?.iter().all(Vec::is_empty) {
+            eprintln!("{}: the data has nothing for this part, which stays as it is", stage.name);
+        } else {
+            stages.push(stage);
+        }
+    }
+    ensure!(!stages.is_empty(), "the data has nothing to learn from");
+    Ok(stages)
 }
 
 /// What the stages that add to a model have in common.
@@ -183,12 +197,12 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn tagger(epochs: usize, rate_scale: f64) -> Stage {
+pub fn tagger(epochs: usize, rate_scale: f64) -> Stage {
     let rates = [("tagger.bert", 1e-4 * rate_scale), ("tagger", 1e-3 * rate_scale)];
     Stage::new("tagger", TAGGER, [epochs, 2], rates)
 }
 
-fn linker(epochs: usize, rate_scale: f64) -> Stage {
+pub fn linker(epochs: usize, rate_scale: f64) -> Stage {
     let rates = [("linker", 2e-3 * rate_scale * rate_scale)];
     Stage::new("linker", Objective::Entities, [COREFERENCE_EPOCH_FACTOR * epochs, 16], rates)
 }
@@ -199,7 +213,7 @@ fn find_entities(document: &mut Document, pipeline: &Pipeline<Cpu>) -> Result<()
     found.with_context(|| format!("the document {:?}", document.id))
 }
 
-fn for_each_document(
+pub fn for_each_document(
     data: &mut [Corpus],
     work: impl Fn(&mut Document) -> Result<()> + Sync,
 ) -> Result<()> {
