@@ -81,6 +81,8 @@ class Graph:
         By default the format is told by how `path` ends. No file is replaced until all are whole.
         """
         path = Path(path).resolve()
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise InputError(f"cannot replace {path}: it is a device or a pipe")
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             files = self._native.write(format or path.suffix[1:].lower() or "jsonl", folder)
             if len(files) > 1:
