@@ -4,7 +4,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterable, Sequence
 
-ROUNDS = 9
+ROUNDS = 7
 CALLS_PER_ROUND = 3
 # This pause lets the previous contender's threads stop spinning.
 PAUSE_SECONDS = 0.05
@@ -16,14 +16,20 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def time_interleaved(contenders: dict[str, Callable[[], object]]) -> dict[str, list[float]]:
+def time_interleaved(
+    contenders: dict[str, Callable[[], object]], rounds: int = ROUNDS
+) -> dict[str, list[float]]:
     """Each contender's milliseconds in each round: the best of a few calls, so caches are warm."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, work in contenders.items():
             time.sleep(PAUSE_SECONDS)
             times[name].append(1e3 * min(seconds(work) for _ in range(CALLS_PER_ROUND)))
     return times
+
+
+def medians(times: dict[str, list[float]]) -> dict[str, str]:
+    return {name: f"{statistics.median(rounds):.1f}" for name, rounds in times.items()}
 
 
 def comparison(times: dict[str, list[float]]) -> dict[str, str]:
@@ -31,8 +37,7 @@ def comparison(times: dict[str, list[float]]) -> dict[str, str]:
     peers = [it for name, it in times.items() if "ncdre" not in name and "GPU" not in name]
     fastest = min(peers, key=statistics.median)
     ratio = statistics.median(a / b for a, b in zip(times["ncdre"], fastest, strict=True))
-    cells = {name: f"{statistics.median(rounds):.1f}" for name, rounds in times.items()}
-    return cells | {"ratio": f"{ratio:.2f}"}
+    return medians(times) | {"ratio": f"{ratio:.2f}"}
 
 
 def spread(ratios: Iterable[float]) -> str:

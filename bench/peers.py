@@ -1,13 +1,20 @@
-"""The PyTorch reference with a model file's weights, and its exports to ONNX."""
+"""The PyTorch reference with a model file's weights, and its exports for the other peers."""
 
 import copy
 import json
+import logging
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+# These turn off the peers' usage reports, and must be set before the peers are imported.
+os.environ |= {"OPENVINO_TELEMETRY_OPTOUT": "1", "NNCF_CI": "1", "ORT_DISABLE_TELEMETRY": "1"}
+
+import onnx
 import onnxruntime
+import openvino
 import torch
 from onnxruntime.quantization import quantize_dynamic
 from safetensors.torch import load_file
@@ -62,7 +69,7 @@ class RelationPass(nn.Module):
         return output.logits, output.attention
 
     def export(self, graph: Graph, stem: Path) -> None:
-        """Writes STEM.f32.onnx, STEM.int8.onnx and their input, STEM.json.
+        """Writes STEM.f32.onnx, its quantised forms, and their input, STEM.json.
 
         The shapes are fixed, which lets ONNX Runtime fold and plan all that it can.
         """
@@ -76,6 +83,8 @@ class RelationPass(nn.Module):
             verbose=False,
         )
         quantize_dynamic(f32, int8, op_types_to_quantize=["MatMul"], per_channel=True)
+        fuse_for_onnx_runtime(f32, stem.with_suffix(".fused.onnx"), self.config)
+        quantise_for_openvino(f32, stem.with_suffix(".int8.xml"), graph)
         inputs = {
             name: {
                 "type": str(x.numpy().dtype),
@@ -132,6 +141,53 @@ class RelationPass(nn.Module):
             return 1 / (1 + math.exp(-softened / self.calibration["temperature"]))
 
         return max(abs(score(fact) - float(fact["score"])) for fact in facts)
+
+
+def fuse_for_onnx_runtime(source: Path, target: Path, config: Config) -> None:
+    """Runs ONNX Runtime's optimiser for transformers, and quantises what it makes."""
+    # This tool and NNCF are slow to import, and only an export needs them.
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    fused = optimize_model(str(source), "bert", config.encoder_heads, config.width, opt_level=1)
+    quantize_dynamic(
+        fused.model,
+        target,
+        op_types_to_quantize=["MatMul", "Attention"],
+        per_channel=True,
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+    )
+
+
+def quantise_for_openvino(source: Path, target: Path, graph: Graph) -> None:
+    """NNCF's static int8. It is calibrated on the input that is timed, in the peer's favour."""
+    import nncf
+
+    nncf.set_log_level(logging.ERROR)
+    model = openvino.Core().read_model(source)
+    samples = nncf.Dataset([openvino_inputs(model, graph)])
+    model = nncf.quantize(model, samples, model_type=nncf.ModelType.TRANSFORMER, subset_size=1)
+    openvino.save_model(model, target, compress_to_fp16=False)
+
+
+def openvino_inputs(model: Any, graph: Graph) -> dict[str, Any]:  # noqa: ANN401
+    tensors = graph._asdict()
+    names = [name for given in model.inputs for name in given.names if name in tensors]
+    return {name: tensors[name].numpy() for name in names}
+
+
+def open_vino(path: Path, graph: Graph, threads: int) -> Callable[[], Any]:
+    """What is not int8 runs in bfloat16 if the CPU has it, and else in f32."""
+    core = openvino.Core()
+    has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    settings = {
+        "INFERENCE_NUM_THREADS": threads,
+        "INFERENCE_PRECISION_HINT": "bf16" if has_bf16 else "f32",
+        # Pinning would also hold the other contenders in this process to one core.
+        "ENABLE_CPU_PINNING": False,
+    }
+    model = core.compile_model(path, "CPU", settings)
+    request, inputs = model.create_infer_request(), openvino_inputs(model, graph)
+    return lambda: request.infer(inputs, share_inputs=True, share_outputs=True)
 
 
 def onnx_runtime(path: Path, graph: Graph, threads: int) -> Callable[[], Any]:

@@ -1,20 +1,26 @@
 """The benchmark behind docs/performance.md. `cargo xtask bench` sets it up and runs it."""
 
 import argparse
+import hashlib
 import json
 import os
 import statistics
 import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from cases import Case, Record, choose, read_records
-from measure import ROUNDS, comparison, print_table, seconds, spread, time_interleaved
-from peers import RelationPass, onnx_runtime
+from features import time_features
+from measure import ROUNDS, comparison, medians, print_table, seconds, spread, time_interleaved
+from peers import RelationPass, onnx_runtime, open_vino
 from programs import Programs, with_threads
 
 ROOT = Path(__file__).parent.parent
@@ -23,6 +29,14 @@ CORES = os.cpu_count() or 1
 STAGES = ["entities, if not given", "words and passages", "encoder and I-Decoder", "all pairs"]
 TRAINING_STEPS = 8
 GPU_CORPUS_COPIES = 10
+# `cargo xtask bench --avx2` sets this. ONNX Runtime has no such switch, so it is then left out.
+HELD_TO_AVX2 = os.environ.get("NCDRE_MAX_ISA") == "avx2"
+
+Contenders = dict[str, Callable[[], Any]]
+
+
+def peer_versions() -> dict[str, str]:
+    return {name: version(name) for name in ["torch", "onnxruntime", "openvino", "nncf"]}
 
 
 class Bench:
@@ -40,38 +54,59 @@ class Bench:
         return " ".join(" ".join(self.texts).split()[:count])
 
     def exported(self, case: Case) -> Path:
+        """The stem of the case's exports, which are made again only if their sources change."""
         stem = self.folder / f"case-{self.cases.index(case)}"
         done = stem.with_suffix(".done")
-        origin = f"{MODEL.stat().st_mtime} {case}"
+        origin = f"{hashlib.sha256(MODEL.read_bytes()).hexdigest()} {peer_versions()} {case}"
         if not done.exists() or done.read_text() != origin:
-            self.peer.export(self.peer.graph(case.document), stem)
+            done.unlink(missing_ok=True)
+            # The exporters' progress bars would be mixed with the tables.
+            with redirect_stdout(sys.stderr):
+                self.peer.export(self.peer.graph(case.document), stem)
             done.write_text(origin)
         return stem
+
+    def native_peers(self, case: Case, threads: int) -> tuple[Contenders, Contenders]:
+        """The peers in int8, and those in f32."""
+        torch.set_num_threads(threads)
+        graph, path = self.peer.graph(case.document), self.exported(case).with_suffix
+        int8 = {"OpenVINO int8": open_vino(path(".int8.xml"), graph, threads)}
+        f32 = {"PyTorch": self.peer.eager(graph)}
+        if not HELD_TO_AVX2:
+            int8["ORT int8"] = onnx_runtime(path(".int8.onnx"), graph, threads)
+            int8["ORT fused int8"] = onnx_runtime(path(".fused.onnx"), graph, threads)
+            f32["ORT f32"] = onnx_runtime(path(".f32.onnx"), graph, threads)
+        return int8, f32
 
     def native(self) -> None:
         rows, checks = [], []
         for threads in sorted({1, CORES}):
-            torch.set_num_threads(threads)
-            for case, line in zip(self.cases, self.lines, strict=True):
-                graph, stem = self.peer.graph(case.document), self.exported(case)
-                peers = {
-                    "PyTorch": self.peer.eager(graph),
-                    "ORT f32": onnx_runtime(stem.with_suffix(".f32.onnx"), graph, threads),
-                    "ORT int8": onnx_runtime(stem.with_suffix(".int8.onnx"), graph, threads),
-                }
-                serving = partial(self.programs.serving, threads)
-                with serving() as int8, serving("--exact") as f32:
-                    ours = {"ncdre": partial(int8, line), "ncdre --exact": partial(f32, line)}
-                    row = comparison(time_interleaved({**ours, **peers}))
-                rows.append({"document": case.name, "threads": str(threads)} | row)
-                if threads == 1:
-                    with serving("--exact", "--threshold", "0.01") as answer:
-                        facts = json.loads(answer(line))["relations"]
-                    worst = partial(self.peer.max_score_difference, graph=graph, facts=facts)
-                    cells = {name: f"{worst(run()[0]):.0e}" for name, run in peers.items()}
-                    checks.append({"document": case.name} | cells)
-        print_table("The relation pass on the CPU, in ms", rows)
+            serving = partial(self.programs.serving, threads)
+            with serving() as int8, serving("--exact") as f32:
+                for case, line in zip(self.cases, self.lines, strict=True):
+                    int8_peers, f32_peers = self.native_peers(case, threads)
+                    # f32 takes several times as long and never wins, so one round of it will do.
+                    slow = time_interleaved({"ncdre --exact": partial(f32, line), **f32_peers}, 1)
+                    fast = time_interleaved({"ncdre": partial(int8, line), **int8_peers})
+                    row = {"document": case.name, "threads": str(threads)}
+                    rows.append(row | medians(slow) | comparison(fast))
+                    if threads == 1:
+                        checks.append(self.differences(case, line, f32_peers | int8_peers))
+        held = ", held to AVX2" if HELD_TO_AVX2 else ""
+        print_table(f"The relation pass on the CPU{held}, in ms", rows)
         print_table("The largest difference of a score from that of ncdre --exact", checks)
+
+    def differences(self, case: Case, line: str, peers: Contenders) -> dict[str, str]:
+        with self.programs.serving(1, "--exact", "--threshold", "0.01") as answer:
+            facts = json.loads(answer(line))["relations"]
+        graph = self.peer.graph(case.document)
+        worst = partial(self.peer.max_score_difference, graph=graph, facts=facts)
+        return {"document": case.name} | {n: f"{worst(run()[0]):.0e}" for n, run in peers.items()}
+
+    def features(self) -> None:
+        long_text = self.folder / "long.txt"
+        rows = time_features(self.programs, self.folder / "features", long_text, self.records)
+        print_table("Each feature through the command, from start to end, in seconds", rows)
 
     def gpu(self) -> None:
         if not self.programs.has_real_gpu():
@@ -118,22 +153,32 @@ class Bench:
         on_corpus = partial(self.programs.extract, self.folder / "corpus.jsonl")
         rounds = [(on_corpus(1), on_corpus(2)) for _ in range(ROUNDS)]
         rate = len(self.texts) / statistics.median(one for one, _ in rounds)
-        lines = [json.dumps({"text": self.words(count)}) for count in (1000, 10_000)]
-        with self.programs.serving(1) as answer:
-            lengths = [[seconds(partial(answer, line)) for line in lines] for _ in range(ROUNDS)]
         figures = {
             "Start to the answer on 200 words, s": f"{statistics.median(starts):.2f}",
             "Peak memory on 10,000 words, MB": self.programs.peak_megabytes(
                 self.words(10_000), CORES
             ),
-            "10,000 words on one thread, s": f"{statistics.median(it for _, it in lengths):.2f}",
-            "The same, over the time for 1,000 words": spread(
-                long / short for short, long in lengths
-            ),
             "Raw documents a second, one thread": f"{rate:.1f}",
             "Two threads, over one": spread(one / two for one, two in rounds),
         }
         print_table("Whole runs", [{"what": what, "measured": it} for what, it in figures.items()])
+
+    def long_text(self) -> None:
+        """Times the same 10,000 words as one text, and as fifty."""
+        words = self.words(10_000).split()
+        pieces = [words[start : start + 200] for start in range(0, len(words), 200)]
+        whole, *parts = (json.dumps({"text": " ".join(it)}) for it in [words, *pieces])
+        with self.programs.serving(1) as answer:
+            answer(parts[0])
+            rounds = [
+                (seconds(partial(answer, whole)), seconds(lambda: list(map(answer, parts))))
+                for _ in range(3)
+            ]
+        row = {
+            "10,000 words, s": f"{statistics.median(long for long, _ in rounds):.2f}",
+            "Time a word, over that at 200 words": spread(long / short for long, short in rounds),
+        }
+        print_table("A long text on one thread", [row])
 
     def training(self) -> None:
         case = self.cases[1]
@@ -171,16 +216,29 @@ class Bench:
         env = os.environ | {"NCDRE_BENCH": str(self.folder)}
         subprocess.run(["npm", "run", "--silent", "bench"], cwd=ROOT / "www", env=env, check=True)
         times = json.loads((self.folder / "browser-times.json").read_text())
-        rows = [
-            {"document": c.name} | comparison(t) for c, t in zip(self.cases, times, strict=True)
-        ]
+        threaded = "ORT wasm int8, two threads"
+        rows = []
+        for case, rounds in zip(self.cases, times, strict=True):
+            # The ratio is to the fastest peer on one thread.
+            beside = {threaded: f"{statistics.median(rounds.pop(threaded)):.1f}"}
+            rows.append({"document": case.name} | comparison(rounds) | beside)
         print_table("The relation pass in Chromium, on one thread, in ms", rows)
-        for title, name in [("The page", "page"), ("Work sent to WebGPU", "webgpu")]:
+        titles = {"page": "The page", "long": "10,000 words", "webgpu": "Work sent to WebGPU"}
+        for name, title in titles.items():
             print_table(title, json.loads((self.folder / f"browser-{name}.json").read_text()))
 
 
 def main() -> None:
-    parts = ["native", "gpu", "stages", "whole_runs", "training", "browser"]
+    parts = [
+        "native",
+        "gpu",
+        "stages",
+        "whole_runs",
+        "long_text",
+        "features",
+        "training",
+        "browser",
+    ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder with the built programs")
     parser.add_argument("folder", type=Path, help="where exports are kept")
@@ -188,7 +246,7 @@ def main() -> None:
     parser.add_argument("--only", choices=parts, action="append")
     args = parser.parse_args()
     bench = Bench(Programs(args.programs), args.folder, read_records(args.documents))
-    print_table("The peers", [{name: version(name) for name in ["torch", "onnxruntime"]}])
+    print_table("The peers", [peer_versions()])
     for part in args.only or parts:
         getattr(bench, part)()
 
