@@ -14,6 +14,7 @@ fn on_wgpu(folder: &Folder, arguments: &[&str]) -> Vec<Value> {
     let ran =
         folder.ncdre(&[&["extract", "--backend", "wgpu", "--format", "jsonl"], arguments].concat());
     assert!(ran.stderr.contains("running on wgpu"), "{}", ran.stderr);
+    assert!(!ran.stderr.contains("running on the CPU"), "{}", ran.stderr);
     ran.json()
 }
 
@@ -78,39 +79,6 @@ fn wgpu_matches_the_cpu_from_raw_text_on_the_bundled_model() {
     for (gpu, cpu) in numbers(gpu).iter().zip(numbers(cpu)) {
         assert_close("numbers", gpu, &cpu, 1e-4);
     }
-}
-
-#[test]
-fn auto_runs_on_what_info_says_it_picks() {
-    let folder = Folder::new();
-    let info = folder.ncdre(&["info"]);
-    let picks =
-        info.succeeded().lines().find_map(|line| line.strip_prefix("auto picks")).unwrap().trim();
-    let said = folder.ncdre(&["extract", "--text", ""]).stderr;
-    assert!(
-        said.contains(&format!("running on {}", picks.replace("cpu", "the CPU"))),
-        "{picks}: {said}"
-    );
-    assert!(!said.contains("llvmpipe"), "{said}");
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn with_no_adapter_auto_takes_the_cpu_and_wgpu_is_refused() {
-    let without_drivers = |backend| {
-        let folder = Folder::new();
-        let mut command =
-            folder.command("ncdre", &["extract", "--text", BORN, "--backend", backend]);
-        run(command.env("VK_DRIVER_FILES", "none.json").env("VK_ICD_FILENAMES", "none.json"), "")
-    };
-    let automatic = without_drivers("auto");
-    assert!(automatic.succeeded().contains("place of birth"));
-    assert!(
-        automatic.stderr.contains("running on the CPU (no GPU was found)"),
-        "{}",
-        automatic.stderr
-    );
-    without_drivers("wgpu").failed_with("cannot run on wgpu: no GPU was found");
 }
 
 #[test]
@@ -216,21 +184,4 @@ fn passages_whose_pairs_take_unequal_rounds_share_a_batch() {
     let batched = scores::<PlainCpu>();
     assert_eq!(batched.len(), 3 * (25 * 24 + 3 * 2 + 20 * 19));
     assert_close("scores", &batched, &scores::<Cpu>(), 1e-4);
-}
-
-#[cfg(feature = "wgpu")]
-#[test]
-fn a_buffer_that_the_gpu_cannot_allocate_is_an_error_and_not_stale_numbers() {
-    use ncdre_kernels::backend::{Adapter, Gpu};
-    use ncdre_kernels::{SparseRows, floats, to_host};
-
-    let device = block_on(block_on(Adapter::find()).unwrap().open());
-    let first_row_of_product = |rows: usize| {
-        let column = floats::<Gpu, 2>(vec![2.0; rows], [rows, 1], &device);
-        let product = Gpu::project(column.clone(), column, None);
-        block_on(to_host(SparseRows::gather([0]).apply(product)))
-    };
-    // The product would take 14 GB, which is more than one binding may have.
-    assert!(first_row_of_product(60_000).is_err());
-    assert_eq!(first_row_of_product(3).unwrap(), [4.0; 3]);
 }

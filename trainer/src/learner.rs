@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use burn::prelude::*;
 use burn::tensor::backend::AutodiffBackend;
 use ncdre_kernels::{AdamKernels, Kernels, check_device};
+use ncdre_model::nn::tokens_that_fit;
 use ncdre_model::weights::{self, Weights, flatten};
 use ncdre_model::{Error, ModelConfig, ModelFile};
 
@@ -79,7 +80,8 @@ impl<'a, B: Trainable> Learner<'a, B> {
     /// Takes the next of `steps` steps. On the CPU each of its batches gets a thread.
     pub fn step(&mut self, batches: &[Batch], steps: usize) -> Result<Step> {
         let started = Instant::now();
-        let merged = B::PREFERS_BATCHES.then(|| merge(batches)).flatten();
+        let tokens = TOKENS_PER_BATCH.min(tokens_that_fit::<B::InnerBackend>(self.device));
+        let merged = B::PREFERS_BATCHES.then(|| merge(batches, tokens)).flatten();
         let threads = if B::SCALES_WITH_THREADS { rayon::current_num_threads() } else { 1 };
 
         let (mut loss, mut sums) = (0.0, Tensors::new());
@@ -155,9 +157,9 @@ impl<'a, B: Trainable> Learner<'a, B> {
 
 /// Merges a step's single-example batches, which have similar lengths, into batches for a GPU.
 /// Returns `None` if the examples are already packed.
-fn merge<'a>(step: &[Batch<'a>]) -> Option<Vec<Batch<'a>>> {
+fn merge<'a>(step: &[Batch<'a>], tokens: usize) -> Option<Vec<Batch<'a>>> {
     let examples = step.concat();
     let longest = examples.iter().map(|(example, _)| example.tokens()).max()?;
-    let batches = examples.chunks((TOKENS_PER_BATCH / longest).max(1));
+    let batches = examples.chunks((tokens / longest).max(1));
     (examples.len() == step.len()).then(|| batches.map(<[_]>::to_vec).collect())
 }

@@ -116,6 +116,20 @@ pub fn software_gpu(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
+/// On Linux, installs NVRTC and CUDA's headers from PyPI, so that a test can compile the kernels.
+pub fn cuda_compiler(shell: &Shell) -> Result<()> {
+    if cfg!(target_os = "linux") {
+        let packages =
+            ["nvrtc", "runtime", "crt", "cccl"].map(|it| format!("nvidia-cuda-{it}==13.0.*"));
+        let python = python(shell, "cuda", &packages.each_ref().map(String::as_str))?;
+        let script = "import sysconfig; print(sysconfig.get_path('purelib'))";
+        let installed = cmd!(shell, "{python} -c {script}").read()?;
+        // Setting `CUDA_PATH` here would make cargo build the CUDA back end again.
+        shell.set_var("NCDRE_CUDA_TOOLKIT", Path::new(&installed).join("nvidia/cu13"));
+    }
+    Ok(())
+}
+
 /// Sets up a virtual environment with `packages` in the target folder, and returns its Python.
 pub fn python(shell: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
     let folder = target_folder()?.join("python").join(name);

@@ -1,5 +1,10 @@
 //! Copies values from the device to the host.
 
+use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
+use std::task::Poll;
+
 use burn::prelude::*;
 use burn::tensor::Transaction;
 
@@ -12,7 +17,7 @@ pub struct DeviceError(pub String);
 
 type Result<T> = std::result::Result<T, DeviceError>;
 
-/// Fails if an operation that this thread gave `device` since the last check could not be started.
+/// Fails if an operation that this thread gave `device` since the last check may have failed.
 /// Its output then holds whatever was in that memory before.
 pub fn check_device<B: Kernels>(device: &B::Device) -> Result<()> {
     B::take_error(device).map_or(Ok(()), |cause| Err(DeviceError(cause)))
@@ -28,9 +33,21 @@ pub async fn to_host<B: Kernels, const D: usize>(tensor: Tensor<B, D>) -> Result
 pub async fn all_to_host<B: Kernels, const D: usize>(
     tensors: Vec<Tensor<B, D>>,
 ) -> Result<Vec<Vec<f32>>> {
-    tensors.first().map_or(Ok(()), |tensor| check_device::<B>(&tensor.device()))?;
+    let Some(device) = tensors.first().map(Tensor::device) else { return Ok(Vec::new()) };
     let transaction = tensors.into_iter().fold(Transaction::default(), Transaction::register);
-    let all = transaction.execute_async().await.map_err(|error| DeviceError(error.to_string()))?;
+    let mut read = pin!(transaction.execute_async());
+    let read = poll_fn(|context| {
+        B::wake_on_loss(&device, context.waker());
+        check_device::<B>(&device)?;
+        // CubeCL panics if a buffer cannot be mapped.
+        match catch_unwind(AssertUnwindSafe(|| read.as_mut().poll(context))) {
+            Ok(poll) => poll.map_err(|error| DeviceError(error.to_string())),
+            Err(_) => Poll::Ready(Err(DeviceError("its results could not be read".to_owned()))),
+        }
+    });
+    let all = read.await;
+    // The copy itself may have failed, and a browser reports earlier failures only by now.
+    check_device::<B>(&device)?;
     let checked = |data: TensorData| {
         let values: Vec<f32> = data.into_vec().map_err(|error| DeviceError(error.to_string()))?;
         // Unlike `all`, a fold has no early exit, so it is vectorised.
@@ -39,5 +56,5 @@ pub async fn all_to_host<B: Kernels, const D: usize>(
             false => Err(DeviceError("it returned numbers that are not finite".to_owned())),
         }
     };
-    all.into_iter().map(checked).collect()
+    all?.into_iter().map(checked).collect()
 }

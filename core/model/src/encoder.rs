@@ -215,7 +215,7 @@ impl<B: Kernels> Bert<B> {
         let embedded = self.norm.forward_sum(pieces + extras, positions);
         let mask = layout.mask(&device);
         self.layers.iter().fold(dropout.forward(embedded), |x, layer| {
-            let attended = layer.attention.forward(x.clone(), x, mask.clone(), dropout);
+            let attended = layer.attention.forward(x, None, mask.clone(), dropout);
             layer.feed_forward.forward(attended, dropout)
         })
     }

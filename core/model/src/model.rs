@@ -28,9 +28,10 @@ visit_projections!(Model: tagger, ncdre);
 /// How the large matrices are multiplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
-    /// Weights are dequantised to f32. Every back end then gives the same results, to 1e-4.
+    /// All arithmetic is in f32. Every back end then gives the same results, to 1e-4.
     F32,
-    /// Weights stay int8, and inputs are quantised too. This is much faster on the CPU.
+    /// Weights stay int8, and inputs are quantised too. This is much faster on the CPU. A GPU
+    /// instead rounds the inputs of its large products to f16, if it has that type.
     Int8,
 }
 
@@ -85,7 +86,15 @@ impl<B: Kernels> Model<B> {
             fits.then(|| quantised.remove(&names[&id]))?
         };
         model.embeddings.keep_quantised(stored);
-        if precision == Precision::Int8 {
+        if B::INT8_SHADERS.is_some() {
+            let biases = |id, shape: Shape| {
+                weights.get(&names[&id]).filter(|it| it.shape == shape)?.as_slice().ok()
+            };
+            let allows_f16 = precision == Precision::Int8;
+            model.visit_groups(&mut |group| {
+                Projection::upload(group, stored, &biases, allows_f16, device);
+            });
+        } else if precision == Precision::Int8 {
             model.visit_projections(&mut |projection| projection.pack(stored));
         }
         weights.extend(quantised.into_iter().map(|(name, matrix)| (name, matrix.to_data())));

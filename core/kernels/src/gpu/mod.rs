@@ -4,13 +4,20 @@
 //! many shapes. Sizes are passed as scalars, since a tensor's shape costs CUDA a copy at every
 //! launch.
 
-// The shaders check their own bounds. CubeCL's checks would keep their loops from unrolling.
+// Each launch checks its shapes, and each shader its bounds. CubeCL's checks would keep the loops
+// from unrolling.
 #![allow(unsafe_code)]
 // A shader takes each buffer as an argument, and cannot use iterators.
 #![allow(clippy::too_many_arguments, clippy::needless_range_loop)]
 // CubeCL's `f32::erf` has the name of an unstable method in `std`.
 #![allow(unstable_name_collisions)]
 
+#[cfg(feature = "wgpu")]
+pub mod adapter;
+pub mod attention;
+mod faults;
+mod int8;
+mod int8_shaders;
 pub mod launch;
 pub mod ops;
 pub mod product;

@@ -1,11 +1,11 @@
-//! The batched matrix product, on strided views of its operands.
+//! The batched matrix product in f32, on strided views of its operands.
 
 use burn_cubecl::CubeRuntime;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
-use super::launch::{contiguous_arg, dims, empty};
-use super::shaders::normal_cdf;
+use super::launch::{checked_arg, dims, empty};
+use super::shaders::{Vec4, normal_cdf};
 
 /// A workgroup computes `TILE × TILE` outputs, and each of its threads 4 × 4.
 const TILE: usize = 64;
@@ -13,8 +13,6 @@ const TILE: usize = 64;
 const SIDE: usize = TILE / 4;
 /// The rows of a shared-memory tile are padded by one to avoid bank conflicts.
 const PITCH: usize = SIDE + 1;
-
-type Vec4 = Vector<f32, Const<4>>;
 
 /// A batch of matrices, as a strided `[outer, inner, rows, columns]` view of a buffer.
 #[derive(Clone)]
@@ -39,6 +37,7 @@ impl<R: CubeRuntime> Matrices<R> {
     }
 
     /// Splits a matrix's rows into `outer × inner` matrices.
+    #[cfg(feature = "autodiff")]
     pub fn stacked(tensor: CubeTensor<R>, [outer, inner]: [usize; 2]) -> Self {
         let Self { tensor, shape, strides } = Self::split(tensor, [outer * inner, 1]);
         let strides = [inner * strides[0], strides[0], strides[2], strides[3]];
@@ -67,6 +66,7 @@ pub fn matmul_concat_heads<R: CubeRuntime>(a: Matrices<R>, b: Matrices<R>) -> Cu
 
 /// `a b` for each pair of matrices, stacked: `[outer × inner × rows, columns]`. `depth` is the
 /// summed dimension's total over the `inner` products, so the last may be shorter than the others.
+#[cfg(feature = "autodiff")]
 pub fn matmul_stacked<R: CubeRuntime>(
     a: Matrices<R>,
     b: Matrices<R>,
@@ -95,6 +95,9 @@ fn launch<R: CubeRuntime>(
     with_gelu: bool,
 ) -> CubeTensor<R> {
     let [outer, inner, rows, columns] = output.shape;
+    let depth = a.shape[3];
+    let shapes = [[outer, inner, rows, depth], [outer, inner, depth, columns]];
+    assert_eq!([a.shape, b.shape], shapes, "the matrices cannot be multiplied");
     let [x, y, z] = [columns.div_ceil(TILE), rows.div_ceil(TILE), outer * inner].map(|n| n as u32);
     let has_bias = bias.is_some();
     let bias = bias.unwrap_or_else(|| b.tensor.clone());
@@ -106,12 +109,12 @@ fn launch<R: CubeRuntime>(
             CubeDim::new_2d(SIDE as u32, SIDE as u32),
             a.tensor.clone().into_array_arg(),
             b.tensor.clone().into_array_arg(),
-            if has_bias { contiguous_arg(bias) } else { bias.into_array_arg() },
+            if has_bias { checked_arg(bias, columns) } else { bias.into_array_arg() },
             output.tensor.clone().into_array_arg(),
             a.strides(),
             b.clone().transposed().strides(),
             output.strides(),
-            SizesLaunch::new(inner, rows, columns, a.shape[3], total_depth),
+            SizesLaunch::new(inner, rows, columns, depth, total_depth),
             usize::from(has_bias),
             usize::from(with_gelu),
         );

@@ -1,9 +1,14 @@
-//! The shaders for inference, except the matrix product. All keep within WebGPU's default limits.
+//! The shaders for inference, except the products and attention.
+//! All shaders keep within WebGPU's default limits.
 
 use cubecl::prelude::*;
 
 /// The number of threads in a workgroup.
 pub const GROUP: usize = 64;
+/// From here on `tanh` is 1 in f32. Above 44, Metal's gives NaN.
+const TANH_SATURATES: f32 = 10.0;
+
+pub type Vec4 = Vector<f32, Const<4>>;
 
 /// The sparse product, with a workgroup for each output row. `sums` holds the `rows + 1` row
 /// offsets, and then each term's row and the bits of its weight.
@@ -143,6 +148,17 @@ pub fn softmax(
         for at in range_stepped(row + UNIT_POS as usize, row + width, GROUP) {
             output[at] = f32::exp(output[at] - row_max) / total;
         }
+    }
+}
+
+/// The element-wise `tanh`, with a thread for each value. A NaN stays one, so that it is noticed.
+#[cube(launch_unchecked)]
+pub fn clamped_tanh(x: &Array<f32>, output: &mut Array<f32>, values: usize) {
+    let at = CUBE_POS * GROUP + UNIT_POS as usize;
+    if at < values {
+        let value = x[at];
+        let clamped = select(value < 0.0, -TANH_SATURATES, TANH_SATURATES);
+        output[at] = f32::tanh(select(f32::abs(value) > TANH_SATURATES, clamped, value));
     }
 }
 

@@ -9,12 +9,12 @@ use burn_cubecl::tensor::CubeTensor;
 use burn_cubecl::{BoolElement, CubeRuntime};
 
 use super::autodiff::{self, differentiable};
-use super::gpu_shaders;
+use super::{gpu_linear, gpu_shaders};
 use crate::gpu::launch::{
-    Cube, Matrix, contiguous_arg, dims, empty, from_primitive, groups, optional_term, primitive,
-    workgroup_shape,
+    Cube, Matrix, checked_arg, contiguous_arg, dims, empty, from_primitive, groups, optional_term,
+    primitive, workgroup_shape,
 };
-use crate::gpu::ops::Attention;
+use crate::gpu::ops::softmax;
 use crate::gpu::product::{self, Matrices, matmul_concat_heads};
 use crate::gpu::shaders::GROUP;
 use crate::ops::Kernels;
@@ -22,9 +22,6 @@ use crate::sparse::SparseRows;
 
 type Tracked<R, U, const D: usize = 2> = autodiff::Tracked<Cube<R, U>, D>;
 
-/// A weight's gradient is a small matrix that sums over all rows. To keep the GPU busy, that sum is
-/// split into parts of this many rows (split-K).
-const ROWS_PER_PART: usize = 512;
 /// The number of partial sums in the first pass of `sum_rows`.
 const PARTIAL_SUMS: usize = 64;
 
@@ -56,17 +53,29 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
         weight: Tracked<R, U>,
         bias: Option<Tracked<R, U, 1>>,
     ) -> Tracked<R, U> {
-        let Some(bias) = bias else { return Self::batched_matmul([x, weight], 1, true) };
+        let Some(bias) = bias else {
+            return differentiable([x, weight], |operands| {
+                let operands = operands.map(primitive);
+                (from_primitive(gpu_linear::forward(&operands, None)), move |g| {
+                    gpu_linear::backward(&operands, &primitive(g)).map(from_primitive)
+                })
+            });
+        };
         differentiable([x, weight, bias.unsqueeze()], |inputs| {
             let [x, weight, bias] = inputs.map(primitive);
-            let output = product::project([x.clone(), weight.clone()], Some(bias), false);
-            (from_primitive(output), move |gradient| {
+            let operands = [x, weight];
+            (from_primitive(gpu_linear::forward(&operands, Some(bias))), move |gradient| {
                 let g = primitive(gradient);
-                let d_x =
-                    matmul_concat_heads(Matrices::one(g.clone()), Matrices::one(weight.clone()));
-                [d_x, weight_gradient([g.clone(), x.clone()]), sum_rows(g)].map(from_primitive)
+                let [d_x, d_weight] = gpu_linear::backward(&operands, &g);
+                [d_x, d_weight, sum_rows(g)].map(from_primitive)
             })
         })
+    }
+
+    /// The backward pass draws the same mask again, so none is stored.
+    fn dropout(x: Tracked<R, U>, rate: f32, seed: u64) -> Tracked<R, U> {
+        let masked = move |x| from_primitive(dropout(primitive(x), rate, seed));
+        differentiable([x], |[x]| (masked(x), move |gradient| [masked(gradient)]))
     }
 
     fn exact_gelu(x: Tracked<R, U>) -> Tracked<R, U> {
@@ -137,8 +146,7 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
         differentiable([a, b], |sides| {
             let ([rows, width], sides) = (sides[0].dims(), sides.map(primitive));
             let output = empty([rows, width * width], &sides[0]);
-            let [a, b, products] =
-                [&sides[0], &sides[1], &output].map(|it| contiguous_arg(it.clone()));
+            let [a, b] = sides.clone().map(|side| checked_arg(side, rows * width));
             let client = &output.client;
             // SAFETY: both operands are `[rows, width]`, and the output is `[rows, width²]`.
             unsafe {
@@ -148,7 +156,7 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
                     workgroup_shape(),
                     a,
                     b,
-                    products,
+                    contiguous_arg(output.clone()),
                     rows,
                     width,
                 );
@@ -160,16 +168,48 @@ impl<R: CubeRuntime, U: BoolElement> Kernels for Autodiff<Cube<R, U>> {
     }
 }
 
-/// The weight's gradient `gᵀ x`, from `[g, x]`, where `g` is the output's gradient.
-fn weight_gradient<R: CubeRuntime>(sides: [CubeTensor<R>; 2]) -> CubeTensor<R> {
-    let ([rows, outputs], [_, inputs]) = (dims(&sides[0]), dims(&sides[1]));
-    let [g, x] = sides.map(|side| {
-        let mut parts = Matrices::one(side);
-        (parts.shape[1], parts.shape[2]) = (rows.div_ceil(ROWS_PER_PART), ROWS_PER_PART);
-        parts.strides[1] = ROWS_PER_PART * parts.strides[2];
-        parts
-    });
-    sum_chunks(product::matmul_stacked(g.transposed(), x, rows), [outputs, inputs])
+/// The forward pass of attention, with the tensors that the backward pass needs.
+struct Attention<R: CubeRuntime> {
+    /// The queries, keys and values, by sequence and head.
+    inputs: [Matrices<R>; 3],
+    /// The attention probabilities, `[sequences, heads, queries, keys]`.
+    weights: Matrices<R>,
+}
+
+impl<R: CubeRuntime> Attention<R> {
+    fn new(inputs: [CubeTensor<R>; 3], mask: Option<CubeTensor<R>>, heads: usize) -> Self {
+        let parts = [mask.as_ref().map_or(1, |mask| mask.meta.shape()[0]), heads];
+        let inputs = inputs.map(|x| Matrices::split(x, parts));
+        let [query, key, _] = inputs.clone();
+        let head_width = query.shape[3];
+        let scores = product::matmul_stacked(query, key.transposed(), heads * head_width);
+        let weights = softmax(scores, (head_width as f32).sqrt().recip(), mask);
+        Self { inputs, weights: Matrices::stacked(weights, parts) }
+    }
+
+    fn context(&self) -> CubeTensor<R> {
+        product::matmul_concat_heads(self.weights.clone(), self.inputs[2].clone())
+    }
+}
+
+fn dropout<R: CubeRuntime>(x: CubeTensor<R>, rate: f32, seed: u64) -> CubeTensor<R> {
+    let [rows, width] = dims(&x);
+    let output = empty([rows, width], &x);
+    // SAFETY: the output has the shape of `x`.
+    unsafe {
+        gpu_shaders::dropout::launch_unchecked(
+            &output.client,
+            groups((rows * width).div_ceil(GROUP)),
+            workgroup_shape(),
+            contiguous_arg(x),
+            contiguous_arg(output.clone()),
+            rows * width,
+            seed as u32,
+            (seed >> 32) as u32,
+            rate,
+        );
+    }
+    output
 }
 
 /// Sums `[rows, width]` to `[1, width]`.
@@ -179,7 +219,7 @@ fn sum_rows<R: CubeRuntime>(x: CubeTensor<R>) -> CubeTensor<R> {
 }
 
 /// Cuts the values of `x` into consecutive chunks of `shape`, and sums the chunks.
-fn sum_chunks<R: CubeRuntime>(x: CubeTensor<R>, shape: [usize; 2]) -> CubeTensor<R> {
+pub fn sum_chunks<R: CubeRuntime>(x: CubeTensor<R>, shape: [usize; 2]) -> CubeTensor<R> {
     let (values, outputs) = (x.meta.shape().num_elements(), shape[0] * shape[1]);
     let output = empty(shape, &x);
     // SAFETY: `values` and `outputs` are the lengths of the two buffers.
@@ -207,7 +247,7 @@ fn gelu<R: CubeRuntime>(x: &CubeTensor<R>, gradient: Option<CubeTensor<R>>) -> C
             groups(rows),
             workgroup_shape(),
             contiguous_arg(x.clone()),
-            optional_term(gradient, x).0,
+            optional_term(gradient, rows * width, x).0,
             contiguous_arg(output.clone()),
             rows,
             width,
@@ -225,7 +265,7 @@ fn softmax_backward<R: CubeRuntime>(
     let [rows, width] = dims(&probabilities);
     let output = empty([rows, width], &probabilities);
     let [probabilities, gradient, d_x] =
-        [probabilities, gradient, output.clone()].map(contiguous_arg);
+        [probabilities, gradient, output.clone()].map(|it| checked_arg(it, rows * width));
     // SAFETY: a gradient has the shape of its value.
     unsafe {
         gpu_shaders::softmax_backward::launch_unchecked(
@@ -257,8 +297,8 @@ fn layer_norm_backward<R: CubeRuntime, U: BoolElement>(
             groups(rows),
             workgroup_shape(),
             contiguous_arg(x),
-            contiguous_arg(weight),
-            contiguous_arg(gradient.clone()),
+            checked_arg(weight, width),
+            checked_arg(gradient.clone(), rows * width),
             contiguous_arg(d_x.clone()),
             contiguous_arg(d_weight.clone()),
             rows,
@@ -275,8 +315,9 @@ fn outer_backward<R: CubeRuntime>(
 ) -> [CubeTensor<R>; 2] {
     let [rows, width] = dims(&a);
     let outputs = [(); 2].map(|()| empty([rows, width], &a));
-    let ([a, b, gradient], [d_a, d_b]) =
-        ([a, b, gradient].map(contiguous_arg), outputs.clone().map(contiguous_arg));
+    let [[a, b], [d_a, d_b]] =
+        [[a, b], outputs.clone()].map(|pair| pair.map(|it| checked_arg(it, rows * width)));
+    let gradient = checked_arg(gradient, rows * width * width);
     // SAFETY: the gradient is `[rows, width²]`.
     unsafe {
         gpu_shaders::outer_backward::launch_unchecked(

@@ -8,7 +8,8 @@ use cubecl::prelude::*;
 
 use super::adamw::{AdamKernels, AdamStep};
 use crate::gpu::launch::{
-    Cube, Row, contiguous_arg, empty, from_primitive, groups, primitive, workgroup_shape,
+    Cube, Row, checked_arg, contiguous_arg, empty, from_primitive, groups, primitive,
+    workgroup_shape,
 };
 use crate::gpu::shaders::{GROUP, workgroup_reduce};
 
@@ -43,7 +44,7 @@ impl<R: CubeRuntime, U: BoolElement> AdamKernels for Cube<R, U> {
     fn adam(state: &mut [Row<R, U>; 3], gradient: Row<R, U>, step: AdamStep) {
         let ([values], gradient) = (gradient.dims(), primitive(gradient));
         let next = [(); 3].map(|()| empty([values], &gradient));
-        let [value, mean, square] = state.clone().map(primitive).map(contiguous_arg);
+        let [value, mean, square] = state.clone().map(|it| checked_arg(primitive(it), values));
         let [next_value, next_mean, next_square] = next.clone().map(contiguous_arg);
         let factors = |[decay, rate]: [f32; 2]| FactorsLaunch::new(decay, rate);
         // SAFETY: all seven buffers have the same length.

@@ -1,4 +1,4 @@
-//! The shaders that only training needs. All but `sum_chunks` have a workgroup for each row.
+//! The shaders that only training needs. Most have a workgroup for each row.
 
 // `gpu/mod.rs` explains these exceptions.
 #![allow(unsafe_code, clippy::too_many_arguments, clippy::needless_range_loop)]
@@ -131,4 +131,30 @@ pub fn sum_chunks(x: &Array<f32>, output: &mut Array<f32>, values: usize, output
         }
         output[index] = sum;
     }
+}
+
+/// Dropout, with a thread for each value. The mask is a hash of the seed and the value's position.
+#[cube(launch_unchecked)]
+pub fn dropout(
+    x: &Array<f32>,
+    output: &mut Array<f32>,
+    values: usize,
+    seed_low: u32,
+    seed_high: u32,
+    rate: f32,
+) {
+    let at = CUBE_POS * GROUP + UNIT_POS as usize;
+    if at < values {
+        let bits = mix(mix(at as u32 ^ seed_low) + seed_high);
+        let uniform = f32::cast_from(bits >> 8) / 16_777_216.0;
+        output[at] = select(uniform < rate, 0.0, x[at] / (1.0 - rate));
+    }
+}
+
+/// The finaliser of MurmurHash3. Its products wrap, as they do in every shader.
+#[cube]
+fn mix(bits: u32) -> u32 {
+    let once = (bits ^ (bits >> 16)) * 0x85eb_ca6bu32;
+    let twice = (once ^ (once >> 13)) * 0xc2b2_ae35u32;
+    twice ^ (twice >> 16)
 }

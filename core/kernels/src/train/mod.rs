@@ -9,6 +9,8 @@ mod gpu;
 #[cfg(any(feature = "cuda", feature = "wgpu"))]
 mod gpu_adamw;
 #[cfg(any(feature = "cuda", feature = "wgpu"))]
+mod gpu_linear;
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
 mod gpu_shaders;
 #[cfg(target_arch = "x86_64")]
 mod mixed;

@@ -79,12 +79,12 @@ impl<B: Kernels> Decoder<B> {
             if let Some(trace) = &mut trace {
                 trace.sm_msa.push(sm_msa.weights([&nodes, &nodes], edges.clone(), [traced[0]; 2]));
             }
-            nodes = sm_msa.forward(nodes.clone(), nodes, edges.clone(), dropout);
+            nodes = sm_msa.forward(nodes, None, edges.clone(), dropout);
             if let Some(c_msa) = c_msa {
                 if let Some(trace) = &mut trace {
                     trace.c_msa.push(c_msa.weights([&nodes, tokens], padding.clone(), traced));
                 }
-                nodes = c_msa.forward(nodes, tokens.clone(), padding.clone(), dropout);
+                nodes = c_msa.forward(nodes, Some(tokens.clone()), padding.clone(), dropout);
             }
             nodes = feed_forward.forward(nodes, dropout);
         }

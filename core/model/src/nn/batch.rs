@@ -7,6 +7,9 @@ use ncdre_kernels::{Kernels, MASKED, SparseRows, floats};
 const BUCKET: usize = 8;
 /// The most tokens in a batch of several sequences, padding included. It bounds a GPU's memory use.
 pub const TOKENS_PER_BATCH: usize = 4096;
+/// A token's share of the largest tensor of a batch, in bytes. That is a feed-forward layer, the
+/// graph's masks, the pairs' attention or, in training, sixteen heads' attention to a full window.
+const BYTES_PER_TOKEN: usize = 32 << 10;
 
 /// The rows that each sequence has in a padded matrix. Only attention needs to know them, since
 /// every other layer works on each row alone.
@@ -17,13 +20,20 @@ pub struct Layout {
     pub padded: usize,
 }
 
+/// How many tokens a batch may have before its tensors outgrow the device's buffers.
+pub fn tokens_that_fit<B: Kernels>(device: &B::Device) -> usize {
+    B::largest_buffer(device) / BYTES_PER_TOKEN
+}
+
 /// Groups `items` into batches of similar length. For a back end that does not prefer batches, each
 /// item is a batch of its own, in the original order.
 pub fn batch_by_length<B: Kernels, T>(
     mut items: Vec<T>,
+    device: &B::Device,
     length: impl Fn(&T) -> usize,
 ) -> Vec<Vec<T>> {
-    let token_budget = if B::PREFERS_BATCHES { TOKENS_PER_BATCH } else { 0 };
+    let token_budget =
+        if B::PREFERS_BATCHES { TOKENS_PER_BATCH.min(tokens_that_fit::<B>(device)) } else { 0 };
     items.sort_by_key(|item| length(item).min(token_budget));
     let mut batches: Vec<Vec<T>> = Vec::new();
     for item in items {

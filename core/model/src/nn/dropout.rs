@@ -1,5 +1,4 @@
 use burn::prelude::*;
-use burn::tensor::Distribution;
 use ncdre_kernels::{Kernels, floats};
 
 /// Dropout with its own random generator on the CPU. Burn's generator is shared by all threads,
@@ -32,8 +31,7 @@ impl Dropout {
         let scale = 1.0 / (1.0 - self.rate);
         if !B::SHARES_HOST_MEMORY {
             // The device draws its own mask, since uploading one would take longer than the layer.
-            let keep = Distribution::Bernoulli(f64::from(1.0 - self.rate));
-            return Tensor::random([rows, width], keep, &x.device()) * scale * x;
+            return B::dropout(x, self.rate, self.random.u64(..));
         }
         let mask =
             (0..rows * width).map(|_| if self.random.f32() < self.rate { 0.0 } else { scale });

@@ -1,6 +1,6 @@
 use burn::module::Param;
 use burn::prelude::*;
-use ncdre_kernels::Kernels;
+use ncdre_kernels::{Epilogue, Kernels};
 
 use super::init::Init;
 
@@ -23,6 +23,12 @@ impl<B: Kernels> Norm<B> {
 
     pub fn forward(&self, x: Tensor<B, 2>) -> Tensor<B, 2> {
         B::add_layer_norm(x, None, [self.weight.val(), self.bias.val()], self.epsilon)
+    }
+
+    /// [`Self::forward_sum`], as the last step of the product that gives `x`.
+    pub fn as_epilogue(&self, residual: Tensor<B, 2>) -> Epilogue<B> {
+        let affine = [self.weight.val(), self.bias.val()];
+        Epilogue::AddLayerNorm { residual, affine, epsilon: self.epsilon }
     }
 
     /// Normalises `x + residual`.
