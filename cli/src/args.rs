@@ -204,7 +204,7 @@ pub struct EngineArgs {
     pub find_entities: bool,
     #[arg(long, value_enum, default_value_t = BackendChoice::Auto)]
     pub backend: BackendChoice,
-    /// On the CPU, multiply in f32 as a GPU does: slower, and the same on every machine to 1e-4
+    /// Multiply in f32, not int8 or f16: slower, and the same on every machine to 1e-4
     #[arg(long)]
     pub exact: bool,
     /// A model file [default: the bundled model]
@@ -219,9 +219,9 @@ pub struct EngineArgs {
     pub schema: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum BackendChoice {
-    /// A real GPU if there is one, else the CPU
+    /// The CPU, and in a large job a real GPU if that proves right and faster
     Auto,
     /// Vulkan or Metal, also on a software adapter
     Wgpu,

@@ -48,12 +48,13 @@ pub fn run(args: &ExplainArgs) -> Result<()> {
         document.entities.as_ref().is_none_or(|entities| !entities.is_empty()),
         "the input gave no entities: --find-entities finds them"
     );
-    let extractor =
+    let (extractor, mut device) =
         model::start(Model::open_or_bundled(args.engine.model.as_deref())?, &args.engine)?;
     let mut reading = extractor.read(document, Options::default())?;
     let entity = |name| find_entity(reading.document(), name).map_err(Error::msg);
     let pair = [entity(&args.head)?, entity(&args.tail)?];
     let explanation = extractor.explain(&mut reading, pair, None)?;
+    device.news(&extractor).inspect(|news| terminal::notice(news));
     let document = reading.document();
     let heatmap = || Heatmap::new(document, &explanation, None);
     match format {

@@ -1,6 +1,7 @@
 //! `ncdre extract`: one thread reads, the engine runs the model, and the main thread writes.
 
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
@@ -24,7 +25,7 @@ const ENTITY_SHARE: f64 = 0.2;
 
 /// Reads the input, and submits each document that the journal has no result for.
 struct Reader {
-    extractor: Extractor,
+    extractor: Arc<Extractor>,
     options: Options,
     find_entities: bool,
     ignore_decisions: bool,
@@ -63,28 +64,37 @@ pub fn run(args: &ExtractArgs) -> Result<()> {
     let options = Options { threshold: args.threshold, clues, ..Options::default() };
     let (find_entities, ignore_decisions) = (args.engine.find_entities, args.ignore_decisions);
     let model_checksum = sink.staging().map(|_| crc32fast::hash(model.bytes()));
-    let extractor = model::start(model, &args.engine)?;
+    let (extractor, mut device) = model::start(model, &args.engine)?;
+    let extractor = Arc::new(extractor);
 
     let (mut replay, mut recorder) = (None, None);
     if let Some(staging) = sink.staging() {
         let (version, exact) = (env!("CARGO_PKG_VERSION"), args.engine.exact);
-        let device = extractor.device();
+        let backend = args.engine.backend;
         let wanted = extractor.schema();
         let settings =
-            format!("{version} {model_checksum:?} {options:?} {exact} {device} {wanted:?}");
+            format!("{version} {model_checksum:?} {options:?} {exact} {backend:?} {wanted:?}");
         replay = Some(Replay::new(staging.journal()?, &settings));
         recorder = Some(Recorder::new(staging.journal()?));
     }
     sink.offer(model::labels(&extractor));
     let mut corpus = Corpus::new(sink, &inputs)?;
-    let (queue, waiting) = mpsc::sync_channel(extractor.queue_length());
+    let ((queue, waiting), (take, taken)) = (mpsc::channel(), mpsc::channel());
     let progress = corpus.progress.clone();
-    let reader = Reader { extractor, options, find_entities, ignore_decisions, replay, progress };
+    let reader = Reader {
+        extractor: extractor.clone(),
+        options,
+        find_entities,
+        ignore_decisions,
+        replay,
+        progress,
+    };
     // The thread is not scoped: when the output closes, the run must end without waiting for input.
-    let reader = thread::spawn(move || reader.feed(inputs, &queue));
+    let reader = thread::spawn(move || reader.feed(inputs, &queue, &taken));
 
     let (mut has_resumed, mut long_texts) = (false, LongTexts::default());
     for Job { work, origin, place, notices, language_notice } in waiting {
+        take.send(()).ok();
         if matches!(work, Work::Resumed(_)) && !std::mem::replace(&mut has_resumed, true) {
             corpus.notice("going on from where the last run stopped");
         }
@@ -101,6 +111,7 @@ pub fn run(args: &ExtractArgs) -> Result<()> {
                 result.map_err(with_advice).context(context)
             }
         };
+        device.news(&extractor).inspect(|news| corpus.notice(news));
         let result = result.inspect(|outcome| long_texts.add(outcome));
         corpus.add(result.map(|outcome| outcome.document), origin)?;
     }
@@ -110,7 +121,9 @@ pub fn run(args: &ExtractArgs) -> Result<()> {
 }
 
 impl Reader {
-    fn feed(mut self, inputs: Inputs, queue: &SyncSender<Job>) -> Result<()> {
+    /// `taken` tells of each job that has left the queue, whose length depends on the device.
+    fn feed(mut self, inputs: Inputs, queue: &Sender<Job>, taken: &Receiver<()>) -> Result<()> {
+        let mut queued = 0;
         for Item { place, document, mut notices, bytes, .. } in inputs.items() {
             let share = BarShare { bar: self.progress.clone(), bytes, counted: 0 };
             let document = document.map(|document| self.prepare(document, &mut notices));
@@ -123,6 +136,10 @@ impl Reader {
             };
             if queue.send(Job { work, origin, place, notices, language_notice }).is_err() {
                 break;
+            }
+            queued += 1;
+            while queued > self.extractor.queue_length() && taken.recv().is_ok() {
+                queued -= 1;
             }
         }
         Ok(())

@@ -10,7 +10,7 @@ use crate::corpus::Corpus;
 use crate::extract::with_advice;
 use crate::graph_sink::GraphSink;
 use crate::input::{Inputs, Item};
-use crate::model;
+use crate::model::{self, KnownDevice};
 use crate::sink::Sink;
 use crate::table::Entities;
 use crate::terminal::language_notice;
@@ -28,13 +28,13 @@ pub fn run(args: &GraphArgs) -> Result<()> {
     let mut corpus = Corpus::new(sink, &inputs)?;
     let options = Options { clues: Clues::Top(0), ..Options::default() };
     // The model is started only if a document needs it.
-    let mut extractor = None::<Extractor>;
+    let mut engine = None::<(Extractor, KnownDevice)>;
     let mut jobs = VecDeque::new();
     for Item { place, document, notices, bytes, lists_relations } in inputs.items() {
         corpus.notices.merge(notices, &place);
         let job = match document {
             Ok(document) if !has_been_read(&document, lists_relations) => {
-                let extractor = match &mut extractor {
+                let (extractor, _) = match &mut engine {
                     Some(started) => started,
                     none => none.insert(corpus.progress.suspend(|| start(args))?),
                 };
@@ -52,11 +52,13 @@ pub fn run(args: &GraphArgs) -> Result<()> {
             }
         };
         jobs.push_back((job, bytes));
-        let ahead = extractor.as_ref().map_or(0, Extractor::queue_length);
+        let ahead = engine.as_ref().map_or(0, |(extractor, _)| extractor.queue_length());
         jobs.drain(..jobs.len().saturating_sub(ahead)).try_for_each(|job| add(job, &mut corpus))?;
+        tell_device(&mut engine, &corpus);
     }
     jobs.into_iter().try_for_each(|job| add(job, &mut corpus))?;
-    drop(extractor);
+    tell_device(&mut engine, &corpus);
+    drop(engine);
     corpus.finish()
 }
 
@@ -66,7 +68,12 @@ fn has_been_read(document: &Document, lists_relations: bool) -> bool {
     !document.facts.is_empty() || document.done || (has_none && !document.has_only_entity_labels())
 }
 
-fn start(args: &GraphArgs) -> Result<Extractor> {
+fn tell_device(engine: &mut Option<(Extractor, KnownDevice)>, corpus: &Corpus) {
+    let news = engine.as_mut().and_then(|(extractor, device)| device.news(extractor));
+    news.inspect(|news| corpus.notice(news));
+}
+
+fn start(args: &GraphArgs) -> Result<(Extractor, KnownDevice)> {
     model::start(Model::open_or_bundled(args.engine.model.as_deref())?, &args.engine)
 }
 

@@ -25,7 +25,9 @@ pub fn run(path: Option<&Path>) -> Result<()> {
         ("GPU adapter", gpu.name()),
         (
             "auto picks",
-            gpu.objection().map_or("wgpu".to_owned(), |reason| format!("cpu ({reason})")),
+            gpu.objection().map_or("wgpu for a large job, if it is faster".to_owned(), |reason| {
+                format!("cpu ({reason})")
+            }),
         ),
     ];
     let mut relations = info.schema.relations;

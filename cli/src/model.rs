@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
-use ncdre_engine::{Device, Extractor, Model, Schema, Settings};
+use ncdre_engine::{Device, DeviceInfo, Extractor, Model, Schema, Settings};
 use ncdre_formats::Labels;
 
 use crate::args::{BackendChoice, EngineArgs};
 use crate::schema;
 
 /// Starts `model` as `args` ask, and says where it runs.
-pub fn start(model: Model, args: &EngineArgs) -> Result<Extractor> {
+pub fn start(model: Model, args: &EngineArgs) -> Result<(Extractor, KnownDevice)> {
     let device = match args.backend {
         BackendChoice::Auto => Device::Auto,
         BackendChoice::Wgpu => Device::Gpu,
@@ -23,8 +23,23 @@ pub fn start(model: Model, args: &EngineArgs) -> Result<Extractor> {
         extractor.set_schema(Some(&definitions))?;
         schema::warn_of_suggestions(&definitions, &own);
     }
-    eprintln!("ncdre: running on {}", extractor.device());
-    Ok(extractor)
+    let device = extractor.device().clone();
+    eprintln!("ncdre: running on {device}");
+    Ok((extractor, KnownDevice(device)))
+}
+
+/// Where the model was last said to run.
+pub struct KnownDevice(DeviceInfo);
+
+impl KnownDevice {
+    /// A notice, if the work has moved or a GPU has been passed over since the last one.
+    pub fn news(&mut self, extractor: &Extractor) -> Option<String> {
+        let now = extractor.device();
+        (self.0 != *now).then(|| {
+            self.0 = now.clone();
+            format!("now running on {now}")
+        })
+    }
 }
 
 /// An error that is the model's fault names its file.

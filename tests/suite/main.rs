@@ -3,6 +3,9 @@
 mod augmentation;
 mod backends;
 mod corpora;
+#[cfg(target_os = "linux")]
+mod cuda;
+mod device_choice;
 mod encoders;
 mod entities;
 mod explain;
@@ -24,6 +27,8 @@ mod parity;
 mod real_text;
 mod released;
 mod scoring;
+#[cfg(feature = "wgpu")]
+mod shaders;
 mod support;
 mod text;
 mod training;

@@ -250,6 +250,7 @@ fn wgpu_trains_as_the_cpu_does() {
         .write("in.jsonl", fixture_text("parity/documents.jsonl"));
     let ran = folder.trainer(&["check", "in.jsonl", "--model", "tiny.ncdre", "--steps", "2"]);
     let report = ran.succeeded().split_once("wgpu: ").unwrap().1;
+    assert!(report.contains("all in one batch: scores within"), "{report}");
     let differences: Vec<f64> = report
         .split(" by ")
         .skip(1)
@@ -336,7 +337,7 @@ fn each_built_in_recipe_is_valid_and_can_be_printed() {
         let folder = Folder::new();
         assert_eq!(folder.trainer(&["recipe", name]).succeeded(), text);
         let corpus = match name.split('-').next().unwrap() {
-            "bundled" | "everyday" => "redocred",
+            "bundled" => "redocred",
             "wikipedia" | "teacher" => "docred",
             corpus => corpus,
         };

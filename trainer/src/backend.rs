@@ -1,6 +1,8 @@
 //! The back ends that training runs on.
 
-use anyhow::Result;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyhow::{Result, anyhow};
 use burn::backend::Autodiff;
 use ncdre_kernels::backend::Cpu;
 use ncdre_train::Trainable;
@@ -12,6 +14,13 @@ pub enum BackendChoice {
     Wgpu,
 }
 
+/// A back end's device.
+pub struct Found {
+    pub name: String,
+    /// Whether it is a GPU that is emulated, which checks results and not speed.
+    pub is_software: bool,
+}
+
 /// Work that can run on any back end.
 pub trait Job {
     type Output;
@@ -20,21 +29,27 @@ pub trait Job {
 }
 
 impl BackendChoice {
-    /// The name of the back end's device, or an error that says why there is none.
-    pub fn find(self) -> Result<String> {
+    /// The back end's device, or an error that says why there is none.
+    pub fn find(self) -> Result<Found> {
         match self {
-            Self::Cpu => Ok(format!("{} threads", rayon::current_num_threads())),
+            Self::Cpu => {
+                let name = format!("{} threads", rayon::current_num_threads());
+                Ok(Found { name, is_software: false })
+            }
             Self::Cuda => cuda::find(),
             Self::Wgpu => wgpu::find(),
         }
     }
 
     pub fn run<J: Job>(self, job: J) -> Result<J::Output> {
-        match self {
-            Self::Cpu => job.run::<Autodiff<Cpu>>(&Default::default()),
-            Self::Cuda => cuda::run(job),
-            Self::Wgpu => wgpu::run(job),
-        }
+        let on_gpu = match self {
+            Self::Cpu => return job.run::<Autodiff<Cpu>>(&Default::default()),
+            Self::Cuda => cuda::run,
+            Self::Wgpu => wgpu::run,
+        };
+        // Burn panics when a driver refuses it, or a device is lost.
+        catch_unwind(AssertUnwindSafe(|| on_gpu(job)))
+            .unwrap_or_else(|_| Err(anyhow!("the device failed: it crashed")))
     }
 }
 
@@ -42,9 +57,9 @@ impl BackendChoice {
 mod cuda {
     use anyhow::{Context, ensure};
 
-    use super::{Autodiff, Job, Result};
+    use super::{Autodiff, Found, Job, Result};
 
-    pub fn find() -> Result<String> {
+    pub fn find() -> Result<Found> {
         // Burn panics if the driver or NVRTC is missing, so both are looked for first.
         #[allow(unsafe_code)]
         let (has_driver, has_compiler) = unsafe {
@@ -52,8 +67,13 @@ mod cuda {
         };
         ensure!(has_driver, "CUDA needs an NVIDIA driver, and none is installed");
         ensure!(has_compiler, "CUDA needs the toolkit's NVRTC library, and it was not found");
+        ensure!(
+            ncdre_kernels::has_cuda_headers(),
+            "CUDA needs the toolkit's include/cuda_runtime.h: set CUDA_PATH to the folder that has it"
+        );
         let context = cudarc::driver::CudaContext::new(0);
-        Ok(context.context("CUDA needs a GPU, and the NVIDIA driver finds none")?.name()?)
+        let name = context.context("CUDA needs a GPU, and the NVIDIA driver finds none")?.name()?;
+        Ok(Found { name, is_software: false })
     }
 
     pub fn run<J: Job>(job: J) -> Result<J::Output> {
@@ -68,19 +88,19 @@ mod wgpu {
     use ncdre_kernels::backend::{Adapter, Gpu};
     use pollster::block_on;
 
-    use super::{Autodiff, Job, Result};
+    use super::{Autodiff, Found, Job, Result};
 
     fn adapter() -> Result<Adapter> {
         block_on(Adapter::find()).context("wgpu needs a GPU, and finds none")
     }
 
-    pub fn find() -> Result<String> {
+    pub fn find() -> Result<Found> {
         let adapter = adapter()?;
-        Ok(format!("{adapter}{}", if adapter.is_software() { ", in software" } else { "" }))
+        Ok(Found { name: adapter.to_string(), is_software: adapter.is_software() })
     }
 
     pub fn run<J: Job>(job: J) -> Result<J::Output> {
-        job.run::<Autodiff<Gpu>>(&block_on(adapter()?.open()))
+        job.run::<Autodiff<Gpu>>(&block_on(adapter()?.open()).context("wgpu cannot use the GPU")?)
     }
 }
 
@@ -96,11 +116,11 @@ mod wgpu {
 
 #[cfg(not(all(feature = "cuda", feature = "wgpu")))]
 mod absent {
-    use super::{Job, Result};
+    use super::{Found, Job, Result};
 
     const REASON: &str = "this build lacks that back end: build it with its default features";
 
-    pub fn find() -> Result<String> {
+    pub fn find() -> Result<Found> {
         anyhow::bail!(REASON)
     }
 

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use ncdre_document::Status;
+use ncdre_engine::device_test;
 use ncdre_kernels::backend::Cpu;
 use ncdre_model::{ModelFile, Precision};
 use ncdre_pipeline::{Options, Pipeline};
@@ -24,6 +25,9 @@ const DOCUMENTS_PER_STEP: usize = 8;
 const MIN_SCORE: f32 = 0.05;
 
 pub struct DeviceCheck {
+    /// The model as it was stored, with int8 weights.
+    stored: ModelFile,
+    /// The model with every weight in f32, as training needs it.
     model: ModelFile,
     /// A training stage whose documents were labelled by the model itself.
     stage: Stage,
@@ -36,14 +40,25 @@ pub struct Outcome {
     steps: Vec<Step>,
     /// The mean inference time for a document, after the shaders are compiled.
     pub reading_seconds: f64,
+    /// The mean number of tokens in a training step.
+    pub tokens_per_step: usize,
 }
 
 impl DeviceCheck {
-    /// Prepares a check on the first documents of `file`, or else on a few built-in paragraphs.
-    pub fn new(model: ModelFile, file: Option<&Path>, steps: usize) -> Result<Self> {
+    /// Prepares a check on the first documents of `file`, or else on made-up ones of 1 to 8
+    /// `sentences`, each of about 64 tokens.
+    pub fn new(
+        model: ModelFile,
+        file: Option<&Path>,
+        sentences: usize,
+        steps: usize,
+    ) -> Result<Self> {
         let mut documents = match file {
             Some(path) => data::read_any(path)?,
-            None => data::samples()?,
+            None => vec![
+                device_test::document(sentences, &model.config.entity_types)?;
+                DOCUMENTS_PER_STEP
+            ],
         };
         documents.truncate(MAX_DOCUMENTS);
         let pipeline = Pipeline::<Cpu>::new(model.clone(), Precision::F32, &Default::default())?;
@@ -53,15 +68,16 @@ impl DeviceCheck {
             document.facts.iter_mut().for_each(|fact| fact.status = Status::Confirmed);
             document.done = true;
         }
-        // Dropout is off, because each back end would draw different masks.
+        // Dropout runs but drops next to nothing, because each back end draws different masks.
         let objective = Objective::Relations(RelationSettings {
-            dropout: 0.0,
+            dropout: f32::MIN_POSITIVE,
             ..RelationSettings::for_finetuning()
         });
         let corpus = Corpus::new("the documents", documents);
         let stage = Stage::new("trial", objective, [steps, DOCUMENTS_PER_STEP], [("ncdre", 2e-5)]);
         let config = model.config.clone();
         Ok(Self {
+            stored: model.clone(),
             model: relabel::carry_over(model, config, 0)?,
             stage: stage.with_data(vec![corpus], None),
             steps,
@@ -71,7 +87,6 @@ impl DeviceCheck {
     pub fn run<B: Trainable>(&self, device: &B::Device) -> Result<Outcome> {
         let pipeline =
             Pipeline::<B::InnerBackend>::new(self.model.clone(), Precision::F32, device)?;
-        block_on(pipeline.check_device())?;
         let options = Options { threshold: MIN_SCORE, ..Options::default() };
         let (mut scores, mut reading_seconds) = (HashMap::new(), 0.0);
         for _warm_up_and_then_timed in 0..2 {
@@ -89,6 +104,8 @@ impl DeviceCheck {
 
         let examples = Vec::from_iter(self.stage.examples(&self.model)?.into_iter().flatten());
         ensure!(!examples.is_empty(), "the documents have no pair of entities");
+        let tokens: usize = examples.iter().map(|example| example.tokens()).sum();
+        let tokens_per_step = tokens / examples.len().div_ceil(DOCUMENTS_PER_STEP);
         let (origin, weights) = (Origin::default(), self.model.weights.clone());
         let state = Checkpoint { step: 0, origin, weights, moments: Default::default() };
         let mut learner = Learner::<B>::new(state, &self.stage, &self.model, device)?;
@@ -96,7 +113,13 @@ impl DeviceCheck {
             .flat_map(|epoch| self.stage.steps(Vec::from_iter(&examples), examples.len(), epoch));
         let steps = plan.take(self.steps).map(|batches| learner.step(&batches, self.steps));
         let steps = steps.collect::<Result<_>>()?;
-        Ok(Outcome { scores, steps, reading_seconds })
+        // This comes last, so that every shader has been compiled even if the numbers are wrong.
+        block_on(Pipeline::<B::InnerBackend>::checked(
+            self.stored.clone(),
+            Precision::F32,
+            device,
+        ))?;
+        Ok(Outcome { scores, steps, reading_seconds, tokens_per_step })
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
+use ncdre_kernels::check_device;
 use ncdre_model::weights::Weights;
 use ncdre_model::{ModelFile, Precision};
 use serde_json::{Value, json};
@@ -47,6 +48,10 @@ impl Run {
         // All data is checked first, so that a bad file for a late stage costs no training time.
         let check = |stage| self.batches_per_epoch(stage).with_context(|| named(stage));
         let counts: Vec<_> = self.stages.iter().map(check).collect::<Result<_>>()?;
+        if !B::SHARES_HOST_MEMORY {
+            let compared = self.model.compare_with_cpu::<B>(Precision::F32, device);
+            pollster::block_on(compared).context("checking the GPU")?;
+        }
         let _lock = self.lock()?;
         let (mut model, mut data_crc32) = (self.model.clone(), Vec::new());
         for (index, (stage, batches)) in self.stages.iter().zip(counts).enumerate() {
@@ -162,6 +167,7 @@ impl Run {
                     continue;
                 }
                 let (checkpoint, progress) = (learner.checkpoint(), log.progress());
+                check_device::<B::InnerBackend>(device)?;
                 if ends_epoch {
                     let current =
                         || ModelFile { weights: checkpoint.weights.clone(), ..model.clone() };

@@ -1,10 +1,12 @@
 //! The JavaScript API. Results are JSON, with offsets in UTF-16 units. Their types are in
 //! `www/src/json.generated.ts`, and every error has a `kind`.
 
+mod device_test;
 mod error;
 mod files;
 mod graph;
 mod lessons;
+mod pool;
 mod readings;
 mod schema;
 mod session;
@@ -25,6 +27,12 @@ use session::{Question, Session};
 
 #[wasm_bindgen(typescript_custom_section)]
 const ON_PROGRESS: &str = "export type OnProgress = (stage: 'entities' | 'relations', done: number, total: number) => void;";
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = performance, js_name = now)]
+    fn milliseconds() -> f64;
+}
 
 thread_local! {
     static PANIC_LISTENER: RefCell<Option<Function>> = const { RefCell::new(None) };
@@ -57,7 +65,7 @@ impl Engine {
         Ok(Self(Session::new(AsyncExtractor::on_cpu(Model::from_bytes(model), false)?)))
     }
 
-    /// Runs on WebGPU, and rejects if that fails the known-answer check. Works once in a worker.
+    /// Runs on WebGPU, and rejects if that fails the device check.
     pub async fn webgpu(model: Vec<u8>) -> Result<Engine, Failure> {
         Ok(Self(Session::new(AsyncExtractor::on_gpu(Model::from_bytes(model)).await?)))
     }
@@ -152,6 +160,11 @@ impl Engine {
     fn ask(&self, question: Question, pair: [usize; 2], relation: Option<String>) -> Promise {
         promise(self.0.clone().ask(question, pair, relation))
     }
+}
+
+/// A clock, since the standard library has none in a browser.
+fn seconds() -> f64 {
+    milliseconds() / 1e3
 }
 
 fn reporter(on_progress: Function) -> impl FnMut(Progress) {

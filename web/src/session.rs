@@ -14,7 +14,7 @@ use crate::readings::{Readings, key};
 
 /// A loaded model, and the text that it read last.
 pub struct Session {
-    extractor: AsyncExtractor,
+    pub extractor: AsyncExtractor,
     /// Taken out while a call uses it, so that two calls at once get an error and not a panic.
     reading: Cell<Option<Reading>>,
     /// The readings of earlier texts, which are kept only while relations are being taught.

@@ -6,7 +6,7 @@ use ncdre_document::{Definition, Document, Explanation, Inside, Span};
 use ncdre_kernels::backend::Cpu;
 #[cfg(feature = "wgpu")]
 use ncdre_kernels::backend::Gpu;
-use ncdre_model::{Error, Precision, Result};
+use ncdre_model::{Error, Job, Pool, Precision, Result};
 use ncdre_pipeline::{Options, Pipeline, Progress, Reading};
 
 use crate::device::{Device, DeviceInfo, GpuSearch};
@@ -16,9 +16,13 @@ use crate::model::{Model, ModelInfo};
 ///
 /// It is for a browser, where nothing may wait for the GPU. The work runs within the calls, so on a
 /// server use the blocking extractor from a thread that may block.
+///
+/// It stays on its device. A batch that fails there is tried again in smaller parts, and a failure
+/// that remains is an [`Error::Device`].
 pub struct AsyncExtractor {
     pipeline: AnyPipeline,
     pub(crate) device: DeviceInfo,
+    gpu_bytes: Option<u64>,
 }
 
 enum AnyPipeline {
@@ -41,16 +45,15 @@ macro_rules! on_device {
 impl AsyncExtractor {
     /// Loads `model` on the CPU. It multiplies in int8, or in f32 if `exact` is set.
     pub fn on_cpu(model: Model, exact: bool) -> Result<Self> {
-        let precision = if exact { Precision::F32 } else { Precision::Int8 };
-        let pipeline = Pipeline::new(model.parse()?, precision, &Default::default())?;
+        let pipeline = Pipeline::new(model.parse()?, precision(exact), &Default::default())?;
         let device = DeviceInfo::Cpu { reason: None };
-        Ok(Self { pipeline: AnyPipeline::Cpu(Box::new(pipeline)), device })
+        Ok(Self { pipeline: AnyPipeline::Cpu(Box::new(pipeline)), device, gpu_bytes: None })
     }
 
-    /// Loads `model` on a GPU, and fails with [`Error::NoGpu`] unless that passes the known-answer
-    /// check. A GPU can be opened once in a process or a worker.
+    /// Loads `model` on a GPU, and fails with [`Error::NoGpu`] unless that passes the device
+    /// check. It multiplies in f16 if it has that type.
     pub async fn on_gpu(model: Model) -> Result<Self> {
-        Self::on_found_gpu(model, &GpuSearch::run().await, Device::Gpu).await
+        Self::on_found_gpu(model, &GpuSearch::run().await, Device::Gpu, false).await
     }
 
     #[cfg(feature = "wgpu")]
@@ -58,21 +61,58 @@ impl AsyncExtractor {
         model: Model,
         gpu: &GpuSearch,
         device: Device,
+        exact: bool,
     ) -> Result<Self> {
         let adapter = gpu.usable(device).map_err(|reason| Error::NoGpu(reason.to_owned()))?;
-        let pipeline = Pipeline::new(model.parse()?, Precision::F32, &adapter.open().await)?;
-        pipeline.check_device().await.map_err(|error| match error {
+        let file = model.parse()?;
+        let opened = adapter.open().await.map_err(|it| Error::NoGpu(format!("{adapter}: {it}")))?;
+        let pipeline = Pipeline::checked(file, precision(exact), &opened).await;
+        let pipeline = pipeline.map_err(|error| match error {
             Error::Device(cause) => Error::NoGpu(format!("{adapter}: {cause}")),
             error => error,
         })?;
         let device = DeviceInfo::Gpu { adapter: adapter.to_string() };
-        Ok(Self { pipeline: AnyPipeline::Gpu(Box::new(pipeline)), device })
+        let gpu_bytes = ncdre_kernels::gpu_bytes_in_use(&opened);
+        Ok(Self { pipeline: AnyPipeline::Gpu(Box::new(pipeline)), device, gpu_bytes })
     }
 
     #[cfg(not(feature = "wgpu"))]
-    pub(crate) async fn on_found_gpu(_: Model, gpu: &GpuSearch, device: Device) -> Result<Self> {
+    pub(crate) async fn on_found_gpu(
+        _: Model,
+        gpu: &GpuSearch,
+        device: Device,
+        _: bool,
+    ) -> Result<Self> {
         let Err(reason) = gpu.usable(device);
         Err(Error::NoGpu(reason.to_owned()))
+    }
+
+    /// Takes the schema and the readings of `other`, which has the same model.
+    pub(crate) fn become_twin_of(&mut self, other: &Self) {
+        match &mut self.pipeline {
+            AnyPipeline::Cpu(own) => on_device!(other, |other| own.become_twin_of(&**other)),
+            #[cfg(feature = "wgpu")]
+            AnyPipeline::Gpu(own) => on_device!(other, |other| own.become_twin_of(&**other)),
+        }
+    }
+
+    /// From now on, most of each text's work goes to `pool`, whose members [`work`](Self::work).
+    pub fn use_pool(&mut self, pool: Box<dyn Pool>) {
+        match &mut self.pipeline {
+            AnyPipeline::Cpu(pipeline) => pipeline.use_pool(pool),
+            #[cfg(feature = "wgpu")]
+            AnyPipeline::Gpu(pipeline) => pipeline.use_pool(pool),
+        }
+    }
+
+    /// Does jobs that an extractor with the same model has given its [`Pool`].
+    pub async fn work(&self, jobs: &[Job]) -> Result<Vec<Vec<f32>>> {
+        on_device!(self, |pipeline| pipeline.work(jobs).await)
+    }
+
+    /// The bytes that the weights take on the GPU, if the model runs on one.
+    pub fn gpu_bytes(&self) -> Option<u64> {
+        self.gpu_bytes
     }
 
     /// Describes the model.
@@ -156,6 +196,16 @@ impl AsyncExtractor {
         on_device!(self, |pipeline| pipeline.look_inside(reading, pair, relation).await)
     }
 
+    /// Predicts the facts of some documents, which a GPU takes in batches. One error fails them all.
+    pub async fn extract_many(
+        &self,
+        documents: Vec<Document>,
+        options: Options,
+    ) -> Result<Vec<Document>> {
+        let readings = self.extract_all(documents, options, &mut |_| ()).await?;
+        Ok(readings.into_iter().map(Reading::into_document).collect())
+    }
+
     /// Runs every stage on a batch of documents. One error fails them all.
     pub(crate) async fn extract_all(
         &self,
@@ -165,4 +215,8 @@ impl AsyncExtractor {
     ) -> Result<Vec<Reading>> {
         on_device!(self, |pipeline| pipeline.extract_readings(documents, options, report).await)
     }
+}
+
+fn precision(exact: bool) -> Precision {
+    if exact { Precision::F32 } else { Precision::Int8 }
 }

@@ -23,13 +23,10 @@ pub struct Cores {
 }
 
 impl Cores {
-    /// Makes the pools for `threads` cores, or Rayon's default number if 0, but at most `limit`.
-    pub fn new(threads: usize, limit: usize) -> Result<Self, ThreadPoolBuildError> {
+    /// Makes the pools for `threads` cores, or Rayon's default number if 0.
+    pub fn new(threads: usize) -> Result<Self, ThreadPoolBuildError> {
         let pool = |threads| ThreadPoolBuilder::new().num_threads(threads).build().map(Arc::new);
-        let mut all = pool(threads)?;
-        if all.current_num_threads() > limit {
-            all = pool(limit)?;
-        }
+        let all = pool(threads)?;
         let (release, free) = mpsc::channel();
         for _ in 0..all.current_num_threads() {
             release.send(pool(1)?).expect("`free` is listening");
@@ -37,26 +34,28 @@ impl Cores {
         Ok(Self { all, free, release, running: Arc::default() })
     }
 
-    /// Waits for a free core, and starts `job` in the background. Its result goes to `deliver`.
+    /// Waits for a free core, and starts `job` in the background. Its result goes to `deliver`,
+    /// with its share of the machine's time in seconds.
     pub fn start<T>(
         &self,
         job: impl FnOnce() -> T + Send + 'static,
-        deliver: impl FnOnce(T) + Send + 'static,
+        deliver: impl FnOnce(T, f64) + Send + 'static,
     ) {
         let core = self.free.recv().expect("`self` holds a sender");
         let (held, release, running) = (core.clone(), self.release.clone(), self.running.clone());
-        let is_alone = running.fetch_add(1, Ordering::SeqCst) == 0;
-        let pool = if is_alone { &self.all } else { &core };
+        let at_start = running.fetch_add(1, Ordering::SeqCst) + 1;
+        let pool = if at_start == 1 { &self.all } else { &core };
         pool.spawn(move || {
             for _ in 1..rayon::current_num_threads() {
                 let running = running.clone();
                 rayon::spawn(move || stay_awake(&running));
             }
+            let started = Instant::now();
             let result = job();
             // This precedes `deliver`, so that a job sent in answer to the result counts as alone.
-            running.fetch_sub(1, Ordering::SeqCst);
+            let at_end = running.fetch_sub(1, Ordering::SeqCst);
             release.send(held).ok();
-            deliver(result);
+            deliver(result, started.elapsed().as_secs_f64() / at_start.max(at_end) as f64);
         });
     }
 }

@@ -8,12 +8,14 @@ use ncdre_kernels::backend::Adapter;
 /// Where a model should run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Device {
-    /// A real GPU if there is one and it passes the known-answer check, and otherwise the CPU.
+    /// The CPU at first. A large job moves to a real GPU that has passed the device check and has
+    /// timed faster, by the [rule](crate::auto). A small job opens no driver.
     #[default]
     Auto,
     /// The CPU.
     Cpu,
     /// A GPU through wgpu, even one that is emulated in software. Having none is an error.
+    /// If it fails at work, the CPU takes over.
     Gpu,
 }
 
@@ -22,7 +24,7 @@ pub enum Device {
 pub enum DeviceInfo {
     /// The model runs on the CPU.
     Cpu {
-        /// Why [`Device::Auto`] took no GPU. It is `None` if the CPU was asked for.
+        /// Why a GPU was passed over or given up. It is `None` if none has been tried.
         reason: Option<String>,
     },
     /// The model runs on a GPU.
@@ -84,7 +86,7 @@ impl GpuSearch {
         pollster::block_on(Self::run())
     }
 
-    /// Why [`Device::Auto`] would run on the CPU, or `None` if it would try this GPU.
+    /// Why [`Device::Auto`] would stay on the CPU, or `None` if a large job would try this GPU.
     pub fn objection(&self) -> Option<&'static str> {
         self.usable(Device::Auto).err()
     }

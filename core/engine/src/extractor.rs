@@ -1,27 +1,24 @@
 //! The blocking API.
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use ncdre_document::{Definition, Document, Explanation, Inside, Span};
-use ncdre_model::{Error, Result};
+use ncdre_model::Result;
 use ncdre_pipeline::{Options, Progress, Reading};
 use pollster::block_on;
-use rayon::ThreadPool;
 
-use crate::asynchronous::AsyncExtractor;
+use crate::auto::Rule;
 use crate::cores::Cores;
-use crate::device::{Device, DeviceInfo, GpuSearch};
+use crate::device::{Device, DeviceInfo};
+use crate::devices::{Devices, GPU_THREADS, spawn_error, tokens};
 use crate::model::{Model, ModelInfo};
-use crate::queue::{Pending, Queue, Task};
+use crate::queue::{GPU_BATCH, Pending, Queue, Task};
 
-/// One thread tokenises while the other waits for the GPU. Each holds a batch's GPU memory.
-const MAX_GPU_THREADS: usize = 2;
-/// The most documents that a GPU is given together.
-const GPU_BATCH: usize = 64;
 /// This bounds memory, yet lets the other threads go on while one has a long document.
 const QUEUED_PER_CPU_THREAD: usize = 8;
+/// The size of work on a passage or two, which only a GPU that was demanded gets.
+const SMALL: usize = 0;
 
 /// A loaded model with its own threads. Any number of threads may share one.
 ///
@@ -43,10 +40,9 @@ const QUEUED_PER_CPU_THREAD: usize = 8;
 /// # Ok::<(), ncdre_engine::Error>(())
 /// ```
 pub struct Extractor {
-    inner: Arc<AsyncExtractor>,
-    pool: Arc<ThreadPool>,
+    devices: Arc<Devices>,
     queue: Queue,
-    queue_length: usize,
+    cpu_threads: usize,
 }
 
 /// How an [`Extractor`] runs its model.
@@ -54,8 +50,8 @@ pub struct Extractor {
 pub struct Settings {
     /// Where the model runs.
     pub device: Device,
-    /// Whether the CPU multiplies in f32, as a GPU does. That is slower than int8, and gives the
-    /// same scores on every machine to 1e-4.
+    /// Whether all products are in f32, rather than in int8 on the CPU and f16 on a GPU. That is
+    /// slower, and gives the same scores on every machine to 1e-4.
     pub exact: bool,
     /// The number of threads. With 0 it is `RAYON_NUM_THREADS`, or else one for each core.
     pub threads: usize,
@@ -79,26 +75,32 @@ impl Extractor {
     /// # Ok::<(), ncdre_engine::Error>(())
     /// ```
     pub fn new(model: Model, settings: Settings) -> Result<Self> {
-        let inner = Arc::new(load(model, settings)?);
-        let (max_threads, batch_size, queued_per_thread) = match inner.device {
-            DeviceInfo::Cpu { .. } => (usize::MAX, 1, QUEUED_PER_CPU_THREAD),
-            DeviceInfo::Gpu { .. } => (MAX_GPU_THREADS, GPU_BATCH, 2 * GPU_BATCH),
-        };
-        let cores = Cores::new(settings.threads, max_threads).map_err(spawn_error)?;
-        let pool = cores.all.clone();
-        let queue = Queue::start(inner.clone(), cores, batch_size).map_err(spawn_error)?;
-        let queue_length = pool.current_num_threads() * queued_per_thread;
-        Ok(Self { inner, pool, queue, queue_length })
+        Self::with_rule(model, settings, Rule::default())
+    }
+
+    /// As [`new`](Self::new), with another rule for when [`Device::Auto`] moves to a GPU.
+    pub fn with_rule(model: Model, settings: Settings, rule: Rule) -> Result<Self> {
+        let Settings { device, exact, threads } = settings;
+        let cores = Cores::new(threads).map_err(spawn_error)?;
+        let cpu_threads = cores.all.current_num_threads();
+        let devices = Arc::new(Devices::new(model, (device, rule), exact, cores.all.clone())?);
+        let queue = Queue::start(devices.clone(), cores).map_err(spawn_error)?;
+        Ok(Self { devices, queue, cpu_threads })
     }
 
     /// Describes the model.
     pub fn info(&self) -> ModelInfo {
-        self.inner.info()
+        self.devices.cpu.info()
     }
 
-    /// Says where the model runs.
+    /// Says where the model runs now. That changes when a GPU has been tried, or has failed.
     pub fn device(&self) -> &DeviceInfo {
-        &self.inner.device
+        self.devices.info()
+    }
+
+    /// The bytes that the weights take on the GPU, if the model runs on one.
+    pub fn gpu_bytes(&self) -> Option<u64> {
+        self.devices.gpu_bytes()
     }
 
     /// From now on, looks only for these relations. With `None` it looks for the model's own again.
@@ -117,12 +119,12 @@ impl Extractor {
     /// # Ok::<(), ncdre_engine::Error>(())
     /// ```
     pub fn set_schema(&self, definitions: Option<&[Definition]>) -> Result<()> {
-        self.pool.install(|| block_on(self.inner.set_schema(definitions)))
+        self.devices.run(SMALL, |on| block_on(on.set_schema(definitions)))
     }
 
     /// The relations that [`set_schema`](Self::set_schema) was last given.
     pub fn schema(&self) -> Option<Vec<Definition>> {
-        self.inner.schema()
+        self.devices.cpu.schema()
     }
 
     /// Finds the entities and facts of `text`, with the default options.
@@ -160,7 +162,7 @@ impl Extractor {
     ) -> impl Iterator<Item = Result<Document>> {
         let (mut documents, mut pending) = (documents.into_iter().fuse(), VecDeque::new());
         std::iter::from_fn(move || {
-            let more = documents.by_ref().take(self.queue_length - pending.len());
+            let more = documents.by_ref().take(self.queue_length().saturating_sub(pending.len()));
             pending.extend(more.map(|document| self.submit(document, options, |_| ())));
             pending.pop_front().map(Pending::wait)
         })
@@ -178,21 +180,27 @@ impl Extractor {
     }
 
     /// How many documents should be [submitted](Self::submit) at a time to keep every thread busy.
+    /// It grows when the work moves to a GPU.
     pub fn queue_length(&self) -> usize {
-        self.queue_length
+        match self.devices.gpu() {
+            Some(_) => 2 * GPU_THREADS * GPU_BATCH,
+            None => self.cpu_threads * QUEUED_PER_CPU_THREAD,
+        }
     }
 
     /// Runs the first stage: finds the mentions and groups them into entities, unless `document`
     /// has entities, and cuts it into passages.
     pub fn read(&self, document: Document, options: Options) -> Result<Reading> {
-        self.pool.install(|| block_on(self.inner.read(document, options, &mut |_| ())))
+        let size = tokens(&document);
+        self.devices.run(size, |on| block_on(on.read(document.clone(), options, &mut |_| ())))
     }
 
     /// Runs the second stage: scores every pair, and gives the reading's document its facts.
     /// These are only predictions: any facts that it had are replaced, and it is no longer `done`.
     /// [`Document::keep_decisions_of`] puts a person's decisions back.
     pub fn find_facts(&self, reading: &mut Reading, options: Options) -> Result<()> {
-        self.pool.install(|| block_on(self.inner.find_facts(reading, options, &mut |_| ())))
+        let size = tokens(reading.document());
+        self.devices.run(size, |on| block_on(on.find_facts(reading, options, &mut |_| ())))
     }
 
     /// Gives the scores and the heatmap of any `[head, tail]` pair of entities, related or not.
@@ -203,7 +211,7 @@ impl Extractor {
         pair: [usize; 2],
         relation: Option<&str>,
     ) -> Result<Explanation> {
-        self.pool.install(|| block_on(self.inner.explain(reading, pair, relation)))
+        self.devices.run(SMALL, |on| block_on(on.explain(reading, pair, relation)))
     }
 
     /// Gives what [`explain`](Self::explain) would if the words that overlap `hidden` were masked.
@@ -214,7 +222,7 @@ impl Extractor {
         relation: Option<&str>,
         hidden: &[Span],
     ) -> Result<Explanation> {
-        self.pool.install(|| block_on(self.inner.what_if(reading, pair, relation, hidden)))
+        self.devices.run(SMALL, |on| block_on(on.what_if(reading, pair, relation, hidden)))
     }
 
     /// Gives the I-Decoder's graph and attention for the passage that [`explain`](Self::explain)
@@ -225,29 +233,12 @@ impl Extractor {
         pair: [usize; 2],
         relation: Option<&str>,
     ) -> Result<Option<Inside>> {
-        self.pool.install(|| block_on(self.inner.look_inside(reading, pair, relation)))
+        self.devices.run(SMALL, |on| block_on(on.look_inside(reading, pair, relation)))
     }
 }
 
-fn load(model: Model, Settings { device, exact, .. }: Settings) -> Result<AsyncExtractor> {
-    if device == Device::Cpu {
-        return AsyncExtractor::on_cpu(model, exact);
+impl Drop for Extractor {
+    fn drop(&mut self) {
+        self.devices.stop_trial();
     }
-    let gpu = GpuSearch::blocking();
-    let start = || block_on(AsyncExtractor::on_found_gpu(model.clone(), &gpu, device));
-    // Burn panics when a driver refuses it.
-    let started = catch_unwind(AssertUnwindSafe(start))
-        .unwrap_or_else(|_| Err(Error::NoGpu(format!("{} could not be started", gpu.name()))));
-    match started {
-        Err(Error::NoGpu(reason)) if device == Device::Auto => {
-            let mut extractor = AsyncExtractor::on_cpu(model, exact)?;
-            extractor.device = DeviceInfo::Cpu { reason: Some(reason) };
-            Ok(extractor)
-        }
-        started => started,
-    }
-}
-
-fn spawn_error(cause: impl std::fmt::Display) -> Error {
-    Error::Device(format!("a thread could not be started: {cause}"))
 }

@@ -16,13 +16,16 @@
 //! | Feature | On by default | What it does |
 //! |---|---|---|
 //! | `bundled` | Yes | Puts the bundled model, 45 MiB, into the program. |
-//! | `wgpu` | Yes | Runs on a GPU where there is one. |
+//! | `wgpu` | Yes | Lets a large job move to a GPU. |
 
 #![warn(missing_docs)]
 
 mod asynchronous;
+pub mod auto;
 mod cores;
 mod device;
+pub mod device_test;
+mod devices;
 mod extractor;
 mod model;
 mod names;
@@ -42,6 +45,6 @@ pub use ncdre_document::{
 pub use ncdre_formats as formats;
 #[doc(inline)]
 pub use ncdre_graph as graph;
-pub use ncdre_model::{Error, FORMAT_VERSION, Result};
+pub use ncdre_model::{Error, FORMAT_VERSION, Job, PendingJob, Pool, Result};
 pub use ncdre_pipeline::{Clues, Options, Progress, Reading, Stage};
 pub use queue::{Outcome, Pending};

@@ -77,6 +77,9 @@ impl Model {
 
     /// Frees the bytes before the networks are built, since wasm's memory never shrinks.
     pub(crate) fn parse(self) -> Result<ModelFile> {
-        ModelFile::from_bytes(&self.0)
+        match self.0 {
+            Cow::Borrowed(bytes) => ModelFile::from_bytes(bytes),
+            Cow::Owned(bytes) => ModelFile::from_vec(bytes),
+        }
     }
 }

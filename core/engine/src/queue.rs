@@ -1,6 +1,6 @@
 //! Hands the documents that are waiting to the threads that are free.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::slice;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
@@ -12,6 +12,10 @@ use ncdre_pipeline::{Options, Progress, Reading};
 
 use crate::asynchronous::AsyncExtractor;
 use crate::cores::Cores;
+use crate::devices::{Devices, GPU_THREADS, crashed, tokens, without_panic};
+
+/// The most documents that a GPU is given together.
+pub const GPU_BATCH: usize = 64;
 
 /// A document that was [submitted](crate::Extractor::submit), and is waiting or being read.
 #[must_use]
@@ -28,7 +32,10 @@ pub struct Outcome {
 }
 
 /// The sending end of the queue. Dropping it ends the threads, once their work is done.
-pub struct Queue(Sender<(Task, Sender<Result<Outcome>>)>);
+pub struct Queue(Sender<(Task, Reply)>);
+
+/// Sending may fail, since a caller that has dropped its [`Pending`] no longer listens.
+type Reply = Sender<Result<Outcome>>;
 
 pub struct Task {
     pub document: Document,
@@ -57,23 +64,33 @@ impl Pending {
 }
 
 impl Queue {
-    /// A batch is whatever is waiting, up to `batch_size`, so a lone document is answered at once.
-    pub fn start(
-        extractor: Arc<AsyncExtractor>,
-        cores: Cores,
-        batch_size: usize,
-    ) -> std::io::Result<Self> {
+    /// A GPU's batch is whatever is waiting when one of its threads is free, so a lone document is
+    /// answered at once.
+    pub fn start(devices: Arc<Devices>, cores: Cores) -> std::io::Result<Self> {
         let (queue, waiting) = mpsc::channel();
         thread::Builder::new().spawn(move || {
+            let (release, free_gpu_threads) = mpsc::channel();
+            (0..GPU_THREADS).for_each(|_| release.send(()).expect("it is listening"));
             for first in &waiting {
-                let batch = [first].into_iter().chain(waiting.try_iter().take(batch_size - 1));
-                let (tasks, senders): (Vec<_>, Vec<Sender<_>>) = batch.unzip();
-                let extractor = extractor.clone();
-                // A caller that has dropped its `Pending` no longer listens.
-                let deliver = |results: Vec<_>| {
-                    senders.into_iter().zip(results).for_each(|(to, result)| drop(to.send(result)));
-                };
-                cores.start(move || process(&extractor, tasks), deliver);
+                devices.try_gpu_if_due();
+                let mut batch: Vec<(Task, Reply)> = vec![first];
+                if let Some(gpu) = devices.gpu() {
+                    free_gpu_threads.recv().expect("`release` is a sender");
+                    batch.extend(waiting.try_iter().take(GPU_BATCH - 1));
+                    let size: usize = batch.iter().map(|(task, _)| tokens(&task.document)).sum();
+                    if size >= gpu.min_tokens && devices.gpu().is_some() {
+                        let (devices, release) = (devices.clone(), release.clone());
+                        gpu.threads.spawn(move || {
+                            run_batch(&devices, batch);
+                            release.send(()).ok();
+                        });
+                        continue;
+                    }
+                    release.send(()).ok();
+                }
+                batch
+                    .into_iter()
+                    .for_each(|(task, reply)| start_on_cpu(&devices, &cores, task, reply));
             }
         })?;
         Ok(Self(queue))
@@ -93,23 +110,39 @@ impl Queue {
     }
 }
 
-fn process(extractor: &AsyncExtractor, mut tasks: Vec<Task>) -> Vec<Result<Outcome>> {
-    let batches = tasks.chunk_by_mut(|a, b| a.options == b.options);
-    let results = batches.flat_map(|batch| match extract(extractor, batch) {
-        Ok(documents) => documents.into_iter().map(Ok).collect(),
-        Err(error) if batch.len() == 1 => vec![Err(error)],
-        // Retrying one at a time isolates the bad document, and needs the least memory.
-        Err(_) => batch.chunks_mut(1).map(|one| Ok(extract(extractor, one)?.remove(0))).collect(),
+fn start_on_cpu(devices: &Arc<Devices>, cores: &Cores, mut task: Task, reply: Reply) {
+    let (for_work, for_record) = (devices.clone(), devices.clone());
+    let work = move || {
+        let result = without_panic(|| extract(&for_work.cpu, slice::from_mut(&mut task)));
+        (result.map(|mut outcomes| outcomes.remove(0)), task)
+    };
+    cores.start(work, move |(result, task): (Result<Outcome>, Task), seconds| {
+        if result.is_ok() {
+            for_record.record(&task.document, task.options, seconds);
+        }
+        reply.send(result).ok();
     });
-    results.collect()
+}
+
+/// Runs a batch on the GPU, or on the CPU if that fails.
+fn run_batch(devices: &Devices, batch: Vec<(Task, Reply)>) {
+    let (mut tasks, replies): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+    let run = |tasks: &mut [Task]| devices.run(usize::MAX, |extractor| extract(extractor, tasks));
+    let batches = tasks.chunk_by_mut(|a, b| a.options == b.options);
+    let results = batches.flat_map(|batch| match run(batch) {
+        Ok(outcomes) => outcomes.into_iter().map(Ok).collect(),
+        Err(error) if batch.len() == 1 => vec![Err(error)],
+        // Retrying one at a time isolates the bad document.
+        Err(_) => batch.chunks_mut(1).map(|one| Ok(run(one)?.remove(0))).collect(),
+    });
+    replies.into_iter().zip(results).for_each(|(reply, result)| drop(reply.send(result)));
 }
 
 fn extract(extractor: &AsyncExtractor, batch: &mut [Task]) -> Result<Vec<Outcome>> {
     let documents = batch.iter().map(|task| task.document.clone()).collect();
     let options = batch[0].options;
     let report = &mut |progress| batch.iter_mut().for_each(|task| (task.report)(progress));
-    let work = || pollster::block_on(extractor.extract_all(documents, options, report));
-    let readings = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(crashed()))?;
+    let readings = pollster::block_on(extractor.extract_all(documents, options, report))?;
     let outcome = |(reading, task): (Reading, &Task)| {
         let distant_pairs = reading.distant_pairs();
         let mut document = reading.into_document();
@@ -119,8 +152,4 @@ fn extract(extractor: &AsyncExtractor, batch: &mut [Task]) -> Result<Vec<Outcome
         Outcome { document, distant_pairs }
     };
     Ok(readings.into_iter().zip(&*batch).map(outcome).collect())
-}
-
-fn crashed() -> Error {
-    Error::Device("the model crashed".to_owned())
 }

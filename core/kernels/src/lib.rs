@@ -7,12 +7,17 @@
 
 pub mod backend;
 mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda_toolkit;
 #[cfg(any(feature = "cuda", feature = "wgpu"))]
 mod gpu;
 mod int8;
+#[cfg(feature = "wgpu")]
+mod memory;
 mod ops;
 mod quantised;
 mod readback;
+mod resident;
 mod sparse;
 #[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
 mod tile;
@@ -21,10 +26,15 @@ mod train;
 mod upload;
 mod vector;
 
-pub use int8::{Int8Kernel, PackedInt8};
+#[cfg(feature = "cuda")]
+pub use cuda_toolkit::has_cuda_headers;
+pub use int8::{Int8Kernel, Int8Linear, PackedInt8};
+#[cfg(feature = "wgpu")]
+pub use memory::gpu_bytes_in_use;
 pub use ops::{Kernels, MASKED};
 pub use quantised::QuantisedMatrix;
 pub use readback::{DeviceError, all_to_host, check_device, to_host};
+pub use resident::{Epilogue, Int8Layer, ResidentInt8};
 pub use sparse::SparseRows;
 #[cfg(all(feature = "autodiff", target_arch = "x86_64"))]
 pub use train::MixedKernel;

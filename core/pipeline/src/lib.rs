@@ -5,6 +5,7 @@
 
 mod facts;
 mod inspection;
+mod jobs;
 mod named;
 mod odds;
 mod passage;

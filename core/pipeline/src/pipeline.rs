@@ -9,15 +9,15 @@ use burn::prelude::*;
 use ncdre_document::{Document, Prose, type_index};
 use ncdre_kernels::Kernels;
 use ncdre_model::coreference::Names;
-use ncdre_model::ncdre::margins;
-use ncdre_model::nn::batch_by_length;
+use ncdre_model::nn::{batch_by_length, retry_smaller};
 use ncdre_model::{
-    Error, KnownAnswer, Model, ModelConfig, ModelFile, Precision, Result, Tokenizer,
+    Error, KnownAnswer, Model, ModelConfig, ModelFile, Pool, Precision, Result, Tokenizer,
 };
 
 use crate::facts::{Facts, Margin, Options};
+use crate::jobs::PASSAGES_AT_ONCE;
 use crate::named::Selection;
-use crate::odds::Odds;
+use crate::odds::{Odds, own_margins};
 use crate::passage::Passage;
 use crate::reading::Reading;
 use crate::scored::Scored;
@@ -37,8 +37,10 @@ pub struct Pipeline<B: Backend> {
     pub(crate) model: Model<B>,
     parameters: usize,
     known_answer: KnownAnswer,
+    precision: Precision,
     pub(crate) device: B::Device,
-    selection: Mutex<Option<Arc<Selection>>>,
+    selection: Arc<Mutex<Option<Arc<Selection>>>>,
+    pub(crate) pool: Option<Box<dyn Pool>>,
 }
 
 /// How far the work on a document, or on a batch of them, has come.
@@ -80,8 +82,38 @@ impl<B: Kernels> Pipeline<B> {
         let parameters = sizes.chain(weights.values().map(TensorData::num_elements)).sum();
         let model = Model::load(&config, weights, quantised, precision, device)?;
         let (id, device) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), device.clone());
-        let selection = Mutex::default();
-        Ok(Self { id, name, config, tokenizer, model, parameters, known_answer, device, selection })
+        let (selection, pool) = (Arc::default(), None);
+        Ok(Self {
+            id,
+            name,
+            config,
+            tokenizer,
+            model,
+            parameters,
+            known_answer,
+            precision,
+            device,
+            selection,
+            pool,
+        })
+    }
+
+    /// As [`Self::new`], but fails unless the device agrees with the CPU, on a batch of several tiles
+    /// and on the model's known answer.
+    pub async fn checked(
+        file: ModelFile,
+        precision: Precision,
+        device: &B::Device,
+    ) -> Result<Self> {
+        file.compare_with_cpu::<B>(precision, device).await?;
+        let pipeline = Self::new(file, precision, device)?;
+        pipeline.check_device().await.map(|()| pipeline)
+    }
+
+    /// Shares the schema of `other`, which has the same model on another device. Each then takes the
+    /// other's readings.
+    pub fn become_twin_of<C: Backend>(&mut self, other: &Pipeline<C>) {
+        (self.id, self.selection) = (other.id, other.selection.clone());
     }
 
     pub fn name(&self) -> &str {
@@ -99,7 +131,7 @@ impl<B: Kernels> Pipeline<B> {
     /// Fails if the device does not give the answer that the model file holds for a fixed input.
     /// A shader that a driver rejects can yield wrong numbers with no error.
     pub async fn check_device(&self) -> Result<()> {
-        self.known_answer.check(&self.model, &self.config).await
+        self.known_answer.check(&self.model, &self.config, self.precision).await
     }
 
     /// Runs every stage on one document, and caches the scores so that its pairs can be inspected.
@@ -172,7 +204,7 @@ impl<B: Kernels> Pipeline<B> {
         });
         let texts: Vec<_> = texts.collect::<Result<_>>()?;
         let report = |done, total| report(Progress { stage: Stage::Entities, done, total });
-        let mentions = tagger.find(&texts, embeddings, report).await?;
+        let mentions = tagger.find(&texts, embeddings, self.pool.as_deref(), report).await?;
         let names = texts.into_iter().zip(&mentions);
         let names = names.map(|((text, words), it)| Names::new(text, words, it, &self.config));
         let found = linker.group(&Vec::from_iter(names), types, embeddings, &self.device).await?;
@@ -197,7 +229,7 @@ impl<B: Kernels> Pipeline<B> {
             readings.iter().enumerate().flat_map(|(reading, Reading { passages, .. })| {
                 (0..passages.len()).map(move |passage| PassageIndex { reading, passage })
             });
-        let batches = batch_by_length::<B, _>(passages.collect(), |at| {
+        let batches = batch_by_length::<B, _>(passages.collect(), &self.device, |at| {
             let Passage { input, entities, .. } = &readings[at.reading].passages[at.passage];
             let tokens = input.tokens.len();
             // A sequence that the encoder cannot take whole is read as full, overlapping windows.
@@ -205,8 +237,21 @@ impl<B: Kernels> Pipeline<B> {
                 if tokens + 2 > self.config.encoder.positions { 2 * tokens } else { tokens };
             encoded.max(entities.len().pow(2) / PAIRS_PER_TOKEN)
         });
+        let with_vectors = selection.as_ref().is_some_and(|it| it.needs_vectors);
+        let mut submitted = Vec::new().into_iter();
         for (done, batch) in batches.iter().enumerate() {
-            for (at, scored) in batch.iter().zip(self.score(readings, batch, &selection).await?) {
+            if done.is_multiple_of(PASSAGES_AT_ONCE) {
+                let next = &batches[done..batches.len().min(done + PASSAGES_AT_ONCE)];
+                submitted = self.submit(readings, next, with_vectors).into_iter();
+            }
+            let scored = if let Some(job) = submitted.next().flatten() {
+                let scored = Scored::unpack(&job.await?)?;
+                vec![readings[batch[0].reading].cache(batch[0].passage, scored)]
+            } else {
+                retry_smaller(batch, async |part| self.score(readings, part, &selection).await)
+                    .await?
+            };
+            for (at, scored) in batch.iter().zip(scored) {
                 let Reading { document, passages, .. } = &readings[at.reading];
                 let scored = (&passages[at.passage], &*scored);
                 let odds = Odds::new(self, scored, selection.as_deref(), options.all_relations);
@@ -226,10 +271,10 @@ impl<B: Kernels> Pipeline<B> {
         let mut highest = BTreeMap::new();
         for passage in 0..reading.passages.len() {
             let scored = self.score_one(reading, passage, &None).await?;
-            for (pair, logits) in scored.pairs() {
+            for (pair, _) in scored.pairs() {
                 let [head, tail] = pair.map(|entity| reading.passages[passage].entities[entity]);
-                for (relation, margin) in margins(logits).enumerate().filter(|it| it.1 > min_margin)
-                {
+                let margins = own_margins(&scored, &self.config, pair).map(|(margin, _)| margin);
+                for (relation, margin) in margins.enumerate().filter(|it| it.1 > min_margin) {
                     let best = highest.entry([head, tail, relation]).or_insert(margin);
                     *best = margin.max(*best);
                 }
@@ -293,24 +338,16 @@ impl<B: Kernels> Pipeline<B> {
     ) -> Result<Vec<Arc<Scored>>> {
         let with_vectors = selection.as_ref().is_some_and(|it| it.needs_vectors);
         let passage = |at: &PassageIndex| &readings[at.reading].passages[at.passage];
-        let cached = |at: &PassageIndex| {
-            let scored = readings[at.reading].scores.get(&passage(at).input);
-            scored.filter(|it| it.has_vectors() || !with_vectors).cloned()
-        };
+        let cached = |at: &PassageIndex| readings[at.reading].cached(at.passage, with_vectors);
         let cached: Vec<_> = wanted.iter().map(cached).collect();
         let missing = wanted.iter().zip(&cached).filter(|(_, cached)| cached.is_none());
         let requests = missing.map(|(at, _)| (&passage(at).input, passage(at).pairs(&self.config)));
         let new = Scored::all(requests.collect(), &self.model, with_vectors).await?;
-        let mut new = new.into_iter().map(Arc::new);
+        let mut new = new.into_iter();
         let complete = |(at, cached): (&PassageIndex, Option<Arc<Scored>>)| {
             cached.unwrap_or_else(|| {
                 let scored = new.next().expect("each missing passage was scored");
-                let Reading { passages, scores, capacity, .. } = &mut readings[at.reading];
-                let input = &passages[at.passage].input;
-                if scores.len() < *capacity || scores.contains_key(input) {
-                    scores.insert(input.clone(), scored.clone());
-                }
-                scored
+                readings[at.reading].cache(at.passage, scored)
             })
         };
         Ok(wanted.iter().zip(cached).map(complete).collect())

@@ -7,7 +7,7 @@ use ncdre_model::ncdre::Input;
 use crate::passage::Passage;
 use crate::scored::Scored;
 
-/// The cache holds about 25,000 words, to bound memory. Later passages are rescored on demand.
+/// The cache holds about 40,000 words, to bound memory. Later passages are rescored on demand.
 const CACHED_PASSAGES: usize = 256;
 
 /// A document with its entities, cut into passages. Each passage is scored when it is first needed,
@@ -30,6 +30,21 @@ impl Reading {
     pub(crate) fn new(document: Document, passages: Vec<Passage>, owner: u64) -> Self {
         let (scores, capacity) = (HashMap::new(), CACHED_PASSAGES);
         Self { document, passages, owner, scores, capacity, inside: None }
+    }
+
+    /// The cached scores of a passage, unless they lack vectors that are wanted.
+    pub(crate) fn cached(&self, passage: usize, with_vectors: bool) -> Option<Arc<Scored>> {
+        let scored = self.scores.get(&self.passages[passage].input);
+        scored.filter(|it| it.has_vectors() || !with_vectors).cloned()
+    }
+
+    /// Caches the scores of a passage, if there is room.
+    pub(crate) fn cache(&mut self, passage: usize, scored: Scored) -> Arc<Scored> {
+        let (input, scored) = (&self.passages[passage].input, Arc::new(scored));
+        if self.scores.len() < self.capacity || self.scores.contains_key(input) {
+            self.scores.insert(input.clone(), scored.clone());
+        }
+        scored
     }
 
     /// The document, with its entities and any facts that have been found.

@@ -1,6 +1,8 @@
 //! NC-DRE's outputs for one passage, on the host. They are much smaller than the passage's
 //! encoding, and give any pair's scores and heatmap with no more work on the device.
 
+mod packing;
+
 use ncdre_kernels::{Kernels, all_to_host};
 use ncdre_model::ncdre::{Input, attention_on_host};
 use ncdre_model::nn::Dropout;

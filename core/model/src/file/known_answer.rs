@@ -1,18 +1,21 @@
 //! A fixed input whose answer each model file stores, to check a device against the CPU.
 //!
-//! The input is part of the file format: changing it fails every stored model.
+//! The input is part of the file format: changing it fails every stored model. It goes through
+//! every weight, but is smaller than a shader's tile, so `device_check.rs` adds a larger one.
 
 use ncdre_kernels::{Kernels, all_to_host};
 use serde::{Deserialize, Serialize};
 
 use crate::config::ModelConfig;
 use crate::error::{Error, Result};
-use crate::model::Model;
+use crate::model::{Model, Precision};
 use crate::ncdre::{Input, Mention, Token};
 use crate::nn::Dropout;
 
 /// This is far above rounding differences between devices, and far below a failed shader's error.
 const TOLERANCE: f32 = 0.01;
+/// The same for a GPU that may multiply in f16.
+const F16_TOLERANCE: f32 = 0.1;
 
 /// The CPU's outputs for the fixed input.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -24,10 +27,16 @@ impl KnownAnswer {
     }
 
     /// Fails if `model` gives another answer on its device.
-    pub async fn check(&self, model: &Model<impl Kernels>, config: &ModelConfig) -> Result<()> {
+    pub async fn check(
+        &self,
+        model: &Model<impl Kernels>,
+        config: &ModelConfig,
+        precision: Precision,
+    ) -> Result<()> {
+        let tolerance = if precision == Precision::F32 { TOLERANCE } else { F16_TOLERANCE };
         let answer = outputs(model, config).await?;
         let max_error = answer.iter().zip(&self.0).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
-        if answer.len() == self.0.len() && max_error <= TOLERANCE {
+        if answer.len() == self.0.len() && max_error <= tolerance {
             Ok(())
         } else {
             Err(Error::Device(format!("it failed the known-answer check, by {max_error:.3}")))

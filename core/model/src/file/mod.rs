@@ -1,5 +1,6 @@
 //! The model file: one safetensors file with a checksum. See `docs/formats.md`.
 
+mod device_check;
 mod known_answer;
 
 use std::collections::{BTreeMap, HashMap};
@@ -62,13 +63,40 @@ type Stored = BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>;
 
 impl ModelFile {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (header, mut views) = open(bytes)?;
-        let tokenizer = str::from_utf8(take(&mut views, TOKENIZER)?.data()).map_err(damaged)?;
-        let (weights, quantised) = decode(views)?;
+        let (header, views) = open(bytes)?;
+        let copy = |it: TensorView| (it.dtype(), it.shape().to_vec(), it.data().to_vec());
+        Self::from_stored(
+            header,
+            views.into_iter().map(|(name, view)| (name, copy(view))).collect(),
+        )
+    }
+
+    /// As [`Self::from_bytes`], but frees the file from its end as each tensor is copied. The model
+    /// is then never held twice, which matters in wasm, whose memory does not shrink.
+    pub fn from_vec(mut bytes: Vec<u8>) -> Result<Self> {
+        let (header, views) = open(&bytes)?;
+        let place = |(name, view): (String, TensorView)| {
+            let start = view.data().as_ptr().addr() - bytes.as_ptr().addr();
+            (start..start + view.data().len(), name, view.dtype(), view.shape().to_vec())
+        };
+        let mut places: Vec<_> = views.into_iter().map(place).collect();
+        places.sort_by_key(|(range, ..)| (range.start, range.end));
+        let mut stored = Stored::new();
+        for (range, name, dtype, shape) in places.into_iter().rev() {
+            stored.insert(name, (dtype, shape, bytes[range.clone()].to_vec()));
+            bytes.truncate(range.start);
+            bytes.shrink_to_fit();
+        }
+        Self::from_stored(header, stored)
+    }
+
+    fn from_stored(header: Header, mut stored: Stored) -> Result<Self> {
+        let tokenizer = String::from_utf8(take(&mut stored, TOKENIZER)?.2).map_err(damaged)?;
+        let (weights, quantised) = decode(stored)?;
         Ok(Self {
             name: header.name,
             config: header.config,
-            tokenizer: tokenizer.to_owned(),
+            tokenizer,
             weights,
             quantised,
             known_answer: header.known_answer,
@@ -83,7 +111,7 @@ impl ModelFile {
     /// Serialises the model. Large matrices are quantised to int8, with a scale for each row.
     pub async fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut stored = encode(&self.weights, self.quantised.clone())?;
-        let (weights, quantised) = decode(views(&stored)?)?;
+        let (weights, quantised) = decode(stored.clone())?;
         let model = Model::<Cpu>::load(
             &self.config,
             weights,
@@ -147,23 +175,23 @@ fn encode(weights: &Weights, mut quantised: BTreeMap<String, QuantisedMatrix>) -
     Ok(stored)
 }
 
-fn decode(mut views: Views) -> Result<(Weights, BTreeMap<String, QuantisedMatrix>)> {
+fn decode(mut stored: Stored) -> Result<(Weights, BTreeMap<String, QuantisedMatrix>)> {
     let (mut weights, mut quantised) = (Weights::new(), BTreeMap::new());
     // A matrix sorts before its `{name}.scale`, so it is seen first and takes its scales.
-    while let Some((name, view)) = views.pop_first() {
-        match (view.dtype(), view.shape()) {
+    while let Some((name, (dtype, shape, bytes))) = stored.pop_first() {
+        match (dtype, &shape[..]) {
             (Dtype::F32, shape) => {
-                weights.insert(name, TensorData::new(f32_values(view.data()), shape.to_vec()));
+                weights.insert(name, TensorData::new(f32_values(&bytes), shape.to_vec()));
             }
             (Dtype::I8, &[_, columns]) => {
-                let scales = take(&mut views, &format!("{name}.scale"))?;
-                let values = view.data().iter().map(|byte| byte.cast_signed()).collect();
-                let matrix =
-                    QuantisedMatrix::from_parts(values, f32_values(scales.data()), columns)
-                        .filter(|_| scales.dtype() == Dtype::F32 && scales.shape().len() == 1)
-                        .ok_or_else(|| {
-                            damaged(format!("the tensor {name} needs one f32 scale a row"))
-                        })?;
+                let (scale_type, scale_shape, scales) =
+                    take(&mut stored, &format!("{name}.scale"))?;
+                let values = bytes.into_iter().map(u8::cast_signed).collect();
+                let matrix = QuantisedMatrix::from_parts(values, f32_values(&scales), columns)
+                    .filter(|_| scale_type == Dtype::F32 && scale_shape.len() == 1)
+                    .ok_or_else(|| {
+                        damaged(format!("the tensor {name} needs one f32 scale a row"))
+                    })?;
                 quantised.insert(name, matrix);
             }
             (dtype, _) => {
@@ -182,8 +210,8 @@ fn views(stored: &Stored) -> Result<Views<'_>> {
         .collect()
 }
 
-fn take<'a>(views: &mut Views<'a>, name: &str) -> Result<TensorView<'a>> {
-    views.remove(name).ok_or_else(|| damaged(format!("the tensor {name} is missing")))
+fn take<T>(tensors: &mut BTreeMap<String, T>, name: &str) -> Result<T> {
+    tensors.remove(name).ok_or_else(|| damaged(format!("the tensor {name} is missing")))
 }
 
 fn checksum(views: &Views) -> u32 {

@@ -8,7 +8,10 @@ use super::tags::{CASINGS, OUTSIDE, TaggerInput, TypedSpan};
 use crate::config::ModelConfig;
 use crate::encoder::{Bert, BertConfig, Embeddings, Symbol, Window};
 use crate::error::Result;
-use crate::nn::{Dropout, Init, Layout, Projection, batch_by_length, visit_projections};
+use crate::nn::{
+    Dropout, Init, Layout, Projection, batch_by_length, retry_smaller, visit_projections,
+};
+use crate::pool::{Job, Pool};
 use crate::relabel::{LabelMap, Reindexing};
 use crate::tokenizer::Words;
 
@@ -52,11 +55,25 @@ impl<B: Kernels> Tagger<B> {
         (self.tags.forward(encoded.tokens), encoded.layout)
     }
 
+    /// The logits `[pieces, tags]` of each run, on the host.
+    pub async fn logits(
+        &self,
+        runs: &[&[(usize, usize)]],
+        embeddings: &Embeddings<B>,
+    ) -> Result<Vec<Vec<f32>>> {
+        let (logits, layout) = self.forward(runs, embeddings, &mut Dropout::off());
+        let ([_, tags], logits) = (logits.dims(), to_host(logits).await?);
+        let padded = logits.chunks(layout.padded * tags).zip(runs);
+        Ok(padded.map(|(logits, run)| logits[..run.len() * tags].to_vec()).collect())
+    }
+
     /// The mentions in each text, in order and disjoint. Reports `(done, total)` after each batch.
+    /// With a `pool`, that reads the windows.
     pub async fn find(
         &self,
         texts: &[(&str, Words)],
         embeddings: &Embeddings<B>,
+        pool: Option<&dyn Pool>,
         mut report: impl FnMut(usize, usize),
     ) -> Result<Vec<Vec<TypedSpan>>> {
         let inputs: Vec<_> =
@@ -66,15 +83,25 @@ impl<B: Kernels> Tagger<B> {
         let windows = inputs.iter().enumerate().flat_map(|(text, input)| {
             self.bert.windows(input.pieces.len()).into_iter().map(move |window| (text, window))
         });
-        let batches = batch_by_length::<B, _>(windows.collect(), |(_, window)| window.read.len());
+        let device = self.casing.device();
+        let batches =
+            batch_by_length::<B, _>(windows.collect(), &device, |(_, window)| window.read.len());
+        let run = |(text, window): &(usize, Window)| &inputs[*text].pieces[window.read.clone()];
+        let jobs = batches.iter().flatten().map(|window| Job::Tag(run(window).to_vec()));
+        let mut pending = pool.map(|pool| pool.submit(jobs.collect()).into_iter());
         for (index, batch) in batches.iter().enumerate() {
-            let runs: Vec<_> =
-                batch.iter().map(|(text, it)| &inputs[*text].pieces[it.read.clone()]).collect();
-            let (logits, layout) = self.forward(&runs, embeddings, &mut Dropout::off());
-            let ([_, tags], logits) = (logits.dims(), to_host(logits).await?);
-            for ((text, Window { read, kept }), logits) in
-                batch.iter().zip(logits.chunks(layout.padded * tags))
-            {
+            let mut found = Vec::new();
+            if let Some(pending) = &mut pending {
+                for job in pending.take(batch.len()) {
+                    found.push(job.await?);
+                }
+            } else {
+                let runs: Vec<_> = batch.iter().map(run).collect();
+                found =
+                    retry_smaller(&runs, async |runs| self.logits(runs, embeddings).await).await?;
+            }
+            for ((text, Window { read, kept }), logits) in batch.iter().zip(found) {
+                let tags = logits.len() / read.len();
                 let firsts = &inputs[*text].first_pieces;
                 let [from, to] =
                     [kept.start, kept.end].map(|end| firsts.partition_point(|&it| it < end));
