@@ -1,6 +1,7 @@
-//! The CPU's int8 products against f32.
+//! The CPU's integer kernels against f32.
 
-use ncdre_kernels::{Int8Kernel, PackedInt8, QuantisedMatrix};
+use ncdre_kernels::backend::Cpu;
+use ncdre_kernels::{Int8Kernel, Int8Linear, Kernels, PackedInt8, QuantisedMatrix, floats};
 
 use crate::support::*;
 
@@ -21,14 +22,23 @@ fn check(ours: &[f32], x: &[f32], weights: &[&[f32]], bias: &[f32]) {
     }
 }
 
-#[test]
-fn each_kernels_products_of_any_shape_are_within_the_rounding_of_their_inputs() {
+/// Runs `test` with each kernel that this CPU has.
+fn for_each_kernel(test: impl Fn(Int8Kernel)) {
     let square = QuantisedMatrix::new(&[1.0; 64 * 64], 64);
     for &kernel in Int8Kernel::ALL {
         if can_test(PackedInt8::for_kernel(kernel, &square, 0..64).is_some(), kernel) {
-            check_shapes(kernel);
+            test(kernel);
         }
     }
+}
+
+fn pack(kernel: Int8Kernel, weights: &[f32], inputs: usize) -> PackedInt8 {
+    PackedInt8::for_kernel(kernel, &QuantisedMatrix::new(weights, inputs), 0..inputs).unwrap()
+}
+
+#[test]
+fn each_kernels_products_of_any_shape_are_within_the_rounding_of_their_inputs() {
+    for_each_kernel(check_shapes);
 }
 
 fn check_shapes(kernel: Int8Kernel) {
@@ -45,19 +55,63 @@ fn check_shapes(kernel: Int8Kernel) {
                 assert_ne!(kernel, Int8Kernel::Portable);
                 continue;
             };
+            let layer = Int8Linear::new(&packed, Some(bias.clone()));
 
             let mut x = values(&mut random, rows * inputs);
             x[..inputs].fill(0.5);
-            check(&packed.project(&x, Some(&bias), false), &x, &weights, &bias);
+            check(&layer.project(&x), &x, &weights, &bias);
 
             let [a, b] = [(); 2].map(|()| values(&mut random, rows * width));
             let blocks = a.chunks(block).zip(b.chunks(block));
             let outer: Vec<_> = blocks
                 .flat_map(|(a, b)| a.iter().flat_map(move |a| b.iter().map(move |b| a * b)))
                 .collect();
-            check(&packed.bilinear([&a, &b], block, Some(&bias)), &outer, &weights, &bias);
+            check(&layer.bilinear([&a, &b], block), &outer, &weights, &bias);
         }
     }
+}
+
+#[test]
+fn each_kernels_attention_of_any_shape_is_close_to_that_in_f32() {
+    const INPUTS: usize = 8;
+    for_each_kernel(|kernel| {
+        let mut random = fastrand::Rng::with_seed(2);
+        for (queries, keys) in [(1, 1), (7, 33), (13, 1025), (40, 40)] {
+            // A gain of 0 weighs all keys fully, and with the bias that gives the largest sums.
+            for (heads, head_width, gain) in [(1, 1, 1.0), (6, 3, 8.0), (2, 32, 3.0), (1, 70, 0.0)]
+            {
+                let width = heads * head_width;
+                let packed = [gain, 1.0, 0.2].map(|gain| {
+                    let weights = values(&mut random, width * INPUTS);
+                    pack(kernel, &Vec::from_iter(weights.iter().map(|it| gain * it)), INPUTS)
+                });
+                let layers = [(0, 0.0), (1, 0.0), (2, 2.0)]
+                    .map(|(at, bias)| Int8Linear::new(&packed[at], Some(vec![bias; width])));
+                let memory = values(&mut random, keys * INPUTS);
+                let x = &memory[..queries * INPUTS];
+                let projected = [(0, x), (1, &memory), (2, &memory)].map(|(at, x)| {
+                    floats(layers[at].project(x), [x.len() / INPUTS, width], &Default::default())
+                });
+                let exact = Cpu::attend(projected, None, heads).into_data().into_vec().unwrap();
+                let ours = Int8Linear::attend(layers.each_ref(), [x, &memory], heads);
+                assert_close("context", &ours, &exact, 5e-3);
+            }
+        }
+    });
+}
+
+#[test]
+fn the_feed_forward_layers_gelu_is_within_its_stated_error() {
+    // Each row has only two values, which are its range's ends, so no input is rounded.
+    let x = Vec::from_iter((-800..800).flat_map(|step| [step as f32 / 100.0, 0.0].repeat(4)));
+    let exact = Cpu::exact_gelu(floats(x.clone(), [x.len() / 8, 8], &Default::default()));
+    let exact: Vec<f32> = exact.into_data().into_vec().unwrap();
+    let identity = Vec::from_iter((0..64).map(|at| f32::from(at % 9 == 0)));
+    for_each_kernel(|kernel| {
+        let packed = pack(kernel, &identity, 8);
+        let layer = Int8Linear::new(&packed, None);
+        assert_close("GELU", &Int8Linear::feed_forward([&layer; 2], &x), &exact, 2e-3);
+    });
 }
 
 #[test]
@@ -66,7 +120,7 @@ fn the_largest_weights_and_inputs_overflow_nothing() {
     let packed = PackedInt8::new(&QuantisedMatrix::new(weights.as_flattened(), 64), 0..64);
     let mut x = [1.0; 64];
     x[63] = 0.0;
-    assert_close("products", &packed.project(&x, None, false), &[63.0, -63.0], 1e-3);
+    assert_close("products", &Int8Linear::new(&packed, None).project(&x), &[63.0, -63.0], 1e-3);
 }
 
 #[test]

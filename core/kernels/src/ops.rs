@@ -1,9 +1,11 @@
 //! The operations that the model is written in, each defined in plain Burn.
 
-use burn::prelude::*;
-use burn::tensor::{TensorPrimitive, activation};
+use std::task::Waker;
 
-use crate::int8::PackedInt8;
+use burn::prelude::*;
+use burn::tensor::{Distribution, TensorPrimitive, activation};
+
+use crate::resident::Int8Shaders;
 use crate::sparse::SparseRows;
 use crate::upload::floats;
 
@@ -28,6 +30,18 @@ pub trait Kernels: Backend {
 
     /// How many pairs are classified together. It bounds the memory of their outer products.
     const PAIRS_AT_ONCE: usize = 256;
+
+    /// The shaders of a back end that keeps int8 weights on its device. Use them through
+    /// [`ResidentInt8`](crate::ResidentInt8).
+    const INT8_SHADERS: Option<&'static dyn Int8Shaders<Self>> = None;
+
+    /// The size in bytes of the largest tensor that the device can work on.
+    fn largest_buffer(_device: &Self::Device) -> usize {
+        usize::MAX
+    }
+
+    /// Has `waker` woken if the device is lost, since a read-back may then never end.
+    fn wake_on_loss(_device: &Self::Device, _waker: &Waker) {}
 
     /// Removes and describes any failure that the device has queued for this thread.
     fn take_error(_device: &Self::Device) -> Option<String> {
@@ -97,33 +111,29 @@ pub trait Kernels: Backend {
         Self::project(products.reshape([rows, width * block]), weight, Some(bias))
     }
 
-    /// [`PackedInt8::project`] on tensors. It runs on the host, whatever the back end.
-    fn project_int8(
-        x: Tensor<Self, 2>,
-        weight: &PackedInt8,
-        bias: Option<Tensor<Self, 1>>,
-        with_gelu: bool,
+    /// Runs `kernel` on the host, whatever the back end. It maps the row-major values of `inputs` to
+    /// a matrix with as many rows as the first of them.
+    fn on_host<const N: usize>(
+        inputs: [Tensor<Self, 2>; N],
+        kernel: impl FnOnce([&[f32]; N]) -> Vec<f32>,
     ) -> Tensor<Self, 2> {
-        let (shape, device) = ([x.dims()[0], weight.outputs()], x.device());
-        let product = weight.project(&values(x), bias.map(values).as_deref(), with_gelu);
-        floats(product, shape, &device)
-    }
-
-    /// [`PackedInt8::bilinear`] on tensors. It runs on the host, whatever the back end.
-    fn bilinear_int8(
-        sides: [Tensor<Self, 2>; 2],
-        block: usize,
-        weight: &PackedInt8,
-        bias: Option<Tensor<Self, 1>>,
-    ) -> Tensor<Self, 2> {
-        let (shape, device) = ([sides[0].dims()[0], weight.outputs()], sides[0].device());
-        let [a, b] = sides.map(values);
-        floats(weight.bilinear([&a, &b], block, bias.map(values).as_deref()), shape, &device)
+        let ([rows, _], device) = (inputs[0].dims(), inputs[0].device());
+        let output = kernel(inputs.map(values).each_ref().map(Vec::as_slice));
+        let shape = [rows, output.len() / rows.max(1)];
+        floats(output, shape, &device)
     }
 
     /// The element-wise `tanh`.
     fn tanh(x: Tensor<Self, 2>) -> Tensor<Self, 2> {
         x.tanh()
+    }
+
+    /// Zeroes each value with probability `rate`, and scales up the others to keep their mean. The
+    /// device draws the mask, from `seed`.
+    fn dropout(x: Tensor<Self, 2>, rate: f32, seed: u64) -> Tensor<Self, 2> {
+        Self::seed(&x.device(), seed);
+        let keep = Distribution::Bernoulli(f64::from(1.0 - rate));
+        Tensor::random(x.dims(), keep, &x.device()) / (1.0 - rate) * x
     }
 
     /// The softmax of each row.

@@ -10,7 +10,20 @@ const ROUNDER: f32 = 12_582_912.0;
 /// for code inlined into it, so mark the closure `#[inline(always)]` and use plain loops.
 #[inline(always)]
 pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
+    #[cfg(target_arch = "x86_64")]
+    let limited = pulp::x86::V3::try_new().filter(|_| !may_use_avx512()).map(pulp::Arch::V3);
+    #[cfg(not(target_arch = "x86_64"))]
+    let limited: Option<pulp::Arch> = None;
+    limited.unwrap_or_else(pulp::Arch::new).dispatch(work)
+}
+
+/// `NCDRE_MAX_ISA=avx2` holds our kernels to AVX2, so that a newer CPU can time an older one's code.
+#[cfg(target_arch = "x86_64")]
+pub fn may_use_avx512() -> bool {
+    static ALLOWED: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        !std::env::var_os("NCDRE_MAX_ISA").is_some_and(|it| it.eq_ignore_ascii_case("avx2"))
+    });
+    *ALLOWED
 }
 
 /// Sums `term(a_i, b_i)` in separate lanes, since the compiler may not reorder a sum of floats.
@@ -43,6 +56,12 @@ pub fn add(values: &mut [f32], added: &[f32]) {
     for (value, added) in values.iter_mut().zip(added) {
         *value += added;
     }
+}
+
+/// The larger value, in one instruction. `f32::max` takes three, for the sake of NaN.
+#[inline(always)]
+pub fn max(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
 }
 
 /// The minimum and the maximum. The values are compared as integers, so that the loop vectorises.
@@ -100,6 +119,25 @@ pub fn gelu(values: &mut [f32]) {
     for value in values {
         *value *= normal_cdf_and_pdf(*value).0;
     }
+}
+
+/// GELU to 0.002, for a value that is quantised next. The normal distribution's tail is taken to be
+/// a parabola's eighth power.
+#[inline(always)]
+pub fn fast_gelu(x: f32) -> f32 {
+    let root = max(polynomial(x.abs(), [-0.020_636_382, -0.107_408_71, 0.921_828_3]), 0.0);
+    let fourth_power = (root * root) * (root * root);
+    max(x, 0.0) - x.abs() * (fourth_power * fourth_power)
+}
+
+/// `factor × 2ˣ` to 0.2%, for `x ≤ 0`. It goes no lower than `x = -60`.
+#[inline(always)]
+pub fn fast_exp2(x: f32, factor: f32) -> f32 {
+    let x = max(x, -60.0);
+    let shifted = x + ROUNDER;
+    let coefficients = [0.238_430_92 * factor, 0.703_452 * factor, 1.000_443_3 * factor];
+    let series = polynomial(x - (shifted - ROUNDER), coefficients);
+    f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
 }
 
 /// The standard normal CDF and density at `x`, to 2e-7 (Abramowitz and Stegun, 7.1.26). GELU is `x`

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
 use rten_tensor::{Matrix, NdTensorView};
 
+use super::buffers;
 use crate::vector::{self, vectorised};
 
 /// The queries in a tile, whose attention weights stay in the cache. `rten-gemm` also runs up to 64
@@ -12,50 +13,78 @@ const TILE_ROWS: usize = 48;
 
 thread_local!(pub static GEMM: GemmExecutor = GemmExecutor::new());
 
+/// One head's columns of the queries, keys and values. Each slice starts at the first of them.
+#[derive(Clone, Copy)]
+pub struct Head<'a> {
+    pub query: &'a [f32],
+    pub key: &'a [f32],
+    pub value: &'a [f32],
+    pub width: usize,
+    /// The distance between rows, which is the width of all heads together.
+    pub stride: usize,
+}
+
 /// [`Kernels::attend`](crate::Kernels::attend) for one sequence, on row-major `[rows, width]`.
-pub fn attend(
-    [query, key, value]: [&[f32]; 3],
-    mask: Option<&[f32]>,
+pub fn attend(inputs: [&[f32]; 3], mask: Option<&[f32]>, heads: usize, width: usize) -> Vec<f32> {
+    by_head(inputs, heads, width, |index, head, context| {
+        head.attend(mask.map(|mask| &mask[index * mask.len() / heads..]), context);
+    })
+}
+
+/// Runs `attend` on each head in parallel, and concatenates the contexts that it writes.
+pub fn by_head(
+    inputs: [&[f32]; 3],
     heads: usize,
-    width: usize,
+    stride: usize,
+    attend: impl Fn(usize, Head, &mut [f32]) + Sync,
 ) -> Vec<f32> {
-    let (rows, columns, head_width) = (query.len() / width, key.len() / width, width / heads);
-    let mut by_head = vec![0.0; query.len()];
-    by_head.par_chunks_mut(rows * head_width).enumerate().for_each(|(head, context)| {
-        let [query, key, value] = [query, key, value].map(|x| &x[head * head_width..]);
-        let mask = mask.map(|mask| &mask[head * rows * columns..]);
+    let (rows, width) = (inputs[0].len() / stride, stride / heads);
+    let mut contexts = buffers::take(rows * stride);
+    contexts.par_chunks_mut(rows * width).enumerate().for_each(|(index, context)| {
+        let [query, key, value] = inputs.map(|x| &x[index * width..]);
+        attend(index, Head { query, key, value, width, stride }, context);
+    });
+    let mut output = Vec::with_capacity(contexts.len());
+    for row in 0..rows {
+        for head in 0..heads {
+            output.extend_from_slice(&contexts[(head * rows + row) * width..][..width]);
+        }
+    }
+    buffers::give_back(contexts);
+    output
+}
+
+impl Head<'_> {
+    /// Writes the context `[queries, width]`, in f32. `mask` is `[queries, keys]`.
+    pub fn attend(self, mask: Option<&[f32]>, context: &mut [f32]) {
+        let Self { query, key, value, width, stride } = self;
+        let (rows, columns) = (context.len() / width, key.len().div_ceil(stride));
         GEMM.with(|gemm| {
-            let keys = gemm.prepack_b(view(key, [head_width, columns], [1, width]));
-            let values = gemm.prepack_b(view(value, [columns, head_width], [width, 1]));
+            let keys = gemm.prepack_b(view(key, [width, columns], [1, stride]));
+            let values = gemm.prepack_b(view(value, [columns, width], [stride, 1]));
             let mut weights = vec![0.0; TILE_ROWS.min(rows) * columns];
             for (first, context) in
-                (0..).step_by(TILE_ROWS).zip(context.chunks_mut(TILE_ROWS * head_width))
+                (0..).step_by(TILE_ROWS).zip(context.chunks_mut(TILE_ROWS * width))
             {
-                let count = context.len() / head_width;
+                let count = context.len() / width;
                 let weights = &mut weights[..count * columns];
-                let queries = GemmInputA::Unpacked(view(
-                    &query[first * width..],
-                    [count, head_width],
-                    [width, 1],
-                ));
+                let queries = view(&query[first * stride..], [count, width], [stride, 1]);
                 let scaled =
-                    GemmOptions { alpha: (head_width as f32).sqrt().recip(), ..Default::default() };
-                gemm.gemm(weights, queries, GemmInputB::Packed(&keys), scaled)
-                    .expect("the shapes match");
+                    GemmOptions { alpha: (width as f32).sqrt().recip(), ..Default::default() };
+                gemm.gemm(
+                    weights,
+                    GemmInputA::Unpacked(queries),
+                    GemmInputB::Packed(&keys),
+                    scaled,
+                )
+                .expect("the shapes match");
                 masked_softmax(weights, mask.map(|mask| &mask[first * columns..]), columns);
                 let weights = GemmInputA::Unpacked(view(weights, [count, columns], [columns, 1]));
                 gemm.gemm(context, weights, GemmInputB::Packed(&values), Default::default())
                     .expect("the shapes match");
             }
         });
-    });
-    let mut output = Vec::with_capacity(query.len());
-    for row in 0..rows {
-        for head in 0..heads {
-            output.extend_from_slice(&by_head[(head * rows + row) * head_width..][..head_width]);
-        }
     }
-    output
 }
 
 fn masked_softmax(scores: &mut [f32], mask: Option<&[f32]>, columns: usize) {

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use super::attention;
 use super::values::{Matrix, Values, edit, matrix};
 use crate::backend::Cpu;
-use crate::int8::PackedInt8;
 use crate::ops::Kernels;
 use crate::sparse::SparseRows;
 use crate::vector::{self, vectorised};
@@ -37,26 +36,14 @@ impl Kernels for Cpu {
         )
     }
 
-    fn project_int8(
-        x: Matrix,
-        weight: &PackedInt8,
-        bias: Option<Tensor<Self, 1>>,
-        with_gelu: bool,
+    fn on_host<const N: usize>(
+        inputs: [Matrix; N],
+        kernel: impl FnOnce([&[f32]; N]) -> Vec<f32>,
     ) -> Matrix {
-        matrix(
-            weight.project(&Values::of(x), bias.map(Values::of).as_deref(), with_gelu),
-            weight.outputs(),
-        )
-    }
-
-    fn bilinear_int8(
-        sides: [Matrix; 2],
-        block: usize,
-        weight: &PackedInt8,
-        bias: Option<Tensor<Self, 1>>,
-    ) -> Matrix {
-        let [a, b] = sides.map(Values::of);
-        matrix(weight.bilinear([&a, &b], block, bias.map(Values::of).as_deref()), weight.outputs())
+        let [rows, _] = inputs[0].dims();
+        let output = kernel(inputs.map(Values::of).each_ref().map(|x| &**x));
+        let width = output.len() / rows.max(1);
+        matrix(output, width.max(1))
     }
 
     fn tanh(x: Matrix) -> Matrix {

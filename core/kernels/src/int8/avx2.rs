@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use bytemuck::{Zeroable, cast, cast_ref, cast_slice_mut};
 
+use super::attention::{self, Pair};
 use super::matmul::{IntegerMatmul, KERNEL_ROWS};
+use crate::cpu::attention::Head;
 use crate::quantised::QuantisedMatrix;
 use crate::tile;
 
@@ -105,15 +107,18 @@ impl Panels {
 }
 
 /// Finds a group of four weights whose 16-bit sum could overflow, and returns its largest's index.
+#[inline]
 fn overflowing(eight: &[i8; 8]) -> Option<usize> {
+    // The worst case is the larger of the positive weights' and the negative weights' sums.
     let worst_case = |group: &[usize; 4]| {
-        let weights = group.map(|at| i32::from(eight[at]));
-        let (abs_sum, sum) =
-            (weights.map(i32::abs).iter().sum::<i32>(), weights.iter().sum::<i32>());
-        // The worst case is the larger of the positive weights' and the negative weights' sums.
-        (abs_sum + sum.abs()) / 2 * MAX_ACTIVATION
+        let (mut positive, mut sum) = (0, 0);
+        for &at in group {
+            positive += i32::from(eight[at]).max(0);
+            sum += i32::from(eight[at]);
+        }
+        positive.max(positive - sum)
     };
-    let group = SUMMED.iter().find(|group| worst_case(group) > i16::MAX.into())?;
+    let group = SUMMED.iter().find(|it| worst_case(it) > i32::from(i16::MAX) / MAX_ACTIVATION)?;
     group.iter().copied().max_by_key(|&at| eight[at].unsigned_abs())
 }
 
@@ -141,4 +146,37 @@ impl IntegerMatmul for Panels {
             }
         }
     }
+
+    fn attend(&self, head: Head, context: &mut [f32]) {
+        // SAFETY: `new` found AVX2.
+        #[allow(unsafe_code)]
+        unsafe {
+            attend(head, context);
+        }
+    }
+}
+
+#[target_feature(enable = "avx2")]
+fn attend(head: Head, context: &mut [f32]) {
+    attention::attend(head, context, |rows, panel| pair_products(rows, panel));
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn pair_products(
+    mut rows: [&[Pair]; KERNEL_ROWS],
+    panel: &[[Pair; 2 * LANES]],
+) -> [[i32; 2 * LANES]; KERNEL_ROWS] {
+    rows.iter_mut().for_each(|row| *row = &row[..panel.len()]);
+    let mut sums = [[_mm256_setzero_si256(); 2]; KERNEL_ROWS];
+    for at in 0..panel.len() {
+        let columns: [__m256i; 2] = cast(panel[at]);
+        for row in 0..KERNEL_ROWS {
+            let pair = _mm256_set1_epi32(rows[row][at]);
+            for (sum, columns) in sums[row].iter_mut().zip(columns) {
+                *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pair, columns));
+            }
+        }
+    }
+    cast(sums)
 }

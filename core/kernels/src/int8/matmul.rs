@@ -1,5 +1,7 @@
 //! What every integer kernel has in common.
 
+use crate::cpu::attention::Head;
+
 /// A quantised input value.
 #[cfg(not(target_arch = "wasm32"))]
 pub type Activation = u8;
@@ -16,4 +18,7 @@ pub trait IntegerMatmul: Send + Sync {
 
     /// Multiplies row-major `[rows, inputs]` activations into `[rows, outputs]` totals.
     fn multiply(&self, activations: &[Activation], totals: &mut [i32]);
+
+    /// Writes one head's context, `[queries, head width]`, in the fastest way that this CPU has.
+    fn attend(&self, head: Head, context: &mut [f32]);
 }

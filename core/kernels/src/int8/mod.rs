@@ -1,11 +1,16 @@
-//! Matrix products with int8 weights and dynamically quantised inputs. Each input row is quantised
-//! to its own range, so its result does not depend on the other rows.
+//! Inference in integers: matrix products with int8 weights and dynamically quantised inputs, and
+//! attention in 16 bits. Each input row of a product is quantised to its own range, so its result
+//! does not depend on the other rows.
 
+#[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
+mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod layers;
 mod matmul;
 #[cfg(not(target_arch = "wasm32"))]
 mod rten;
+mod tiles;
 #[cfg(target_arch = "x86_64")]
 mod vnni;
 #[cfg(target_arch = "wasm32")]
@@ -14,14 +19,10 @@ mod wasm;
 use std::fmt;
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use crate::quantised::QuantisedMatrix;
-use crate::vector::{self, vectorised};
-use matmul::{Activation, IntegerMatmul, KERNEL_ROWS};
-
-/// The approximate size of a tile, which stays in the cache from quantisation to dequantisation.
-const TILE_VALUES: usize = 1 << 16;
+use crate::vector::vectorised;
+pub use layers::Int8Linear;
+use matmul::IntegerMatmul;
 
 /// The integer matrix products that this build has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,12 +75,6 @@ pub struct PackedInt8 {
     sums: Vec<f32>,
 }
 
-/// A quantised activation `q` of a row stands for `offset + scale × q`.
-struct Dequantisation {
-    offset: f32,
-    scale: f32,
-}
-
 impl PackedInt8 {
     /// Packs some columns of `matrix` for the fastest kernel that takes them.
     pub fn new(matrix: &QuantisedMatrix, columns: Range<usize>) -> Self {
@@ -94,120 +89,21 @@ impl PackedInt8 {
         columns: Range<usize>,
     ) -> Option<Self> {
         let panels = kernel.pack(matrix, columns.clone())?;
-        let sum = |(row, scale): (usize, &f32)| {
-            let weights = matrix.row(row)[columns.clone()].iter();
-            weights.map(|&weight| i32::from(weight)).sum::<i32>() as f32 * scale
-        };
-        Some(Self {
-            sums: matrix.scales.iter().enumerate().map(sum).collect(),
-            scales: matrix.scales.clone(),
-            inputs: columns.len(),
-            panels,
-        })
+        let mut sums = matrix.scales.clone();
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, sum) in sums.iter_mut().enumerate() {
+                    let weights = matrix.row(row)[columns.clone()].iter();
+                    *sum *= weights.map(|&weight| i32::from(weight)).sum::<i32>() as f32;
+                }
+            },
+        );
+        Some(Self { sums, scales: matrix.scales.clone(), inputs: columns.len(), panels })
     }
 
     pub fn outputs(&self) -> usize {
         self.scales.len()
-    }
-
-    /// `x Wᵀ + b`, for row-major `x`, and then GELU if `with_gelu`.
-    pub fn project(&self, x: &[f32], bias: Option<&[f32]>, with_gelu: bool) -> Vec<f32> {
-        let max_activation = self.panels.max_activation();
-        self.multiply(
-            x.len() / self.inputs,
-            (bias, with_gelu),
-            #[inline(always)]
-            |row, activations| {
-                let x = &x[row * self.inputs..][..self.inputs];
-                let (low, high) = vector::min_max(x);
-                let inverse_scale = max_activation / (high - low).max(f32::EPSILON);
-                for (activation, value) in activations.iter_mut().zip(x) {
-                    *activation = vector::round((value - low) * inverse_scale) as Activation;
-                }
-                Dequantisation { offset: low, scale: inverse_scale.recip() }
-            },
-        )
-    }
-
-    /// The grouped bilinear layer: projects the outer products of matching `block`s of `a` and `b`.
-    /// All values are in -1..1, so the products are quantised directly and never stored as floats.
-    pub fn bilinear(&self, [a, b]: [&[f32]; 2], block: usize, bias: Option<&[f32]>) -> Vec<f32> {
-        // Zero must be exactly representable, because many products are near it.
-        let (width, zero_point) =
-            (self.inputs / block, (self.panels.max_activation() / 2.0).floor());
-        self.multiply(
-            a.len() / width,
-            (bias, false),
-            #[inline(always)]
-            |row, activations| {
-                let [a, b] = [a, b].map(|values| &values[row * width..][..width]);
-                let blocks = a.chunks(block).zip(b.chunks(block));
-                for (activations, (a, b)) in activations.chunks_mut(block * block).zip(blocks) {
-                    for (activations, a) in activations.chunks_mut(block).zip(a) {
-                        for (activation, b) in activations.iter_mut().zip(b) {
-                            *activation =
-                                vector::round(a * zero_point * b + zero_point) as Activation;
-                        }
-                    }
-                }
-                Dequantisation { offset: -1.0, scale: zero_point.recip() }
-            },
-        )
-    }
-
-    /// Quantises, multiplies and dequantises tiles of rows in parallel. `quantise` writes the
-    /// activations of one input row.
-    #[inline(always)]
-    fn multiply(
-        &self,
-        rows: usize,
-        (bias, with_gelu): (Option<&[f32]>, bool),
-        quantise: impl Fn(usize, &mut [Activation]) -> Dequantisation + Sync,
-    ) -> Vec<f32> {
-        let (inputs, outputs, threads) =
-            (self.inputs, self.outputs(), rayon::current_num_threads());
-        let rows_in_cache = (TILE_VALUES / inputs.max(outputs)).max(8 * KERNEL_ROWS);
-        let tiles = rows.div_ceil(rows_in_cache).next_multiple_of(threads).max(1);
-        let tile = rows.div_ceil(tiles).next_multiple_of(KERNEL_ROWS).max(1);
-        let bias = bias.map_or_else(|| vec![0.0; outputs], <[f32]>::to_vec);
-        let mut result = vec![0.0_f32; rows * outputs];
-        result.par_chunks_mut(tile * outputs).enumerate().for_each(|(index, result)| {
-            let count = result.len() / outputs;
-            let (mut activations, mut dequantisations) =
-                (vec![0; count * inputs], Vec::with_capacity(count));
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (row, activations) in activations.chunks_mut(inputs).enumerate() {
-                        dequantisations.push(quantise(index * tile + row, activations));
-                    }
-                },
-            );
-            self.panels.multiply(&activations, bytemuck::cast_slice_mut(result));
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (row, &Dequantisation { offset, scale }) in
-                        result.chunks_mut(outputs).zip(&dequantisations)
-                    {
-                        let (scales, sums, bias) = (
-                            &self.scales[..row.len()],
-                            &self.sums[..row.len()],
-                            &bias[..row.len()],
-                        );
-                        for at in 0..row.len() {
-                            // The kernel left its i32 totals in this f32 buffer.
-                            let total = row[at].to_bits().cast_signed() as f32;
-                            row[at] = total * (scale * scales[at]) + (offset * sums[at] + bias[at]);
-                        }
-                        if with_gelu {
-                            vector::gelu(row);
-                        }
-                    }
-                },
-            );
-        });
-        result
     }
 }
 

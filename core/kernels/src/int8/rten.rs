@@ -6,6 +6,7 @@ use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, PackedBMatrix};
 use rten_tensor::NdTensorView;
 
 use super::matmul::IntegerMatmul;
+use crate::cpu::attention::Head;
 use crate::quantised::QuantisedMatrix;
 
 type Gemm = GemmExecutor<u8, i8, i32>;
@@ -45,5 +46,9 @@ impl IntegerMatmul for Panels {
             NdTensorView::from_data([activations.len() / self.inputs, self.inputs], activations);
         let (a, b) = (GemmInputA::Unpacked(activations), GemmInputB::Packed(&self.packed));
         GEMM.with(|gemm| gemm.gemm(totals, a, b, Default::default())).expect("the shapes match");
+    }
+
+    fn attend(&self, head: Head, context: &mut [f32]) {
+        head.attend(None, context);
     }
 }

@@ -6,9 +6,12 @@ use std::ops::Range;
 
 use bytemuck::{Zeroable, cast, cast_slice_mut};
 
+use super::attention::{self, Pair};
 use super::matmul::{IntegerMatmul, KERNEL_ROWS};
+use crate::cpu::attention::Head;
 use crate::quantised::QuantisedMatrix;
 use crate::tile;
+use crate::vector::may_use_avx512;
 
 /// Six rows by four vectors of 16 outputs take 24 of the 32 registers.
 const ROWS: usize = KERNEL_ROWS;
@@ -39,7 +42,9 @@ impl Panels {
             }
             panel
         };
-        (is_x86_feature_detected!("avx512vnni") && inputs.is_multiple_of(4)).then(|| Self {
+        let has_vnni =
+            is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("avx512bw");
+        (has_vnni && may_use_avx512() && inputs.is_multiple_of(4)).then(|| Self {
             panels: (0..outputs).step_by(VECTORS * LANES).map(panel).collect(),
             inputs,
             outputs,
@@ -97,4 +102,37 @@ impl IntegerMatmul for Panels {
             }
         }
     }
+
+    fn attend(&self, head: Head, context: &mut [f32]) {
+        // SAFETY: `new` found VNNI and AVX-512BW.
+        #[allow(unsafe_code)]
+        unsafe {
+            attend(head, context);
+        }
+    }
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
+fn attend(head: Head, context: &mut [f32]) {
+    attention::attend(head, context, |rows, panel| pair_products(rows, panel));
+}
+
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
+fn pair_products(
+    mut rows: [&[Pair]; KERNEL_ROWS],
+    panel: &[[Pair; 2 * LANES]],
+) -> [[i32; 2 * LANES]; KERNEL_ROWS] {
+    rows.iter_mut().for_each(|row| *row = &row[..panel.len()]);
+    let mut sums = [[_mm512_setzero_si512(); 2]; KERNEL_ROWS];
+    for at in 0..panel.len() {
+        let columns: [__m512i; 2] = cast(panel[at]);
+        for row in 0..KERNEL_ROWS {
+            let pair = _mm512_set1_epi32(rows[row][at]);
+            for (sum, columns) in sums[row].iter_mut().zip(columns) {
+                *sum = _mm512_dpwssd_epi32(*sum, pair, columns);
+            }
+        }
+    }
+    cast(sums)
 }

@@ -6,9 +6,11 @@ use std::arch::wasm32::*;
 use std::hint::black_box;
 use std::ops::Range;
 
-use bytemuck::{cast, cast_slice};
+use bytemuck::{cast, cast_slice, pod_read_unaligned};
 
+use super::attention::{self, Pair};
 use super::matmul::{Activation, IntegerMatmul, KERNEL_ROWS};
+use crate::cpu::attention::Head;
 use crate::quantised::QuantisedMatrix;
 use crate::tile;
 
@@ -78,8 +80,7 @@ impl<const GROUP: usize> IntegerMatmul for Panels<GROUP> {
             for (row, activations) in activations.chunks(inputs).enumerate() {
                 for (slot, group) in interleaved.iter_mut().zip(activations.as_chunks::<GROUP>().0)
                 {
-                    let lane = group.iter().rev();
-                    slot[row] = lane.fold(0, |lane, &it| lane << (32 / GROUP) | i32::from(it));
+                    slot[row] = lane(group);
                 }
             }
             for (index, panel) in self.weights.chunks(inputs / GROUP).enumerate() {
@@ -92,6 +93,37 @@ impl<const GROUP: usize> IntegerMatmul for Panels<GROUP> {
             }
         }
     }
+
+    fn attend(&self, head: Head, context: &mut [f32]) {
+        attention::attend(head, context, pair_products);
+    }
+}
+
+/// Packs a group of activations into 32 bits.
+#[inline(always)]
+fn lane<const GROUP: usize>(group: &[Activation; GROUP]) -> i32 {
+    if GROUP == RELAXED {
+        let wide = i64x2_splat(pod_read_unaligned(cast_slice(group)));
+        i32x4_extract_lane::<0>(u8x16_narrow_i16x8(wide, wide))
+    } else {
+        pod_read_unaligned(cast_slice(group))
+    }
+}
+
+#[inline(never)]
+fn pair_products(mut rows: [&[Pair]; ROWS], panel: &[[Pair; OUTPUTS]]) -> [[i32; OUTPUTS]; ROWS] {
+    rows.iter_mut().for_each(|row| *row = &row[..panel.len()]);
+    let mut sums = [[i32x4_splat(0); 2]; ROWS];
+    for at in 0..panel.len() {
+        let columns: [v128; 2] = cast(panel[at]);
+        for row in 0..ROWS {
+            let pair = i32x4_splat(rows[row][at]);
+            for (sum, columns) in sums[row].iter_mut().zip(columns) {
+                *sum = i32x4_add(*sum, i32x4_dot_i16x8(pair, columns));
+            }
+        }
+    }
+    cast(sums)
 }
 
 #[inline(never)]

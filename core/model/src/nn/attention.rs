@@ -1,10 +1,10 @@
 use burn::prelude::*;
-use ncdre_kernels::Kernels;
+use ncdre_kernels::{Int8Linear, Kernels, ResidentInt8};
 
 use super::batch::concatenate;
 use super::dropout::Dropout;
 use super::norm::Norm;
-use super::projection::{Projection, visit_projections};
+use super::projection::{Projection, VisitProjections};
 
 /// Multi-head attention, then its residual connection and norm.
 #[derive(Module, Debug)]
@@ -17,7 +17,12 @@ pub(crate) struct Attention<B: Backend> {
     heads: usize,
 }
 
-visit_projections!(Attention: query, key, value, output);
+impl<B: Backend> VisitProjections<B> for Attention<B> {
+    fn visit_groups(&mut self, visit: &mut dyn FnMut(&mut [&mut Projection<B>])) {
+        visit(&mut [&mut self.query, &mut self.key, &mut self.value]);
+        visit(&mut [&mut self.output]);
+    }
+}
 
 impl<B: Kernels> Attention<B> {
     pub fn new(width: usize, heads: usize, epsilon: f64, device: &B::Device) -> Self {
@@ -34,17 +39,32 @@ impl<B: Kernels> Attention<B> {
         }
     }
 
-    /// The rows of `x` attend to those of `memory`, as in [`Kernels::attend`].
+    /// The rows of `x` attend to those of `memory`, or else to each other, as in
+    /// [`Kernels::attend`].
     pub fn forward(
         &self,
         x: Tensor<B, 2>,
-        memory: Tensor<B, 2>,
+        memory: Option<Tensor<B, 2>>,
         mask: Option<Tensor<B, 4>>,
         dropout: &mut Dropout,
     ) -> Tensor<B, 2> {
-        let (query, key) = (self.query.forward(x.clone()), self.key.forward(memory.clone()));
-        let context = B::attend([query, key, self.value.forward(memory)], mask, self.heads);
-        self.norm.forward_sum(dropout.forward(self.output.forward(context)), x)
+        let layers = [&self.query, &self.key, &self.value];
+        let context = match (layers.map(|it| it.resident(0)), layers.map(Projection::packed)) {
+            ([Some(query), Some(key), Some(value)], _) => {
+                ResidentInt8::attend([query, key, value], x.clone(), memory, mask, self.heads)
+            }
+            (_, [Some(query), Some(key), Some(value)]) if mask.is_none() => {
+                let inputs = [x.clone(), memory.unwrap_or_else(|| x.clone())];
+                B::on_host(inputs, |it| Int8Linear::attend([&query, &key, &value], it, self.heads))
+            }
+            _ => {
+                let memory = memory.unwrap_or_else(|| x.clone());
+                let (query, key) =
+                    (self.query.forward(x.clone()), self.key.forward(memory.clone()));
+                B::attend([query, key, self.value.forward(memory)], mask, self.heads)
+            }
+        };
+        self.output.forward_norm(context, x, &self.norm, dropout)
     }
 
     /// The attention weights of [`Self::forward`] for one sequence, cut to the first `n` rows of

@@ -1,5 +1,5 @@
 use burn::prelude::*;
-use ncdre_kernels::Kernels;
+use ncdre_kernels::{Int8Linear, Kernels};
 
 use super::dropout::Dropout;
 use super::norm::Norm;
@@ -25,7 +25,11 @@ impl<B: Kernels> FeedForward<B> {
     }
 
     pub fn forward(&self, x: Tensor<B, 2>, dropout: &mut Dropout) -> Tensor<B, 2> {
+        if let (Some(up), Some(down)) = (self.up.packed(), self.down.packed()) {
+            let output = B::on_host([x.clone()], |[x]| Int8Linear::feed_forward([&up, &down], x));
+            return self.norm.forward_sum(output, x);
+        }
         let inner = self.up.forward_gelu(x.clone());
-        self.norm.forward_sum(dropout.forward(self.down.forward(inner)), x)
+        self.down.forward_norm(inner, x, &self.norm, dropout)
     }
 }
