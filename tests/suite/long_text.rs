@@ -67,6 +67,25 @@ fn passages_are_bounded_overlap_and_hold_every_entity() {
 }
 
 #[test]
+fn neighbouring_sentences_share_a_passage_and_little_is_read_twice() {
+    let file = tiny_model(ClueForm::Normalised);
+    let mut random = fastrand::Rng::with_seed(5);
+    let sentence = |_| format!("Ada met {}Oslo. ", "a ".repeat(random.usize(..30)));
+    let mut document = Document::new("", String::from_iter((0..300).map(sentence))).unwrap();
+    let is_name = |span: &ncdre_document::Span| span.of(&document.text) == "Ada";
+    let names = document.words().into_iter().filter(is_name);
+    let entities = names.map(|span| Entity::new("PER", vec![span], &document.text)).collect();
+    document.entities = Some(entities);
+    let words = Tokenizer::from_json(&file.tokenizer).unwrap().words(&document).unwrap();
+    let passages = Passage::split(&document, &words, &file.config).unwrap();
+    for entity in 1..300 {
+        assert!(passages.iter().any(|it| it.local_pair(entity - 1, entity).is_some()), "{entity}");
+    }
+    let read: usize = passages.iter().map(|passage| passage.words.len()).sum();
+    assert!(passages.len() > 10 && 10 * read < 13 * words.spans.len(), "{read} words were read");
+}
+
+#[test]
 fn each_fact_is_reported_once_with_the_heatmap_of_its_best_passage() {
     let extractor =
         Pipeline::<Cpu>::new(tiny_model(ClueForm::Normalised), Precision::F32, &Default::default())

@@ -8,8 +8,10 @@ use std::ops::Range;
 
 /// A document within this size runs whole, as every DocRED document does.
 const WHOLE: Size = Size { tokens: 1024, entities: 64 };
-/// A longer one runs as passages of about training size that overlap by half, so cost is linear.
+/// A longer one runs as passages of about training size, so cost is linear.
 const PASSAGE: Size = Size { tokens: 384, entities: 32 };
+/// The next passage reads about one part in this many again, for the facts that cross the border.
+const OVERLAP_PART: usize = 6;
 /// A passage cannot end inside a word, so this limit is what bounds the number of pairs when many
 /// given mentions start at the same word.
 const MAX_MENTIONS_AT_A_WORD: usize = 32;
@@ -262,7 +264,7 @@ fn mark<'a>(
     Ok(marked)
 }
 
-/// The word ranges of the passages. They cover every word, and overlap by about half.
+/// The word ranges of the passages. They cover every word, and overlap.
 fn cut(words: &[MarkedWord]) -> Vec<Range<usize>> {
     let size = if count_fitting(words, &WHOLE) == words.len() { WHOLE } else { PASSAGE };
     let mut ranges = Vec::new();
@@ -275,8 +277,9 @@ fn cut(words: &[MarkedWord]) -> Vec<Range<usize>> {
         }
         let end = best_cut(words, start + (limit - start) / 2 + 1..limit + 1, limit);
         ranges.push(start..end);
-        let quarter = (end - start) / 4;
-        start = best_cut(words, start + quarter + 1..end - quarter + 1, (start + end) / 2);
+        // The overlap grows to as much as half, if that lets it hold a whole sentence.
+        let middle = (start + end).div_ceil(2);
+        start = best_cut(words, middle..end.max(middle + 1), end - (end - start) / OVERLAP_PART);
     }
     ranges
 }
