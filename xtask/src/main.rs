@@ -30,13 +30,16 @@ enum Task {
     Site,
     /// Build the programs' archive, the site, the npm package and the wheel into dist/
     Dist,
-    /// Time ncdre beside PyTorch and ONNX Runtime, natively and in Chromium
+    /// Time ncdre beside OpenVINO, ONNX Runtime and PyTorch, natively and in Chromium
     Bench {
         /// A DocRED file, such as its dev.json, to take the documents from
         documents: PathBuf,
-        /// Run only these of native, gpu, stages, whole_runs, training and browser
+        /// Run only these of native, gpu, stages, whole_runs, long_text, features, training and browser
         #[arg(long, value_name = "PART")]
         only: Vec<String>,
+        /// Hold ncdre and the peers to AVX2, and leave out ONNX Runtime, which cannot be held
+        #[arg(long)]
+        avx2: bool,
     },
     /// Run every test, in Rust, in the browser and in Python
     Test,
@@ -70,8 +73,8 @@ fn main() -> Result<()> {
             site::npm(&shell, &["run", "preview", "--", "--port", &port.to_string()])
         }
         Task::Site => site::build(&shell),
-        Task::Bench { documents, only } => {
-            bench::run(&shell, &std::path::absolute(documents)?, &only)
+        Task::Bench { documents, only, avx2 } => {
+            bench::run(&shell, &std::path::absolute(documents)?, &only, avx2)
         }
         Task::Dist => dist::build(&shell),
         Task::Test => test(&shell),
@@ -89,6 +92,7 @@ fn test(shell: &Shell) -> Result<()> {
     browsers::CHROMIUM.set_up(shell)?;
     browsers::FIREFOX.set_up(shell)?;
     setup::software_gpu(shell)?;
+    setup::cuda_compiler(shell)?;
     cmd!(shell, "cargo test --locked --release --package xtask").run()?;
     // The tests run `ncdre` and `ncdre-train`. Building them also links the CUDA back end.
     cmd!(shell, "cargo build --locked --release").run()?;
