@@ -1,9 +1,9 @@
 /** The npm package: the engine and the bundled model, with types. */
 
-import init, { Engine, onPanic, type NcdreError, type OnProgress } from "../generated/ncdre_web.js";
+import type { NcdreError, OnProgress } from "../generated/ncdre_web.js";
 import type * as Json from "../src/json.generated.js";
 import type { Definition, Entity, Explanation, ModelInfo, Span } from "../src/json.generated.js";
-import { hasRelaxedSimd } from "../src/relaxed-simd.js";
+import { onCpu, onGpu, type Call } from "./instances.js";
 
 export type { NcdreError, OnProgress };
 export type * from "../src/json.generated.js";
@@ -20,7 +20,10 @@ export type Extraction = Omit<Json.Extraction, "entities" | "relations"> & {
 export interface LoadOptions {
   /** A model file's bytes or address. The default is the model in this package. */
   model?: Uint8Array | URL | string;
-  /** "webgpu" rejects where there is no working adapter, and works once in a page or worker. */
+  /**
+   * "webgpu" rejects unless an adapter passes the device check. If the GPU fails later, the CPU takes
+   * over, and WebGPU cannot be loaded again in that page or worker.
+   */
   backend?: "cpu" | "webgpu";
 }
 
@@ -33,6 +36,8 @@ export interface Annotated {
 /** Calls run one after another, on the calling thread: load it in a worker to keep a page lively. */
 export interface Extractor {
   readonly info: ModelInfo;
+  /** Why the CPU has taken over from WebGPU, if it has. */
+  readonly gpuFailure: string | undefined;
   /** The entities and facts of an English text. */
   extract(text: string | Annotated, onProgress?: OnProgress): Promise<Extraction>;
   /**
@@ -44,70 +49,63 @@ export interface Extractor {
   explain(head: number, tail: number, relation?: string): Promise<Explanation>;
 }
 
-let started: Promise<unknown> | undefined;
-/** A panic makes the module unusable and leaves its calls pending, so they are rejected here. */
-let panic: Error | undefined;
-const waiting = new Set<(error: Error) => void>();
-
 export async function load({ model, backend = "cpu" }: LoadOptions = {}): Promise<Extractor> {
-  const [bytes] = await Promise.all([
+  const bytes = () =>
     model instanceof Uint8Array
-      ? model
-      : download(model ?? new URL("../bundled.ncdre", import.meta.url)),
-    start(),
-  ]);
-  const engine =
-    backend === "webgpu" ? await guarded(() => Engine.webgpu(bytes)) : Engine.cpu(bytes);
+      ? Promise.resolve(model)
+      : download(model ?? new URL("../bundled.ncdre", import.meta.url));
+  let running = await (backend === "webgpu" ? onGpu : onCpu)(bytes());
+  let gpuFailure: string | undefined;
+  /** The calls that gave the engine its schema and its last text, for the CPU to repeat. */
+  const state: { schema?: Call<void>; text?: Call<string> } = {};
 
+  async function run<T>(call: Call<T>): Promise<T> {
+    try {
+      return await running.call(call);
+    } catch (error) {
+      const { kind, message } = error as NcdreError;
+      if (backend === "cpu" || gpuFailure !== undefined || kind !== "device") throw error;
+      const next = await onCpu(bytes());
+      if (state.schema) await next.call(state.schema);
+      if (state.text) await next.call(state.text);
+      [running, gpuFailure] = [next, message];
+      return next.call(call);
+    }
+  }
   let queue: Promise<unknown> = Promise.resolve();
-  function inTurn<T>(call: () => Promise<T>): Promise<T> {
-    const answer = queue.then(() => guarded(call));
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const answer = queue.then(work);
     queue = answer.catch(() => undefined);
     return answer;
   }
-  const parsed = async <T>(call: () => Promise<string>) => JSON.parse(await inTurn(call)) as T;
   return {
-    info: JSON.parse(engine.info()) as ModelInfo,
+    info: JSON.parse(await running.call((engine) => Promise.resolve(engine.info()))) as ModelInfo,
+    get gpuFailure() {
+      return gpuFailure;
+    },
     extract: (text, onProgress = () => undefined) =>
-      parsed(() =>
-        typeof text === "string"
-          ? engine.extract(text, onProgress)
-          : engine.extractDocument(JSON.stringify(text), onProgress),
-      ),
+      inTurn(async () => {
+        const input = typeof text === "string" ? text : JSON.stringify(text);
+        const method = typeof text === "string" ? "extract" : "extractDocument";
+        state.text = undefined;
+        const json = await run((engine) => engine[method](input, onProgress));
+        state.text = (engine) => engine[method](input, () => undefined);
+        return JSON.parse(json) as Extraction;
+      }),
     setSchema: (schema) =>
       inTurn(async () => {
-        if (typeof schema === "string") await engine.setSchema(engine.readSchema(schema));
-        else await engine.setSchema(schema && JSON.stringify(schema));
+        const json = typeof schema === "string" ? null : schema && JSON.stringify(schema);
+        const set: Call<void> = async (engine) =>
+          engine.setSchema(typeof schema === "string" ? engine.readSchema(schema) : json);
+        await run(set);
+        state.schema = set;
       }),
-    explain: (head, tail, relation) => parsed(() => engine.explain(head, tail, relation)),
+    explain: (head, tail, relation) =>
+      inTurn(async () => {
+        const json = await run((engine) => engine.explain(head, tail, relation));
+        return JSON.parse(json) as Explanation;
+      }),
   };
-}
-
-async function start(): Promise<void> {
-  try {
-    await (started ??= init({
-      module_or_path: hasRelaxedSimd()
-        ? new URL("../generated/ncdre_web_relaxed.wasm", import.meta.url)
-        : new URL("../generated/ncdre_web_bg.wasm", import.meta.url),
-    }));
-  } catch (error) {
-    started = undefined;
-    throw error;
-  }
-  onPanic((message) => {
-    panic = new Error(`ncdre panicked: ${message}`);
-    for (const reject of waiting) reject(panic);
-  });
-}
-
-function guarded<T>(call: () => Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    if (panic) throw panic;
-    waiting.add(reject);
-    void call()
-      .then(resolve, reject)
-      .finally(() => waiting.delete(reject));
-  });
 }
 
 async function download(url: URL | string): Promise<Uint8Array> {

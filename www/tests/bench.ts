@@ -3,14 +3,15 @@
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { expect, test, type Page } from "@playwright/test";
+import { expect, test, type Browser, type Page } from "@playwright/test";
 import { preview } from "vite";
 import type { Engine } from "../generated/ncdre_web.js";
-import { read, settled } from "./site";
+import { settled } from "./site";
 
 const WWW = join(import.meta.dirname, "..");
 const FOLDER = process.env.NCDRE_BENCH ?? "";
 const ROUNDS = 7;
+const LONG_ROUNDS = Number(process.env.NCDRE_LONG_ROUNDS ?? 3);
 
 type Api = typeof import("../generated/ncdre_web.js");
 type Inputs = Record<string, { type: string; shape: number[]; data: number[] }>;
@@ -39,12 +40,16 @@ function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 }
 
-/** An empty page that can load both engines. */
+/** An empty page that can load both engines. It has the headers that the peer's threads need. */
 async function openBare(page: Page): Promise<void> {
+  const headers = {
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Embedder-Policy": "require-corp",
+  };
   const server = await preview({
     configFile: false,
     build: { outDir: FOLDER },
-    preview: { host: "127.0.0.1", port: 0 },
+    preview: { host: "127.0.0.1", port: 0, headers },
   });
   page.on("close", () => void server.close());
   writeFileSync(join(FOLDER, "index.html"), "<!doctype html>");
@@ -67,10 +72,16 @@ async function inTurn(task: { document: string; stem: string; rounds: number }) 
   const load = (url: string): Promise<unknown> => import(url);
   const ncdre = (await load("/ncdre_web.js")) as Api;
   const plain = (await load("/ncdre_web.js?plain")) as Api;
-  const ort = (await load("/node_modules/onnxruntime-web/dist/ort.all.min.mjs")) as Ort;
+  if (!crossOriginIsolated) throw new Error("onnxruntime-web would fall back to one thread");
+  // The number of threads is fixed for each copy of the module.
+  async function withThreads(count: number): Promise<Ort> {
+    const ort = (await load(`/node_modules/onnxruntime-web/dist/ort.all.min.mjs?${count}`)) as Ort;
+    ort.env.wasm.numThreads = count;
+    return ort;
+  }
+  const [oneThread, twoThreads] = [await withThreads(1), await withThreads(2)];
   await ncdre.default({ module_or_path: "/ncdre_web_relaxed.wasm" });
   await plain.default({ module_or_path: "/ncdre_web_bg.wasm" });
-  ort.env.wasm.numThreads = 1;
   const model = new Uint8Array(await (await fetch("/bundled.ncdre")).arrayBuffer());
   const inputs = (await (await fetch(`${task.stem}.json`)).json()) as Inputs;
 
@@ -79,7 +90,7 @@ async function inTurn(task: { document: string; stem: string; rounds: number }) 
     await engine.extractDocument('{"text": "", "entities": []}', () => undefined);
     return engine.extractDocument(task.document, () => undefined);
   };
-  async function theirs(form: string, provider: string) {
+  async function theirs(form: string, provider: string, ort = oneThread) {
     const options = { executionProviders: [provider], logSeverityLevel: 3 };
     const session = await ort.InferenceSession.create(`${task.stem}.${form}.onnx`, options);
     const tensors = Object.entries(inputs)
@@ -95,6 +106,7 @@ async function inTurn(task: { document: string; stem: string; rounds: number }) 
     "ncdre, no relaxed SIMD": ours(plain.Engine.cpu(model)),
     "ORT wasm f32": await theirs("f32", "wasm"),
     "ORT wasm int8": await theirs("int8", "wasm"),
+    "ORT wasm int8, two threads": await theirs("int8", "wasm", twoThreads),
   };
   const gpu: Record<string, () => Promise<unknown>> = {};
   // A software adapter's time is no GPU figure.
@@ -115,7 +127,7 @@ async function inTurn(task: { document: string; stem: string; rounds: number }) 
   return times;
 }
 
-test("the page", async ({ page, browser }) => {
+test("the page", async ({ page }) => {
   await page.addInitScript(() => {
     // The example's heatmap is there from the start, so this waits for the model's own answer.
     new MutationObserver(() => {
@@ -131,21 +143,6 @@ test("the page", async ({ page, browser }) => {
     if (visit > 0) starts.push(first ?? NaN);
   }
 
-  const fresh = await (await browser.newContext({ serviceWorkers: "block" })).newPage();
-  await fresh.goto(page.url());
-  await settled(fresh);
-  await page.close();
-  await read(fresh, readFileSync(join(FOLDER, "long.txt"), "utf8"));
-  const changes = [];
-  for (let fact = 1; fact <= 21; fact++) changes.push(await fresh.evaluate(changePair, fact));
-  const session = await browser.newBrowserCDPSession();
-  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
-  const [tab] = processInfo
-    .filter(({ type, id }) => type === "renderer" && existsSync(`/proc/${id}`))
-    .map(({ id }) => readFileSync(`/proc/${id}/status`, "utf8"))
-    .sort((a, b) => megabytes(b, "VmHWM") - megabytes(a, "VmHWM"));
-  const memory = (field: string) => (tab ? megabytes(tab, field).toFixed(0) : "not measured");
-
   const assets = join(WWW, "dist/assets");
   // A browser fetches one of the two runtimes.
   const wire = (isModel: boolean) =>
@@ -154,10 +151,6 @@ test("the page", async ({ page, browser }) => {
       .reduce((sum, name) => sum + gzipSync(readFileSync(join(assets, name))).length, 0);
   const figures = {
     "Model cached, to its first answer, s": (median(starts) / 1e3).toFixed(2),
-    "A change of pair in 10,000 words, median, ms": median(changes).toFixed(0),
-    "The slowest of those, ms": Math.max(...changes).toFixed(0),
-    "The tab's peak memory on 10,000 words, MB": memory("VmHWM"),
-    "Of that, the browser's own program files, MB": memory("RssFile"),
     "First visit, gzipped, MiB": ((wire(true) + wire(false)) / 2 ** 20).toFixed(1),
     "Of that, code, MB": (wire(false) / 1e6).toFixed(3),
   };
@@ -166,6 +159,62 @@ test("the page", async ({ page, browser }) => {
     Object.entries(figures).map(([what, measured]) => ({ what, measured })),
   );
 });
+
+test("a long text on one core and on two", async ({ browser, baseURL = "" }) => {
+  const runs: Awaited<ReturnType<typeof readLongText>>[][] = [[], []];
+  for (let round = 0; round < LONG_ROUNDS; round++) {
+    for (const [index, rounds] of runs.entries()) {
+      rounds.push(await readLongText(browser, `${baseURL}?backend=cpu&workers=${index + 1}`));
+    }
+  }
+  const rows = runs.map((rounds, index) => {
+    const speedUps = rounds.map((it, round) => (runs[0]?.[round]?.seconds ?? NaN) / it.seconds);
+    const changes = rounds.flatMap((it) => it.changes);
+    return {
+      workers: String(index + 1),
+      seconds: median(rounds.map((it) => it.seconds)).toFixed(1),
+      "times as fast": median(speedUps).toFixed(2),
+      "the tab's peak, MB": median(rounds.map((it) => it.peak)).toFixed(0),
+      "of that, the browser's program files": median(rounds.map((it) => it.files)).toFixed(0),
+      "a change of pair, median ms": median(changes).toFixed(0),
+      "the slowest": Math.max(...changes).toFixed(0),
+    };
+  });
+  console.table(rows);
+  save("long", rows);
+});
+
+/** A first visit in a tab of its own, which reads 10,000 words and then changes the pair. */
+async function readLongText(browser: Browser, address: string) {
+  const page = await browser.newPage({ serviceWorkers: "block" });
+  await page.goto(address);
+  await settled(page);
+  await page.locator("#input").fill(readFileSync(join(FOLDER, "long.txt"), "utf8"));
+  const seconds = await page.evaluate(findFacts);
+  await settled(page);
+  const changes = [];
+  for (let fact = 1; fact <= 21; fact++) changes.push(await page.evaluate(changePair, fact));
+  const session = await browser.newBrowserCDPSession();
+  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+  const [tab = ""] = processInfo
+    .filter(({ type, id }) => type === "renderer" && existsSync(`/proc/${id}`))
+    .map(({ id }) => readFileSync(`/proc/${id}/status`, "utf8"))
+    .sort((a, b) => megabytes(b, "VmHWM") - megabytes(a, "VmHWM"));
+  await page.close();
+  return { seconds, changes, peak: megabytes(tab, "VmHWM"), files: megabytes(tab, "RssFile") };
+}
+
+/** Seconds from submitting the text to the end of the page's work on it. */
+async function findFacts(): Promise<number> {
+  const until = async (selector: string) => {
+    while (!document.querySelector(selector)) await new Promise((done) => setTimeout(done, 20));
+  };
+  const start = performance.now();
+  document.querySelector<HTMLTextAreaElement>("#input")?.form?.requestSubmit();
+  await until("#status[data-state=busy]");
+  await until("#status:not([data-state=busy])");
+  return (performance.now() - start) / 1e3;
+}
 
 /** From Linux's status of a process. */
 function megabytes(status: string, field: string): number {

@@ -103,9 +103,7 @@ test("it says which relations the model knows, how often it is right, and where 
   await expect(app.locator("#about")).toContainText(
     `${Math.round(scores.news.shown_p * 100)}% of its facts`,
   );
-  await expect(app.locator("#backend")).toHaveText(
-    /^On the CPU · .*(no|software) (WebGPU|adapter)/,
-  );
+  await expect(app.locator("#backend")).toHaveText(/^On the CPU · /);
   const { relations } = await modelInfo();
   await press(app, `${relations.length} relations`);
   await expect(app.locator("#relations tbody tr")).toHaveCount(relations.length);
@@ -323,6 +321,31 @@ test("a long text is read to its end, and entities far apart are not called unre
   await expect(app.locator("[data-role=tail]")).toBeInViewport();
   await expect(app.locator("#text .word")).toHaveCount(0);
   await expect(app.locator("#key")).toBeHidden();
+});
+
+test("two workers find in a long text what one does, and the second then ends", async ({
+  page,
+}) => {
+  await page.addInitScript(() => {
+    Object.defineProperty(navigator, "hardwareConcurrency", { value: 2 });
+  });
+  const sentence = (year: number) => `In ${year}, after a long and quiet winter, ${SHORT_TEXT}`;
+  const text = Array.from({ length: 110 }, (_, index) => sentence(1900 + index)).join(" ");
+  let started = 0;
+  page.on("worker", () => started++);
+  const found = [];
+  for (const workers of [1, 2]) {
+    await page.goto(`./?backend=cpu&workers=${workers}`);
+    await settled(page);
+    const before = started;
+    await read(page, text);
+    expect(started - before).toBe(workers - 1);
+    await expect.poll(() => page.workers().length).toBe(1);
+    found.push(await shown(page));
+    await read(page, SHORT_TEXT);
+  }
+  expect(found[0]?.facts).not.toEqual([]);
+  expect(found[1]).toEqual(found[0]);
 });
 
 test("long work shows progress, lets a person type, and can be stopped", async ({ app }) => {

@@ -148,15 +148,15 @@ test("a link opens at its fact though that is under the threshold, and after a r
   await expect(page.locator("#chosen-fact")).toContainText("Doubtful");
 });
 
-test("a fact that another implies is listed only when it is asked for", async ({ app }) => {
+test("a fact that restates another is listed only when it is asked for", async ({ app }) => {
   await read(app, "Ada Berg married Jonas Weber.");
   const marriages = app.locator(".fact[data-relation=P26]");
   await expect(marriages).toHaveCount(2);
   const total = await app.locator(".fact").count();
   await press(app, "Close workbench");
   await expect(marriages).toHaveCount(1);
-  const implied = total - (await app.locator(".fact").count());
-  const toggle = app.getByRole("switch", { name: `Show ${count(implied, "implied fact")}` });
+  const restated = total - (await app.locator(".fact").count());
+  const toggle = app.getByRole("switch", { name: `Show ${count(restated, "restated fact")}` });
   await toggle.check();
   await expect(app.locator(".fact")).toHaveCount(total);
   await showTab(app, "Graph");

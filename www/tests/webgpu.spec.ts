@@ -1,9 +1,15 @@
 import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { expect, test, type Page } from "@playwright/test";
+import { createServer } from "vite";
 import type { Extraction } from "../src/json.generated";
 import { phraseOf } from "../src/phrases";
 import { findProgram } from "./programs";
-import { openWith, read, SHORT_TEXT, shown, theWorker, type Shown } from "./site";
+import { openWith, press, read, settled, SHORT_TEXT, shown, theWorker, type Shown } from "./site";
+
+const ROOT = join(import.meta.dirname, "../..");
+/** A software adapter is too slow for documents of real size with any larger model. */
+const TINY_MODEL = "tests/fixtures/released/released.ncdre";
 
 const F32_TOLERANCE = 1e-3;
 /** The CPU path rounds the inputs of its products. */
@@ -51,11 +57,12 @@ function native(text: string): Shown {
   };
 }
 
-test("WebGPU agrees with the CPU, which is preferred to a software adapter", async ({
+test("WebGPU agrees with the CPU, which does short work with no driver", async ({
   page: other,
 }) => {
   await openWith(other, "./", SHORT_TEXT);
-  expect(await other.locator("#backend").innerText()).toMatch(/^On the CPU.*software adapter/);
+  expect(await other.locator("#backend").innerText()).toMatch(/^On the CPU · a GPU is tried/);
+  expect(other.workers()).toHaveLength(1);
   expectAgreement(onGpu, await shown(other), INT8_TOLERANCE);
 });
 
@@ -63,20 +70,73 @@ test("WebGPU agrees with the native command", () => {
   expectAgreement(onGpu, native(SHORT_TEXT), F32_TOLERANCE);
 });
 
+/**
+ * The device is private to the engine, so it is caught as the engine next gives it work. That this
+ * ever happens also shows that the engine does compute on the GPU.
+ */
+function loseDeviceAtWork(): void {
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- called with its `this` below
+  const { createCommandEncoder } = GPUDevice.prototype;
+  GPUDevice.prototype.createCommandEncoder = function (descriptor) {
+    this.destroy();
+    return createCommandEncoder.call(this, descriptor);
+  };
+}
+
 test("a device that is lost at work ends in an answer from the CPU", async () => {
-  // The device is private to the engine, so it is caught as the engine next gives it work. That
-  // this ever happens also shows that the engine does compute on the GPU.
-  await theWorker(page).evaluate(() => {
-    // eslint-disable-next-line @typescript-eslint/unbound-method -- called with its `this` below
-    const { createCommandEncoder } = GPUDevice.prototype;
-    GPUDevice.prototype.createCommandEncoder = function (descriptor) {
-      this.destroy();
-      return createCommandEncoder.call(this, descriptor);
-    };
-  });
+  await theWorker(page).evaluate(loseDeviceAtWork);
   const text = "Ada Berg was born in Paris.";
   await read(page, text);
   expect(await page.locator("#backend").innerText()).toMatch(/^On the CPU · WebGPU failed/);
   await expect(page.locator("#input")).toHaveValue(text);
   expectAgreement(await shown(page), native(text), INT8_TOLERANCE);
+});
+
+test("the device test compares WebGPU with the CPU, and gives a report to copy", async () => {
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await page.locator("#open-files").setInputFiles(join(ROOT, TINY_MODEL));
+  await expect(page.locator("#notice")).toContainText("Now using released.ncdre");
+  await settled(page);
+  await press(page, "Test this device");
+  await expect(page.locator("#device-report")).toHaveAttribute("aria-busy", "false");
+  await press(page, "Copy the report");
+  await expect(page.getByRole("dialog")).toContainText("Copied.");
+  const report = await page.evaluate(() => navigator.clipboard.readText());
+  const [cpu, gpu] = report.split("WebGPU: ");
+  expect(cpu).toMatch(/512 tokens, 40 entities given: [\d.]+ ms[^]*documents a second/);
+  expect(gpu, report).toMatch(/\d dispatches; scores within[^]*WebGPU agrees with the CPU/);
+  expect(gpu).not.toMatch(/ ms|a second/);
+});
+
+test("the npm package goes on with the CPU when its GPU is lost", async ({ page: host }) => {
+  const server = await createServer({
+    configFile: false,
+    root: ROOT,
+    logLevel: "silent",
+    cacheDir: test.info().outputPath("vite"),
+    optimizeDeps: { noDiscovery: true },
+    server: { host: "127.0.0.1", port: 0, watch: null, ws: false },
+  });
+  host.on("close", () => void server.close());
+  await host.goto(`${(await server.listen()).resolvedUrls?.local[0] ?? ""}www/.prettierrc.json`);
+  const ncdre = await host.evaluateHandle(async (model) => {
+    const url = "/www/package/index.ts";
+    const { load } = (await import(url)) as typeof import("../package/index");
+    return load({ model, backend: "webgpu" });
+  }, `/${TINY_MODEL}`);
+  const scores = (text?: string) =>
+    ncdre.evaluate(async (it, text) => {
+      const type = it.info.entity_types[0] ?? "";
+      const entities = [0, 4].map((start) => ({ type, mentions: [{ start, end: start + 3 }] }));
+      if (text) await it.extract({ text, entities });
+      return (await it.explain(0, 1)).scores.map(({ score }) => score);
+    }, text);
+  const onGpu = await scores(SHORT_TEXT);
+  expect(onGpu).not.toEqual([]);
+  expect(await ncdre.evaluate((it) => it.gpuFailure)).toBeUndefined();
+
+  await host.evaluate(loseDeviceAtWork);
+  await scores("Eva Lund left.");
+  expect(await ncdre.evaluate((it) => it.gpuFailure)).toMatch(/lost|panicked/);
+  expect(await scores(SHORT_TEXT)).toEqual(onGpu.map((score) => expect.closeTo(score, 1)));
 });

@@ -1,15 +1,26 @@
 import { Watchdog } from "../watchdog";
-import type { Answers, Progress, Reply, Request } from "./protocol";
+import type { Answers, Jobs, Message, Progress, Reply, Request, Results } from "./protocol";
 
 export type WorkerLike = Pick<
   Worker,
   "postMessage" | "terminate" | "onmessage" | "onmessageerror" | "onerror"
 >;
 
-interface Pending {
-  resolve: (answer: never) => void;
+/** A software adapter takes minutes for a step that takes a CPU a second. */
+export const SOFTWARE_PATIENCE_SECONDS = 900;
+
+interface Pending<T> {
+  resolve: (answer: T) => void;
   reject: (error: Error) => void;
-  onProgress: ((progress: Progress) => void) | undefined;
+  onProgress?: (progress: Progress) => void;
+}
+
+interface Listeners {
+  /** Called at most once, before a pending call rejects, and not for `close`. */
+  onFailure?: (message: string) => void;
+  /** The worker waits until each job's result has been given to `deliver`. */
+  onJobs?: (jobs: Jobs) => void;
+  onLine?: (line: string) => void;
 }
 
 /** Makes calls to one worker. Every call settles, whatever becomes of the worker. */
@@ -17,14 +28,16 @@ export class Connection {
   /** How long a call may go without an answer or a report of progress. */
   patienceSeconds = 120;
 
-  #pending: Pending | null = null;
+  #call: Pending<never> | null = null;
+  #work: Pending<Results> | null = null;
+  /** How many results the worker is waiting for. */
+  #owed = 0;
   #ended: Error | null = null;
   readonly #watchdog = new Watchdog(() => this.#fail("the worker stopped answering"));
 
-  /** `onFailure` is called at most once, before a pending call rejects, and not for `close`. */
   constructor(
     private readonly worker: WorkerLike,
-    private readonly onFailure: (message: string) => void,
+    private readonly listeners: Listeners = {},
   ) {
     worker.onmessage = (event: MessageEvent<Reply>) => this.#receive(event.data);
     worker.onmessageerror = () => this.#fail("the worker sent an unreadable message");
@@ -34,6 +47,10 @@ export class Connection {
 
   get open(): boolean {
     return this.#ended === null;
+  }
+
+  get canWork(): boolean {
+    return this.open && this.#work === null;
   }
 
   /**
@@ -47,36 +64,67 @@ export class Connection {
   ): Promise<Answers[R["type"]]> {
     if (this.#ended) return Promise.reject(this.#ended);
     return new Promise((resolve, reject) => {
-      this.#pending = { resolve, reject, onProgress };
-      this.#watchdog.allow(steps * this.patienceSeconds);
+      this.#call = { resolve, reject, onProgress };
+      this.#watch(steps);
       // The model is handed over, so that the page holds no copy of it.
-      this.worker.postMessage(
-        request,
-        request.type === "start" ? [request.files.model.buffer] : [],
-      );
+      this.#post(request, "files" in request ? [request.files.model.buffer] : []);
     });
   }
 
+  /** May run during a call, but only if `canWork`. */
+  work(jobs: string[]): Promise<Results> {
+    return new Promise((resolve, reject) => {
+      this.#work = { resolve, reject };
+      this.#watch();
+      this.#post({ type: "work", jobs });
+    });
+  }
+
+  deliver(job: number, values: Float32Array<ArrayBuffer>): void {
+    if (!this.open) return;
+    if (--this.#owed === 0) this.#watch();
+    this.#post({ type: "result", job, values }, [values.buffer]);
+  }
+
   close(message = "the worker was closed"): void {
-    this.#ended ??= new Error(message);
+    if (this.#ended) return;
+    this.#ended = new Error(message);
     this.worker.terminate();
-    this.#takePending()?.reject(this.#ended);
+    this.#takeWork()?.reject(this.#ended);
+    this.#takeCall()?.reject(this.#ended);
+  }
+
+  #post(message: Message, transfer: ArrayBuffer[] = []): void {
+    this.worker.postMessage(message, transfer);
   }
 
   #receive(reply: Reply): void {
+    if (!this.open) return;
     switch (reply.type) {
       case "answer": {
         const answer: unknown =
           typeof reply.answer === "string" ? JSON.parse(reply.answer) : reply.answer;
-        this.#takePending()?.resolve(answer as never);
+        this.#takeCall()?.resolve(answer as never);
         break;
       }
       case "progress":
-        if (this.#pending) this.#watchdog.allow(this.patienceSeconds);
-        this.#pending?.onProgress?.(reply.progress);
+        this.#watch();
+        this.#call?.onProgress?.(reply.progress);
+        break;
+      case "jobs":
+        this.#owed += reply.jobs.length;
+        this.#watch();
+        this.listeners.onJobs?.(reply);
+        break;
+      case "results":
+        this.#takeWork()?.resolve(reply);
+        break;
+      case "line":
+        this.#watch();
+        this.listeners.onLine?.(reply.line);
         break;
       case "refusal":
-        this.#takePending()?.reject(new Error(reply.message));
+        this.#takeCall()?.reject(new Error(reply.message));
         break;
       case "failure":
         this.#fail(reply.message);
@@ -85,14 +133,29 @@ export class Connection {
 
   #fail(message: string): void {
     if (!this.open) return;
-    this.onFailure(message);
+    this.listeners.onFailure?.(message);
     this.close(message);
   }
 
-  #takePending(): Pending | null {
-    const pending = this.#pending;
-    this.#pending = null;
-    this.#watchdog.stop();
-    return pending;
+  /** A worker that is waiting for the results of others may be silent. */
+  #watch(steps = 1): void {
+    const isBusy = this.#work ?? (this.#call && this.#owed === 0);
+    if (isBusy) this.#watchdog.allow(steps * this.patienceSeconds);
+    else this.#watchdog.stop();
+  }
+
+  #takeCall(): Pending<never> | null {
+    const call = this.#call;
+    this.#call = null;
+    this.#owed = 0;
+    this.#watch();
+    return call;
+  }
+
+  #takeWork(): Pending<Results> | null {
+    const work = this.#work;
+    this.#work = null;
+    this.#watch();
+    return work;
   }
 }

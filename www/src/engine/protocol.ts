@@ -1,8 +1,12 @@
-/** The messages between the page and its worker. One request is in flight at a time. */
+/**
+ * The messages between the page and its workers. A worker has one request in flight at a time, and
+ * beside it one piece of `work`.
+ */
 
 import type { Decided, Outcome } from "../../generated/ncdre_web.js";
 import type { Definition, ErrorRecord, Explanation, Extraction } from "../json.generated";
 import type { FileDocument, Layout, ModelInfo, Span } from "../json.generated";
+import type { Adapter } from "./gpu";
 
 export type { Decided, Outcome };
 
@@ -11,10 +15,26 @@ export interface Files {
   model: Uint8Array<ArrayBuffer>;
 }
 
-/** "auto" passes over a software adapter, which is slower than the CPU path; "webgpu" takes it. */
+/** "auto" takes a real GPU once it has proved faster. "webgpu" takes any adapter at once. */
 export type Preference = "auto" | "webgpu" | "cpu";
 
 export type Backend = { kind: "webgpu"; software: boolean } | { kind: "cpu"; reason: string };
+
+/** The reader holds the text and its scores. It shares the networks' work with the other two. */
+export type Role = "reader" | "helper" | "gpu";
+
+/** Work that the reader waits for. Each job is JSON, and they are numbered from `first`. */
+export interface Jobs {
+  first: number;
+  jobs: string[];
+  tokens: number;
+}
+
+export interface Results {
+  results: Float32Array<ArrayBuffer>[];
+  /** The reader gives this once, when it is time to try a GPU. */
+  sample?: string;
+}
 
 export interface Progress {
   stage: "download" | "start" | "entities" | "relations";
@@ -65,17 +85,25 @@ export type Lookup =
   | { type: "writeSchema"; lessons: Lessons };
 
 export type Request =
-  | { type: "choose"; allowSoftware: boolean }
-  | { type: "start"; files: Files; backend: Backend["kind"] }
+  | { type: "start"; files: Files; role: Role }
+  | { type: "race"; sample: string; cpuWorkers: number }
+  | { type: "testDevice"; files: Files; adapter: Adapter | null }
   | { type: "extract"; input: string }
   | { type: "teach"; lessons: Lessons }
   | ({ type: "rescore"; inputs: string[] } & RescoreOptions)
   | Lookup
   | Question;
 
+export type Message =
+  | Request
+  | { type: "work"; jobs: string[] }
+  | { type: "result"; job: number; values: Float32Array };
+
 export interface Answers {
-  choose: Backend;
   start: ModelInfo;
+  /** From this many tokens, work is faster on the GPU. With null, none is. */
+  race: { minTokens: number | null };
+  testDevice: null;
   extract: Extraction;
   explain: Explanation;
   whatIf: Explanation;
@@ -94,6 +122,10 @@ export type Reply =
   /** A string is JSON, which is cheaper to parse once than to parse and then clone. */
   | { type: "answer"; answer: Answers[keyof Answers] | string }
   | { type: "progress"; progress: Progress }
+  | ({ type: "jobs" } & Jobs)
+  | ({ type: "results" } & Results)
+  /** A line of the device test's report. */
+  | { type: "line"; line: string }
   /** The request's input or model is at fault. The worker and its device are still sound. */
   | { type: "refusal"; message: string }
   /** A failure may come at any time. The worker is of no use afterwards. */

@@ -1,26 +1,16 @@
 import type { Extraction, ModelInfo } from "../json.generated";
 import { messageOf } from "../errors";
-import { Connection, type WorkerLike } from "./connection";
+import { Connection } from "./connection";
 import { inputOf } from "./input";
-import type { Answers, Backend, Files, Lessons, Lookup, Outcome } from "./protocol";
-import type { Preference, Progress, Question, RescoreOptions } from "./protocol";
-
-/** A software adapter takes minutes for a step that takes a CPU a second. */
-const SOFTWARE_PATIENCE_SECONDS = 900;
+import { Pool, type PoolOptions } from "./pool";
+import type { Answers, Files, Lessons, Lookup, Outcome } from "./protocol";
+import type { Progress, Question, RescoreOptions } from "./protocol";
 
 /** An abandoned extraction gets this long to finish, which is cheaper than a new worker. */
 export const GRACE_MS = 2000;
 
 /** Reading this many examples takes about as long as a slow step of an extraction. */
 const EXAMPLES_PER_STEP = 100;
-
-export interface ReaderOptions {
-  preference: Preference;
-  /** Called for each new worker, which takes the bytes. */
-  load: () => Promise<Files>;
-  spawn: () => WorkerLike | Promise<WorkerLike>;
-  onBackend: (backend: Backend) => void;
-}
 
 export interface Job {
   signal: AbortSignal;
@@ -35,9 +25,9 @@ interface Started {
 }
 
 /**
- * Runs one model for the page. Jobs run in turn, and one that was aborted rejects. A worker that
- * fails on the GPU is replaced by one on the CPU, for good, and its job runs again. A job whose
- * input or model is refused only rejects.
+ * Runs one model for the page, in a worker on the CPU that shares its work through a `Pool`. Jobs run
+ * in turn, and one that was aborted rejects. After a worker has failed, the next job gets a new one.
+ * A job whose input or model is refused only rejects.
  */
 export class Reader {
   #connection: Connection | null = null;
@@ -48,15 +38,12 @@ export class Reader {
   #lessons: Lessons | null = null;
   /** The names of the relations that the worker scores by a schema. */
   taughtNames: string[] = [];
-  /** This is set once the CPU has been chosen for good. */
-  #cpu: Backend | null;
-  #gpuFailed = false;
+  readonly #pool: Pool;
   #closed = false;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly options: ReaderOptions) {
-    const forced = options.preference === "cpu";
-    this.#cpu = forced ? { kind: "cpu", reason: "the address asks for it" } : null;
+  constructor(private readonly options: PoolOptions) {
+    this.#pool = new Pool(options);
   }
 
   info(job: Job): Promise<ModelInfo> {
@@ -93,7 +80,7 @@ export class Reader {
   rescore(inputs: string[], options: RescoreOptions, job: Job): Promise<Answers["rescore"]> {
     return this.#enqueue(job, ({ connection }) =>
       interruptibly(connection, job, () =>
-        connection.call({ type: "rescore", inputs, ...options }, job.onProgress),
+        connection.call({ type: "rescore", inputs, ...options }, this.#reporter(job)),
       ),
     );
   }
@@ -113,6 +100,7 @@ export class Reader {
   close(): void {
     this.#closed = true;
     this.#connection?.close();
+    this.#pool.close();
   }
 
   #enqueue<T>(job: Job, work: (started: Started) => Promise<T>): Promise<T> {
@@ -122,47 +110,42 @@ export class Reader {
   }
 
   async #run<T>(job: Job, work: (started: Started) => Promise<T>): Promise<T> {
-    for (;;) {
+    job.signal.throwIfAborted();
+    const started = this.#started?.connection.open ? this.#started : await this.options.load();
+    try {
+      const running = "connection" in started ? started : await this.#start(started, job);
       job.signal.throwIfAborted();
-      const gpuHadFailed = this.#gpuFailed;
-      const started = this.#started?.connection.open ? this.#started : await this.options.load();
-      try {
-        const running = "connection" in started ? started : await this.#start(started, job);
-        job.signal.throwIfAborted();
-        const result = await work(running);
-        job.signal.throwIfAborted();
-        return result;
-      } catch (cause) {
-        job.signal.throwIfAborted();
-        const fellBack = this.#gpuFailed && !gpuHadFailed;
-        if (!fellBack) throw new Error(`The model could not run: ${messageOf(cause)}`, { cause });
-      }
+      const result = await work(running);
+      job.signal.throwIfAborted();
+      return result;
+    } catch (cause) {
+      job.signal.throwIfAborted();
+      throw new Error(`The model could not run: ${messageOf(cause)}`, { cause });
+    } finally {
+      this.#pool.rest();
     }
   }
 
+  /** The helpers end with the last passage, so that their memory is free before the answer comes. */
+  #reporter(job: Job): (progress: Progress) => void {
+    return (progress) => {
+      if (progress.stage === "relations" && progress.done === progress.total) this.#pool.rest();
+      job.onProgress(progress);
+    };
+  }
+
   async #start(files: Files, job: Job): Promise<Started> {
-    const { preference, spawn, onBackend } = this.options;
     job.onProgress({ stage: "start", done: 0, total: 0 });
-    const connection = new Connection(await spawn(), (message) => {
-      if (this.#cpu) return;
-      this.#gpuFailed = true;
-      this.#cpu = { kind: "cpu", reason: `WebGPU failed: ${message}` };
-      onBackend(this.#cpu);
+    const connection: Connection = new Connection(await this.options.spawn(), {
+      onJobs: (jobs) => this.#pool.add(connection, jobs),
     });
     this.#connection = connection;
     this.#held = null;
     if (this.#closed) connection.close("it was closed");
 
-    const allowSoftware = preference === "webgpu";
-    const backend = this.#cpu ?? (await connection.call({ type: "choose", allowSoftware }));
-    if (backend.kind === "cpu") {
-      this.#cpu = backend;
-    } else if (backend.software) {
-      connection.patienceSeconds = SOFTWARE_PATIENCE_SECONDS;
-    }
     try {
-      const info = await connection.call({ type: "start", files, backend: backend.kind });
-      onBackend(backend);
+      const info = await connection.call({ type: "start", files, role: "reader" });
+      this.#pool.announce();
       if (this.#lessons) await this.#teach(connection, this.#lessons);
       return (this.#started = { connection, info });
     } catch (error) {
@@ -187,7 +170,7 @@ export class Reader {
       job.onProgress({ stage: "relations", done: 0, total: 0 });
       // The engine forgets its last text even if it refuses this one.
       this.#held = null;
-      const extraction = await connection.call({ type: "extract", input }, job.onProgress);
+      const extraction = await connection.call({ type: "extract", input }, this.#reporter(job));
       this.#held = inputOf(extraction);
       return extraction;
     });

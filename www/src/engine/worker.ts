@@ -2,20 +2,24 @@ import init, {
   Engine,
   markDecisions,
   onPanic,
+  testDevice,
   type NcdreError,
 } from "../../generated/ncdre_web.js";
 
 import { messageOf } from "../errors";
 import type { Layout } from "../json.generated";
 import { releaseBytes } from "../release-bytes";
-import { chooseBackend, watchDevices } from "./gpu";
 import { EXTRACT_OPTIONS } from "./input";
-import type { Answers, Reply, Request } from "./protocol";
+import type { Answers, Files, Message, Reply, Request, Role } from "./protocol";
+import { watchingDevices } from "./watch-devices";
 
 let engine: Engine | undefined;
+/** The jobs whose results the engine waits for, by number. */
+const waiting = new Map<number, (values: Float32Array) => void>();
+let jobCount = 0;
 
-function send(reply: Reply): void {
-  self.postMessage(reply);
+function send(reply: Reply, transfer: ArrayBuffer[] = []): void {
+  self.postMessage(reply, { transfer });
 }
 
 function fail(error: unknown): void {
@@ -38,18 +42,58 @@ function started(): Engine {
   return engine;
 }
 
+async function startRuntime({ runtime }: Files): Promise<void> {
+  await init({ module_or_path: runtime });
+  onPanic((message) => fail(`the engine panicked (${message})`));
+}
+
+async function startEngine(model: Uint8Array, role: Role): Promise<Engine> {
+  if (role === "gpu") return watchingDevices(fail, () => Engine.webgpu(model));
+  return role === "reader" ? Engine.pooled(model, submit) : Engine.cpu(model);
+}
+
+function submit(jobs: string[], tokens: number): Promise<Float32Array>[] {
+  send({ type: "jobs", first: jobCount, jobs, tokens });
+  return jobs.map(() => new Promise((resolve) => waiting.set(jobCount++, resolve)));
+}
+
+async function work(jobs: string[]): Promise<void> {
+  const sample = started().takeSample();
+  const results = await started().work(jobs);
+  const buffers = results.map(({ buffer }) => buffer);
+  send({ type: "results", results, sample }, buffers);
+}
+
+/** Returns a function that gives the number of dispatches since this call. */
+function countDispatches(): () => number {
+  let count = 0;
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- called with its `this` below
+  const { dispatchWorkgroups } = GPUComputePassEncoder.prototype;
+  GPUComputePassEncoder.prototype.dispatchWorkgroups = function (...counts) {
+    count++;
+    dispatchWorkgroups.apply(this, counts);
+  };
+  return () => count;
+}
+
 async function answer(request: Request): Promise<Answers[keyof Answers] | string> {
   switch (request.type) {
-    case "choose":
-      return chooseBackend(request.allowSoftware);
-    case "start": {
-      const { runtime, model } = request.files;
-      await init({ module_or_path: runtime });
-      onPanic((message) => fail(`the engine panicked (${message})`));
-      if (request.backend === "webgpu") watchDevices(fail);
-      engine = request.backend === "webgpu" ? await Engine.webgpu(model) : Engine.cpu(model);
-      releaseBytes(model);
+    case "start":
+      await startRuntime(request.files);
+      engine = await startEngine(request.files.model, request.role);
+      releaseBytes(request.files.model);
       return engine.info();
+    case "race":
+      return { minTokens: await started().race(request.sample, request.cpuWorkers) };
+    case "testDevice": {
+      const { files, adapter } = request;
+      await startRuntime(files);
+      const dispatches = adapter ? countDispatches() : () => 0;
+      const print = (line: string) => send({ type: "line", line });
+      await watchingDevices(fail, () =>
+        testDevice(files.model, adapter?.name, adapter?.software ?? false, dispatches, print),
+      );
+      return null;
     }
     case "extract":
       return started().extractDocument(request.input, report, EXTRACT_OPTIONS);
@@ -93,8 +137,16 @@ async function answer(request: Request): Promise<Answers[keyof Answers] | string
   }
 }
 
-self.addEventListener("message", (event: MessageEvent<Request>) => {
-  answer(event.data).then((answer) => send({ type: "answer", answer }), refuseOrFail);
+self.addEventListener("message", ({ data }: MessageEvent<Message>) => {
+  if (data.type === "result") {
+    waiting.get(data.job)?.(data.values);
+    waiting.delete(data.job);
+  } else if (data.type === "work") {
+    work(data.jobs).catch(fail);
+  } else {
+    waiting.clear();
+    answer(data).then((answer) => send({ type: "answer", answer }), refuseOrFail);
+  }
 });
 
 // A trap inside a Rust future surfaces here, and leaves the call's own promise pending.

@@ -30,7 +30,7 @@ const PAUSE_MS = 1000;
 export const graph = signal<CorpusGraph | null>(null);
 /** Whether `graph` is out of date, and a new one is on its way. */
 export const isBuilding = signal(false);
-export const showsImplied = signal(false);
+export const showsRestated = signal(false);
 export const query = signal("");
 /** What the last command did, or why it failed. The page's notices are behind the dialog. */
 export const outcome = signal<{ message: string; isError?: boolean } | null>(null);
@@ -73,7 +73,7 @@ export function watchCorpus(): () => void {
     if (!control.signal.aborted) isBuilding.value = false;
   };
   const stop = effect(() => {
-    dependOn(docs, predictions, aliases, showsImplied);
+    dependOn(docs, predictions, aliases, showsRestated);
     changes++;
     isBuilding.value = true;
     if (!running) void run();
@@ -101,7 +101,7 @@ function request(
   signal = new AbortController().signal,
 ) {
   const documents = snapshots.map(({ file }) => file);
-  const usual = { aliases: writeAliases(aliases.value), allFacts: showsImplied.value };
+  const usual = { aliases: writeAliases(aliases.value), allFacts: showsRestated.value };
   const asked = { type: "graph", format, documents, options: { ...usual, ...options } } as const;
   return runFileRequest(asked, signal, () => undefined);
 }

@@ -29,7 +29,7 @@ export function exportDocuments(
   };
   const stem = chosen.length === 1 ? fileStem(chosen[0]?.id ?? "") : "documents";
   const labels = { entity_types: entityTypes.value, relations: relations.value };
-  // The HTML report shows implied facts if the page does.
+  // The HTML report shows restated facts if the page does.
   const showAllFacts = isWorkbenchOpen.value || showRestatements.value;
   return runTask("Exporting", async (signal, report) => {
     await fullyRestored;

@@ -5,6 +5,8 @@ import bundled from "virtual:bundled";
 import pinned from "virtual:pinned/model";
 import type { ModelInfo } from "../json.generated";
 import { loadFiles } from "../download/files";
+import { findAdapter } from "../engine/gpu";
+import type { PoolOptions } from "../engine/pool";
 import type { Backend, Progress } from "../engine/protocol";
 import { Reader } from "../engine/reader";
 import workerUrl from "../engine/worker.ts?worker&url";
@@ -38,21 +40,35 @@ export const knownRelations = computed(
   () => new Set(model.value.info.relations.map((it) => it.id)),
 );
 
-const asked = new URLSearchParams(location.search).get("backend");
+/** Each worker holds its own copy of the model. */
+const MAX_CPU_WORKERS = 4;
+
+const query = new URLSearchParams(location.search);
+const asked = query.get("backend");
 let downloading = new AbortController();
 let running: { model: Model; reader: Reader } | null = null;
 
 const backends = new WeakMap<Reader, Backend>();
 
-export function newReader(bytes: Blob | null): Reader {
-  const made: Reader = new Reader({
+/** How workers are started, for a person's own model or else the bundled one. */
+export function workerOptions(bytes: Blob | null): Omit<PoolOptions, "onBackend"> {
+  const cores = typeof navigator === "undefined" ? 1 : navigator.hardwareConcurrency;
+  return {
     preference: asked === "cpu" || asked === "webgpu" ? asked : "auto",
+    cpuWorkers: Math.min(cores, Math.max(1, Number(query.get("workers")) || MAX_CPU_WORKERS)),
     // A download outlasts a request, so that a new text does not restart it.
     load: () =>
       loadFiles(bytes, downloading.signal, (progress) => (download.value = progress)).finally(
         () => (download.value = null),
       ),
     spawn: () => spawnWorker(workerUrl),
+    findAdapter,
+  };
+}
+
+export function newReader(bytes: Blob | null): Reader {
+  const made: Reader = new Reader({
+    ...workerOptions(bytes),
     onBackend: (chosen) => {
       backends.set(made, chosen);
       // A model that is only being tried says nothing about the one in use.

@@ -41,7 +41,16 @@ export const savePastedText = preference("save-pasted-text", ["on", "off"]);
 export const workbenchChoice = preference("workbench", ["automatic", "open", "closed"]);
 
 export type DialogName =
-  "documents" | "graph" | "export" | "backup" | "model" | "labels" | "keys" | "storage" | "clear";
+  | "documents"
+  | "graph"
+  | "export"
+  | "backup"
+  | "model"
+  | "labels"
+  | "keys"
+  | "storage"
+  | "clear"
+  | "device";
 
 export const dialog = signal<DialogName | null>(null);
 

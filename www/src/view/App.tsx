@@ -9,6 +9,7 @@ import { Banners } from "./Banners";
 import { Composer } from "./Composer";
 import { Clear } from "./dialogs/Clear";
 import { Definition } from "./dialogs/Definition";
+import { Device } from "./dialogs/Device";
 import { Documents } from "./dialogs/Documents";
 import { Export } from "./dialogs/Export";
 import { Keys } from "./dialogs/Keys";
@@ -36,6 +37,7 @@ const DIALOGS = {
   keys: Keys,
   storage: Storage,
   clear: Clear,
+  device: Device,
 };
 
 export function App() {

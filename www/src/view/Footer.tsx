@@ -45,8 +45,13 @@ function Backend() {
   if (!now) return null;
   const slow = now.kind === "webgpu" && now.software ? " · a software adapter, so it is slow" : "";
   return (
-    <span id="backend">
-      {now.kind === "cpu" ? `On the CPU · ${now.reason}` : `On WebGPU${slow}`}
+    <span class="device">
+      <span id="backend">
+        {now.kind === "cpu" ? `On the CPU · ${now.reason}` : `On WebGPU${slow}`}
+      </span>{" "}
+      <Button class="link" onClick={() => (dialog.value = "device")}>
+        Test this device
+      </Button>
     </span>
   );
 }

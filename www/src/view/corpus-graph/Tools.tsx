@@ -1,7 +1,7 @@
 import { count } from "../../format";
 import { aliases } from "../../state/aliases";
 import { canUndo, exportAliases, exportGraph, graph, openAliases } from "../../state/corpus-graph";
-import { outcome, showsImplied, undoChange } from "../../state/corpus-graph";
+import { outcome, showsRestated, undoChange } from "../../state/corpus-graph";
 import { picking } from "../../state/picker";
 import { Button } from "../parts/Button";
 import { FileButton } from "../parts/FileButton";
@@ -45,8 +45,8 @@ export function Tools() {
           Undo
         </Button>
       )}
-      <Switch checked={showsImplied.value} onChange={(on) => (showsImplied.value = on)}>
-        Implied facts
+      <Switch checked={showsRestated.value} onChange={(on) => (showsRestated.value = on)}>
+        Restated facts
       </Switch>
       <FileButton
         id="open-aliases"

@@ -125,7 +125,7 @@ function Measured({ news, rawText, entitiesGiven }: Accuracy) {
       </div>
       <p class="note">
         News is 200 passages that a larger model labelled, and Wikipedia is Re-DocRED’s 500 test
-        articles. Both count each fact once, as it is shown. With the entities given, implied facts
+        articles. Both count each fact once, as it is shown. With the entities given, restated facts
         count too. Below, a rate on news needs {MIN_PREDICTIONS} predictions, and the rates on
         Wikipedia are with the entities given. A wrong fact can score high.
       </p>

@@ -76,7 +76,7 @@ function RestatementSwitch() {
   if (isWorkbenchOpen.value || sought.value || restated === 0) return null;
   return (
     <Switch checked={showRestatements.value} onChange={(on) => (showRestatements.value = on)}>
-      Show {count(restated, "implied fact")}
+      Show {count(restated, "restated fact")}
     </Switch>
   );
 }
