@@ -10,14 +10,17 @@ import torch
 from safetensors.torch import save
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from torch import Tensor, nn
-from transformers import AutoTokenizer, BertConfig, BertModel
+from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel
 
 from graph import ENTITY_TYPES, Document, Entity, Fact, Graph, build_graph
 from model import Config, Model, threshold_loss
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-MINILM_TEXT = (
+ENCODERS = {
+    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "roberta": "FacebookAI/roberta-base",
+}
+ENCODED_TEXT = (
     "In 1998, Renée Velde's Oslo-based firm bought a shipyard. It built 42 ferries for NATO."
 )
 
@@ -227,11 +230,12 @@ def write_parity(model: Model, tokenizer: Tokenizer) -> None:
     write_tensors("parity/long", results(model, LONG, long))
 
 
-def write_minilm() -> None:
-    ids = torch.tensor(AutoTokenizer.from_pretrained(MINILM)(MINILM_TEXT)["input_ids"])
-    hidden = BertModel.from_pretrained(MINILM, dtype=torch.float64)(ids[None]).last_hidden_state
-    (FIXTURES / "minilm.txt").write_text(f"{MINILM_TEXT}\n", encoding="utf-8")
-    write_tensors("minilm", {"ids": ids, "hidden": hidden[0]})
+def write_encodings() -> None:
+    (FIXTURES / "encoded.txt").write_text(f"{ENCODED_TEXT}\n", encoding="utf-8")
+    for name, encoder in ENCODERS.items():
+        ids = torch.tensor(AutoTokenizer.from_pretrained(encoder)(ENCODED_TEXT)["input_ids"])
+        model = AutoModel.from_pretrained(encoder, dtype=torch.float64)
+        write_tensors(name, {"ids": ids, "hidden": model(ids[None]).last_hidden_state[0]})
 
 
 def main() -> None:
@@ -244,7 +248,7 @@ def main() -> None:
     model = tiny_model(bert).double()
     check_bert(model, bert.double())
     write_parity(model, tokenizer)
-    write_minilm()
+    write_encodings()
 
 
 if __name__ == "__main__":

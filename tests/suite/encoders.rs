@@ -59,7 +59,7 @@ fn a_damaged_state_dict_never_crashes_the_reader() {
 #[test]
 fn what_is_not_a_bert_is_refused_with_the_reason() {
     for (from, to, reason) in [
-        (r#""bert""#, r#""roberta""#, "of the type \"roberta\""),
+        (r#""bert""#, r#""electra""#, "of the type \"electra\""),
         (r#""gelu""#, r#""relu""#, "GELU"),
         (r#""intermediate_size": 40"#, r#""intermediate_size": 42"#, "shapes"),
     ] {

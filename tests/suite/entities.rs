@@ -57,3 +57,10 @@ fn no_name_ends_in_a_joining_word_however_eager_the_tagger_is() {
         assert!(!["in", "and", "the", "of"].contains(&name.rsplit(' ').next().unwrap()), "{name}");
     }
 }
+
+#[test]
+fn no_name_ends_in_a_separator_however_eager_the_tagger_is() {
+    let eager = biased("tagger.tags.bias", -1e4);
+    let text = "Ben Oduya - ben@tarn.example\nIda Moe | ida@tarn.example\nLi Wen: li@tarn.example";
+    assert_eq!(entities(&eager, text).concat(), ["Ben Oduya", "Ida Moe", "Li Wen"]);
+}

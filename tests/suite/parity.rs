@@ -136,7 +136,15 @@ fn gradients_match_pytorch_with_the_plain_kernels() {
 /// Downloads 90 MB once, into the Hugging Face cache.
 #[test]
 fn the_encoder_matches_transformers_on_real_minilm_weights() {
-    let model = "sentence-transformers/all-MiniLM-L6-v2";
+    check_encoder("sentence-transformers/all-MiniLM-L6-v2", "minilm.safetensors");
+}
+
+#[test]
+fn the_encoder_matches_transformers_on_real_roberta_weights() {
+    check_encoder("FacebookAI/roberta-base", "roberta.safetensors");
+}
+
+fn check_encoder(model: &str, expected: &str) {
     let Encoder { config, tokenizer, embeddings, bert } =
         Encoder::read(model, "".as_ref()).unwrap();
     let tokenizer = Tokenizer::from_json(&tokenizer).unwrap();
@@ -145,9 +153,9 @@ fn the_encoder_matches_transformers_on_real_minilm_weights() {
     let embeddings = weights::load(config.init_embeddings::<Cpu>(&device), table, &device).unwrap();
     let bert = weights::load(config.init::<Cpu>(&device), bert, &device).unwrap();
 
-    let expected = fixture_tensors("minilm.safetensors");
+    let expected = fixture_tensors(expected);
     let pieces =
-        tokenizer.words(&Document::new("", fixture_text("minilm.txt")).unwrap()).unwrap().pieces;
+        tokenizer.words(&Document::new("", fixture_text("encoded.txt")).unwrap()).unwrap().pieces;
     let ids: Vec<_> = expected["ids"].iter::<f32>().map(|id| id as usize).collect();
     assert_eq!([&config.frame[..1], &pieces, &config.frame[1..]].concat(), ids);
 

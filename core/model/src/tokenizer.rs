@@ -4,7 +4,7 @@ use ncdre_document::{Document, Span};
 
 use crate::error::{Error, Result};
 
-/// The encoder's word-piece tokenizer.
+/// The encoder's tokenizer: BERT's WordPiece, or RoBERTa's byte-level BPE.
 pub struct Tokenizer(tokenizers::Tokenizer);
 
 /// A document's words with their pieces.
@@ -34,22 +34,31 @@ impl Tokenizer {
         self.0.token_to_id(entry).map(|id| id as usize)
     }
 
-    /// The id of `[MASK]`.
+    /// The id of BERT's `[MASK]`, or of RoBERTa's `<mask>`.
     pub fn mask(&self) -> Result<usize> {
-        self.id("[MASK]").ok_or_else(|| Error::Tokenizer("it has no [MASK] token".to_owned()))
+        let id = self.id("[MASK]").or_else(|| self.id("<mask>"));
+        id.ok_or_else(|| Error::Tokenizer("it has no [MASK] token".to_owned()))
     }
 
-    pub fn pieces(&self, word: &str) -> Result<Vec<usize>> {
-        let encoding = self.0.encode_fast(word, false).map_err(tokenizer_error)?;
+    /// The pieces that `words` have within a sentence, where a space comes before them.
+    pub fn pieces(&self, words: &str) -> Result<Vec<usize>> {
+        self.encode(&format!(" {words}"))
+    }
+
+    fn encode(&self, text: &str) -> Result<Vec<usize>> {
+        let encoding = self.0.encode_fast(text, false).map_err(tokenizer_error)?;
         Ok(encoding.get_ids().iter().map(|&id| id as usize).collect())
     }
 
+    /// Tokenises each word alone. Byte-level BPE makes the space before a word part of its first
+    /// piece, so any white space there is passed on as one space.
     pub fn words(&self, document: &Document) -> Result<Words> {
         let spans = document.words();
         let (mut pieces, mut ranges) = (Vec::new(), Vec::new());
         for span in &spans {
-            let start = pieces.len();
-            pieces.extend(self.pieces(span.of(&document.text))?);
+            let (start, word) = (pieces.len(), span.of(&document.text));
+            let follows_space = document.text[..span.start].ends_with(char::is_whitespace);
+            pieces.extend(if follows_space { self.pieces(word) } else { self.encode(word) }?);
             ranges.push(start..pieces.len());
         }
         Ok(Words { spans, pieces, ranges })

@@ -1,4 +1,4 @@
-//! Reads a BERT encoder as Hugging Face publishes it.
+//! Reads a BERT or RoBERTa encoder as Hugging Face publishes it.
 
 mod floats;
 mod hub;
@@ -31,6 +31,8 @@ const LAYER_PARTS: [(&str, &str); 8] = [
     ("feed_forward.norm", "output.LayerNorm"),
 ];
 
+const MISSHAPEN: &str = "its weights do not have the shapes that its config.json gives";
+
 pub struct Encoder {
     pub config: BertConfig,
     /// The contents of a `tokenizer.json`.
@@ -52,6 +54,7 @@ struct HubConfig {
     intermediate_size: usize,
     max_position_embeddings: usize,
     layer_norm_eps: Option<f64>,
+    pad_token_id: Option<usize>,
 }
 
 impl Encoder {
@@ -63,7 +66,7 @@ impl Encoder {
         if path.ends_with("vocab.txt") {
             tokenizer = vocabulary::tokenizer(&tokenizer);
         }
-        let config = read_config(&config, &Tokenizer::from_json(&tokenizer)?)?;
+        let (config, first_position) = read_config(&config, &Tokenizer::from_json(&tokenizer)?)?;
         let path = file(name, data, &["model.safetensors", "pytorch_model.bin"])?;
         let mut tensors = tensors::read(&path).with_context(|| path.display().to_string())?;
         let mut tensor = |name: &str| take(&mut tensors, name);
@@ -83,18 +86,23 @@ impl Encoder {
 
         // Every token has token type 0, so that type's embedding is added to the position
         // embeddings.
-        let mut positions = tensor("embeddings.position_embeddings.weight")?;
+        let table = tensor("embeddings.position_embeddings.weight")?;
         let types = tensor("embeddings.token_type_embeddings.weight")?;
         let first_type: Vec<f32> = types.iter().take(config.width).collect();
-        let values = positions.as_mut_slice::<f32>()?;
-        values.iter_mut().zip(first_type.iter().cycle()).for_each(|(value, added)| *value += added);
-        bert.insert("positions".to_owned(), positions);
+        // RoBERTa numbers its positions from after its padding id, so its first rows are unused.
+        let used = table.iter::<f32>().skip(first_position * config.width);
+        let sums: Vec<_> = used.zip(first_type.iter().cycle()).map(|(a, b)| a + b).collect();
+        ensure!(sums.len() == config.positions * config.width, MISSHAPEN);
+        bert.insert(
+            "positions".to_owned(),
+            TensorData::new(sums, [config.positions, config.width]),
+        );
 
         let embeddings = tensor("embeddings.word_embeddings.weight")?;
         let device = Default::default();
         let fits = embeddings.shape[..] == [config.vocabulary, config.width]
             && weights::load(config.init::<Cpu>(&device), bert.clone(), &device).is_ok();
-        ensure!(fits, "its weights do not have the shapes that its config.json gives");
+        ensure!(fits, MISSHAPEN);
         Ok(Self { config, tokenizer, embeddings, bert })
     }
 }
@@ -111,11 +119,20 @@ fn file(encoder: &str, data: &Path, names: &[&str]) -> Result<PathBuf> {
         .with_context(|| format!("{} is no folder, and the hub did not give it", folder.display()))
 }
 
-fn read_config(json: &str, tokenizer: &Tokenizer) -> Result<BertConfig> {
+/// Returns the encoder's shape, and the row of its first position embedding.
+fn read_config(json: &str, tokenizer: &Tokenizer) -> Result<(BertConfig, usize)> {
     let kind: serde_json::Value = serde_json::from_str(json).context("config.json")?;
     let kind = kind["model_type"].as_str().unwrap_or("bert");
-    ensure!(kind == "bert", "it is of the type {kind:?}, and not a BERT");
+    let is_roberta = kind == "roberta";
+    ensure!(
+        is_roberta || kind == "bert",
+        "it is of the type {kind:?}, and not a BERT or a RoBERTa"
+    );
     let hub: HubConfig = serde_json::from_str(json).context("config.json")?;
+    let ([cls, sep], first_position) = match is_roberta {
+        true => (["<s>", "</s>"], hub.pad_token_id.unwrap_or(1) + 1),
+        false => (["[CLS]", "[SEP]"], 0),
+    };
     let is_absolute = hub.position_embedding_type.is_none_or(|kind| kind == "absolute");
     ensure!(
         is_absolute && hub.hidden_act == "gelu",
@@ -127,22 +144,25 @@ fn read_config(json: &str, tokenizer: &Tokenizer) -> Result<BertConfig> {
         "its tokenizer has more pieces than it has"
     );
     let id = |entry| tokenizer.id(entry).with_context(|| format!("it has no {entry} token"));
-    Ok(BertConfig {
+    let config = BertConfig {
         vocabulary: hub.vocab_size,
         width: hub.hidden_size,
         layers: hub.num_hidden_layers,
         heads: hub.num_attention_heads,
         feed_forward_width: hub.intermediate_size,
-        positions: hub.max_position_embeddings,
+        positions: hub.max_position_embeddings.saturating_sub(first_position),
         norm_epsilon: hub.layer_norm_eps.unwrap_or(1e-12),
-        frame: [id("[CLS]")?, id("[SEP]")?],
-    })
+        frame: [id(cls)?, id(sep)?],
+    };
+    Ok((config, first_position))
 }
 
-/// Google's checkpoints prefix names with `bert.`, and call LayerNorm's parameters gamma and beta.
+/// A checkpoint may prefix names with its model's type. Google's call LayerNorm's parameters gamma
+/// and beta.
 fn take(tensors: &mut Weights, name: &str) -> Result<TensorData> {
     let old_name = name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta");
-    let names = [name.to_owned(), format!("bert.{name}"), format!("bert.{old_name}"), old_name];
-    (names.iter().find_map(|name| tensors.remove(name)))
+    let names =
+        ["", "bert.", "roberta."].map(|prefix| [name, &old_name].map(|it| prefix.to_owned() + it));
+    (names.iter().flatten().find_map(|name| tensors.remove(name)))
         .with_context(|| format!("the tensor {name} is missing"))
 }

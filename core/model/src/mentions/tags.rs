@@ -11,6 +11,8 @@ const LEGAL_FORMS: [&str; 5] = ["Inc", "Ltd", "Corp", "plc", "LLC"];
 /// No name ends in one of these function words, as "Parliament of" would.
 const FUNCTION_WORDS: [&str; 14] =
     ["of", "in", "on", "at", "to", "for", "by", "from", "with", "and", "or", "&", "the", "The"];
+/// No name ends in one of these marks.
+const SEPARATORS: &str = ",:;|/(<[–—•";
 /// The number of classes that [`casing`] tells apart.
 pub(super) const CASINGS: usize = 5;
 /// The tag O. Tag `2t + 1` begins a mention of type `t` (B), and tag `2t + 2` continues it (I).
@@ -143,7 +145,7 @@ impl TaggerInput {
         }
         for TypedSpan { span, .. } in &mut mentions {
             span.end -= usize::from(ends_in_full_stop(span.of(text)));
-            span.end = span.start + span.of(text).trim_end().len();
+            span.end = span.start + without_separators(span.of(text)).len();
         }
         mentions.retain(|mention| mention.span.of(text).contains(char::is_alphanumeric));
         mentions
@@ -157,6 +159,14 @@ fn ends_in_full_stop(name: &str) -> bool {
     word.is_some_and(|word| {
         word.chars().count() > 1 && !word.contains('.') && !ABBREVIATIONS.contains(&word)
     })
+}
+
+/// Trims the marks that part a name from what follows it, as in "Nora Quist - Sales". A hyphen that
+/// touches its word stays, as in "Rh-".
+fn without_separators(name: &str) -> &str {
+    let name =
+        name.trim_end_matches(|last: char| last.is_whitespace() || SEPARATORS.contains(last));
+    name.strip_suffix(" -").map_or(name, without_separators)
 }
 
 fn continues(tag: usize) -> bool {
