@@ -58,7 +58,7 @@ test("keys skip no fact after a relabelling, and decide none after a merge", asy
   await expect(app.locator("#choices")).not.toContainText("greeted");
   await pick(app, "hugged");
   // The new relation is scored a moment later, which may move its fact up the list.
-  await expect(factRow(app, "hugged")).toHaveAttribute("data-score", /\d/);
+  await expect(app.locator(".fact[data-relation=hugged]")).toHaveAttribute("data-score", /\d/);
   await keys(app, "j");
   await expect(app.locator(".fact[aria-current=true]")).toContainText("toured");
 
