@@ -99,6 +99,25 @@ fn labels_of_another_field_replace_the_old_and_are_learnt_from_raw_text() {
     assert!(!folder.path("mine.ncdre.run/tagger.checkpoint").exists());
 }
 
+#[test]
+fn a_symmetric_relation_is_learnt_and_reported_once_whichever_way_it_was_marked() {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
+    folder.write("tiny.ncdre", pollster::block_on(without_tagger().to_bytes()).unwrap());
+    let mut marked = documents(1, 120);
+    for document in marked.as_array_mut().unwrap().iter_mut().filter(|_| random.bool()) {
+        let fact = &mut document["labels"][0];
+        (fact["h"], fact["t"]) = (json!(1), json!(0));
+    }
+    folder.write("mine.json", marked.to_string());
+    let train = |symmetric| {
+        let options = ["mine.json", "--replace-labels", "--epochs", "30", "--symmetric", symmetric];
+        folder.trainer(&[&FROM_TINY[..], &options].concat())
+    };
+    assert!(train("born,wed").stderr.contains("cannot be symmetric"));
+    let ran = train("all");
+    assert!(row(ran.succeeded(), "facts, entities given")[1] > 85.0, "{}", ran.stdout);
+}
+
 /// One run serves for each kind of correction, because a run of the bundled model is slow.
 #[test]
 fn corrections_and_new_relations_are_learnt_and_the_bundled_model_keeps_what_it_knew() {

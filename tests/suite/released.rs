@@ -107,7 +107,15 @@ fn finetuning_record() -> Value {
 fn finetuning() -> Finetuning {
     let (base, base_crc32) = files::read_model(Some(released("released.ncdre").as_ref())).unwrap();
     let data = vec![Corpus::read(released("corrections.jsonl").as_ref()).unwrap()];
-    Finetuning { base, base_crc32, data, held_out: Vec::new(), epochs: 2, replaces_labels: false }
+    Finetuning {
+        base,
+        base_crc32,
+        data,
+        held_out: Vec::new(),
+        epochs: 2,
+        replaces_labels: false,
+        symmetric: Vec::new(),
+    }
 }
 
 /// Writes a checkpoint of the stage at `index`, with the release's metadata. A whole one is too

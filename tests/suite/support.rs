@@ -56,6 +56,7 @@ pub fn tiny_model(clue_form: ClueForm) -> ModelFile {
     let Encoder { config: encoder, tokenizer, .. } = tiny_encoder();
     let config = ModelConfig {
         prototype_width: 0,
+        symmetric: Default::default(),
         encoder,
         decoder_layers: 2,
         bilinear_block: 8,

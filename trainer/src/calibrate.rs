@@ -11,6 +11,7 @@ use pollster::block_on;
 use crate::evaluate::par_map;
 use crate::scoring::Scope;
 use crate::scoring::shown::Judgement;
+use crate::symmetry;
 
 /// With fewer labelled facts than this, the fit would be mostly noise.
 const MIN_FACTS: usize = 100;
@@ -83,6 +84,9 @@ impl Margins {
             let mut predicted = block_on(candidates(&pipeline, input))
                 .with_context(|| format!("the document {:?}", gold.id))?;
             predicted.facts.retain(|fact| scope.covers(fact, gold));
+            let gold = &mut gold.clone();
+            symmetry::orient(gold, &model.config);
+            symmetry::orient(&mut predicted, &model.config);
             Ok(match goal.find_entities {
                 true => Self::as_shown(&predicted, gold),
                 false => Self::between_given_entities(&predicted, gold),

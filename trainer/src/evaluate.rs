@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use crate::faithfulness::{self, ScoreDrops};
 use crate::label_names::Renaming;
 use crate::scoring::{ClueRanking, KnownFacts, Scope, Scores};
+use crate::symmetry;
 
 pub struct Evaluation<'a> {
     /// Whether the model gets only the text.
@@ -59,8 +60,11 @@ impl Evaluation<'_> {
         device: &B::Device,
     ) -> Result<(Scores, Vec<Document>)> {
         let (renaming, mut gold) = (Renaming::of_relations(gold, &file.config), Cow::from(gold));
-        if !renaming.relations.is_empty() {
-            gold.to_mut().iter_mut().for_each(|document| renaming.apply(document));
+        if !renaming.relations.is_empty() || !file.config.symmetric.is_empty() {
+            for document in gold.to_mut() {
+                renaming.apply(document);
+                symmetry::orient(document, &file.config);
+            }
         }
         let gold = &*gold;
         let pipeline = Pipeline::<B>::new(file, self.precision, device)?;

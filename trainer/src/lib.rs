@@ -30,6 +30,7 @@ mod relabel;
 mod run;
 pub mod scoring;
 mod stage;
+mod symmetry;
 
 pub use calibrate::{Goal, calibrate};
 pub use data::{Corpus, read_any, read_labelled};

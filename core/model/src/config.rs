@@ -34,6 +34,10 @@ pub struct ModelConfig {
     pub prototype_width: usize,
     pub entity_types: Vec<String>,
     pub relations: Vec<Relation>,
+    /// The ids of the relations that have no direction. Each is trained both ways, scored by the
+    /// mean of the two, and reported once.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub symmetric: BTreeSet<String>,
     /// The `[head, tail]` type indices of the pairs that can be related. `None` allows every pair.
     pub type_pairs: Option<BTreeSet<[usize; 2]>>,
     #[serde(default)]
@@ -97,9 +101,14 @@ impl ModelConfig {
     /// The entity types, the relations and the type pairs that can be related.
     pub fn schema(&self) -> Schema {
         let named = |pair: &[usize; 2]| pair.map(|kind| self.entity_types[kind].clone());
+        let describe = |relation: &Relation| {
+            let mut described = RelationType::of(relation);
+            described.implies.extend(self.symmetric.get(&relation.id).map(|id| format!("-{id}")));
+            described
+        };
         Schema {
             entity_types: self.entity_types.clone(),
-            relations: self.relations.iter().map(RelationType::of).collect(),
+            relations: self.relations.iter().map(describe).collect(),
             type_pairs: self.type_pairs.as_ref().map(|pairs| pairs.iter().map(named).collect()),
         }
     }

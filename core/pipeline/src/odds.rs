@@ -39,6 +39,24 @@ impl RelationOdds<'_> {
     }
 }
 
+/// The margin of each of the model's own relations for `pair`, and whether the reversed pair has the
+/// same. A symmetric relation's is the mean of both directions.
+pub(crate) fn own_margins(
+    scored: &Scored,
+    config: &ModelConfig,
+    pair: [usize; 2],
+) -> impl Iterator<Item = (f32, bool)> {
+    let reversed = (!config.symmetric.is_empty()).then(|| scored.logits([pair[1], pair[0]]));
+    let mut reversed = reversed.flatten().map(margins);
+    let forward = scored.logits(pair).into_iter().flat_map(margins);
+    forward.zip(&config.relations).map(move |(margin, relation)| {
+        match reversed.as_mut().and_then(Iterator::next) {
+            Some(twin) if config.symmetric.contains(&relation.id) => ((margin + twin) / 2.0, true),
+            _ => (margin, false),
+        }
+    })
+}
+
 impl<'a> Odds<'a> {
     /// With a `selection`, the model's other relations are scored only if `with_own` is set.
     pub fn new<B: Kernels>(
@@ -63,14 +81,14 @@ impl<'a> Odds<'a> {
 
     /// The relations that may hold for `pair`, or none if it was not scored.
     pub fn of(&self, pair: [usize; 2]) -> impl Iterator<Item = RelationOdds<'a>> {
-        let margins = self.scored.logits(pair).into_iter().flat_map(margins);
-        let own = self.config.relations.iter().zip(margins).enumerate();
-        let own = own.filter(|&(index, _)| self.keeps_own[index]).map(|(index, it)| RelationOdds {
+        let own = self.config.relations.iter().zip(own_margins(self.scored, self.config, pair));
+        let own = own.enumerate().filter(|&(index, _)| self.keeps_own[index]);
+        let own = own.map(|(index, (relation, (margin, has_twin)))| RelationOdds {
             index,
-            relation: it.0,
-            log_odds: self.config.calibration.log_odds(it.1),
+            relation,
+            log_odds: self.config.calibration.log_odds(margin),
             is_suggestion: false,
-            has_twin: false,
+            has_twin,
         });
         own.chain(self.of_selected(pair))
     }

@@ -34,6 +34,9 @@ pub struct FinetuneArgs {
     /// Drop the model's relations and entity types, and learn only those of your data
     #[arg(long)]
     replace_labels: bool,
+    /// These relations of your data have no direction; "all" stands for every one
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    symmetric: Vec<String>,
     /// Passes over the documents
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = at_least_one())]
     epochs: usize,
@@ -61,8 +64,15 @@ impl Job for FinetuneArgs {
         let (base, base_crc32) = read_model(self.model.as_deref())?;
         let held_out = self.held_out.as_deref().map(read_labelled).transpose()?.unwrap_or_default();
         let (epochs, replaces_labels) = (self.epochs, self.replace_labels);
-        let mut finetuning =
-            Finetuning { base, base_crc32, data, held_out, epochs, replaces_labels };
+        let mut finetuning = Finetuning {
+            base,
+            base_crc32,
+            data,
+            held_out,
+            epochs,
+            replaces_labels,
+            symmetric: self.symmetric.clone(),
+        };
         if self.held_out.is_none() && !self.all {
             finetuning.hold_out();
         }

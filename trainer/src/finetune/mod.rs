@@ -19,7 +19,7 @@ use ncdre_model::{ModelConfig, ModelFile};
 use crate::data::{Corpus, as_gold};
 use crate::label_names::Renaming;
 use crate::labels::Labels;
-use crate::{Run, checkpoint, relabel};
+use crate::{Run, checkpoint, relabel, symmetry};
 use coverage::Coverage;
 pub use drift::Drift;
 
@@ -45,6 +45,8 @@ pub struct Finetuning {
     pub epochs: usize,
     /// Whether the data's labels take the place of the model's. Otherwise they are added.
     pub replaces_labels: bool,
+    /// The ids of the relations that have no direction, or only "all".
+    pub symmetric: Vec<String>,
 }
 
 impl Finetuning {
@@ -129,7 +131,7 @@ impl Finetuning {
                 "the data has no true fact, so it has no relation to replace the model's with"
             );
             (config.entity_types, config.relations, config.type_pairs) = Default::default();
-            config.calibration = Default::default();
+            (config.symmetric, config.calibration) = Default::default();
         } else if config.entity_types.iter().all(|kind| !used.entity_types.contains(kind)) {
             eprintln!(
                 "the data has none of the model's entity types, which are kept: for another field, \
@@ -137,6 +139,12 @@ impl Finetuning {
             );
         }
         used.add_to(&mut config)?;
+        // The model's own relations keep their directions unless the data has them.
+        let symmetric = match self.symmetric == ["all"] {
+            true => used.relations().map(|relation| relation.id).collect(),
+            false => self.symmetric.clone(),
+        };
+        symmetry::declare(&mut config, &symmetric)?;
         if config.tagger_layers == 0 && self.documents().any(|it| it.done) {
             config.tagger_layers = TAGGER_LAYERS.min(config.encoder.layers);
         }

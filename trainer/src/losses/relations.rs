@@ -193,8 +193,14 @@ impl Example {
             passage.local_pair(head, tail).filter(|&it| passage.may_relate(it, config))
         };
         let (mut labelled, mut decided) = (BTreeMap::<_, Labels>::new(), BTreeSet::new());
-        for fact in &document.facts {
-            let Some(pair) = local(fact.head, fact.tail) else { continue };
+        let directed = document.facts.iter().flat_map(|fact| {
+            let directions = 1 + usize::from(config.symmetric.contains(&fact.relation.id));
+            [(fact, fact.head, fact.tail), (fact, fact.tail, fact.head)]
+                .into_iter()
+                .take(directions)
+        });
+        for (fact, head, tail) in directed {
+            let Some(pair) = local(head, tail) else { continue };
             let labels = labelled.entry(pair).or_default();
             decided.extend((covers_all || fact.status != Status::Predicted).then_some(pair));
             let class = config.relation_index(&fact.relation.id).ok().map(|index| 1 + index);

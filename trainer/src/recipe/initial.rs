@@ -72,6 +72,7 @@ impl Recipe {
             prototype_width: self.prototype_width.unwrap_or(0),
             entity_types: type_words.keys().cloned().collect(),
             relations,
+            symmetric: Default::default(),
             type_pairs: None,
             calibration: Default::default(),
         };

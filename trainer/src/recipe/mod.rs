@@ -20,14 +20,13 @@ use crate::labels::Labels;
 use crate::losses::Objective;
 use crate::pseudo_labels::{PseudoLabelling, Teacher};
 use crate::scoring::KnownFacts;
-use crate::{Goal, Run, Stage, files};
+use crate::{Goal, Run, Stage, files, symmetry};
 use source::{Source, locate};
 pub use variant::Variant;
 
 /// The recipes that are part of the program, by name.
-pub const BUILT_IN_RECIPES: [(&str, &str); 11] = [
+pub const BUILT_IN_RECIPES: [(&str, &str); 10] = [
     ("bundled", include_str!("../../recipes/bundled.toml")),
-    ("everyday", include_str!("../../recipes/everyday.toml")),
     ("wikipedia", include_str!("../../recipes/wikipedia.toml")),
     ("teacher", include_str!("../../recipes/teacher.toml")),
     ("docred", include_str!("../../recipes/docred.toml")),
@@ -63,6 +62,9 @@ pub struct Recipe {
     /// Each entity type, with the word whose embedding its markers start from.
     entity_types: Option<BTreeMap<String, String>>,
     type_pairs: Option<TypePairs>,
+    /// The ids of the relations that have no direction, or `["all"]`.
+    #[serde(default)]
+    symmetric: Vec<String>,
     #[serde(rename = "stage")]
     stages: Vec<StageRecipe>,
     /// What the finished model's threshold and scores are fitted to.
@@ -170,7 +172,7 @@ impl Recipe {
         let stages: Vec<_> = self.stages.par_iter().map(|stage| stage.read(data)).collect();
         let stages: Vec<_> = stages.into_iter().collect::<Result<_>>()?;
         let labels = Labels::of(stages.iter().flat_map(Stage::documents));
-        let (model, source) = match &self.start_from {
+        let (mut model, source) = match &self.start_from {
             Some(path) => {
                 let (old, crc32) = files::read_model(Some(&data.join(path)))?;
                 (self.model_from(old, &labels)?, json!({"model_crc32": crc32}))
@@ -180,6 +182,7 @@ impl Recipe {
                 (self.new_model(&labels, data)?, source)
             }
         };
+        symmetry::declare(&mut model.config, &self.symmetric)?;
         Ok(Run { model, source, seed: self.seed, stages, folder })
     }
 
