@@ -34,7 +34,7 @@ fn with_tiny_model() -> Folder {
 fn without_tagger() -> ModelFile {
     let mut model = tiny_model(ClueForm::Normalised);
     model.config.tagger_layers = 0;
-    model.weights.retain(|name, _| !name.starts_with("tagger"));
+    model.weights.retain(|name, _| !name.starts_with("tagger.bert.layers"));
     model
 }
 

@@ -117,6 +117,16 @@ fn types_limit_the_pairs_and_a_symmetric_fact_comes_once() {
     let firms = entities.iter().filter(|entity| entity["type"] == "ORG").count();
     assert!(firms >= 3 && entities.len() > firms);
     assert_eq!(triples(found).len(), firms * (firms - 1) / 2);
+
+    // A decision holds whichever way round it was made.
+    let (folder, mut decided) = (Folder::new(), found.clone());
+    let fact = &mut decided["relations"][0];
+    (fact["head"], fact["tail"]) = (fact["tail"].clone(), fact["head"].clone());
+    fact["status"] = "rejected".into();
+    folder.write("near.toml", schema);
+    folder.write("decided.jsonl", decided.to_string());
+    let again = folder.extract(&["decided.jsonl", "--schema", "near.toml", "--threshold", "0"]);
+    assert_eq!(items(&again[0]["relations"]).len(), items(&found["relations"]).len());
 }
 
 #[test]

@@ -77,6 +77,7 @@ impl Evaluation<'_> {
         let scope = Scope::of(gold);
         for (predicted, gold) in predicted.iter_mut().zip(gold) {
             predicted.facts.retain(|fact| scope.covers(fact, gold));
+            symmetry::orient(predicted, pipeline.config());
         }
         let mut scores = if self.find_entities {
             Scores::from_raw_text(&predicted, gold)

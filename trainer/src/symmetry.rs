@@ -25,14 +25,16 @@ pub fn declare(config: &mut ModelConfig, ids: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Gives each symmetric fact once, in the direction in which a model reports it.
+/// Gives each symmetric fact once, from the entity that is mentioned first, so that labels and
+/// predictions can be compared.
 pub fn orient(document: &mut Document, config: &ModelConfig) {
     let (mut facts, mut seen) = (std::mem::take(&mut document.facts), HashSet::new());
     facts.retain_mut(|fact| {
         if !config.symmetric.contains(&fact.relation.id) {
             return true;
         }
-        if !document.comes_before(fact.head, fact.tail) {
+        let place = |entity: usize| (document.entities()[entity].mentions.first(), entity);
+        if place(fact.head) > place(fact.tail) {
             swap(&mut fact.head, &mut fact.tail);
         }
         seen.insert((fact.head, fact.tail, fact.relation.id.clone()))

@@ -96,7 +96,8 @@ test("the device test compares WebGPU with the CPU, and gives a report to copy",
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await page.locator("#open-files").setInputFiles(join(ROOT, TINY_MODEL));
   await expect(page.locator("#notice")).toContainText("Now using released.ncdre");
-  await settled(page);
+  // This model has no tagger, so it cannot read the open text.
+  await settled(page, "error");
   await press(page, "Test this device");
   await expect(page.locator("#device-report")).toHaveAttribute("aria-busy", "false");
   await press(page, "Copy the report");
@@ -126,8 +127,10 @@ test("the npm package goes on with the CPU when its GPU is lost", async ({ page:
   }, `/${TINY_MODEL}`);
   const scores = (text?: string) =>
     ncdre.evaluate(async (it, text) => {
-      const type = it.info.entity_types[0] ?? "";
-      const entities = [0, 4].map((start) => ({ type, mentions: [{ start, end: start + 3 }] }));
+      const entities = (it.info.type_pairs?.[0] ?? []).map((type, at) => ({
+        type,
+        mentions: [{ start: 4 * at, end: 4 * at + 3 }],
+      }));
       if (text) await it.extract({ text, entities });
       return (await it.explain(0, 1)).scores.map(({ score }) => score);
     }, text);

@@ -136,11 +136,12 @@ pub fn python(shell: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
     let (system, within) =
         if cfg!(windows) { ("python", "Scripts/python.exe") } else { ("python3", "bin/python") };
     let python = folder.join(within);
-    if !python.exists() {
+    // An environment breaks when the Python that made it is upgraded.
+    if cmd!(shell, "{python} -m pip --version").quiet().ignore_stderr().read().is_err() {
         if cmd!(shell, "{system} -c 'import ensurepip'").quiet().run().is_err() {
             PYTHON.install(shell)?;
         }
-        cmd!(shell, "{system} -m venv {folder}").run()?;
+        cmd!(shell, "{system} -m venv --clear {folder}").run()?;
     }
     cmd!(shell, "{python} -m pip install --quiet --disable-pip-version-check {packages...}")
         .run()?;

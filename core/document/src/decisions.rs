@@ -21,9 +21,16 @@ impl Document {
     }
 
     /// Adds the decisions of `given`, which has the same entities. Each takes the place of any
-    /// prediction of the same fact. Facts with no score come first, and then the likeliest.
-    pub fn keep_decisions_of(&mut self, given: &Self) {
-        let key = |fact: &Fact| (fact.head, fact.tail, fact.relation.id.clone());
+    /// prediction of the same fact, in either direction if its relation's id `is_symmetric`. Facts
+    /// with no score come first, and then the likeliest.
+    pub fn keep_decisions_of(&mut self, given: &Self, is_symmetric: impl Fn(&str) -> bool) {
+        let key = |fact: &Fact| {
+            let mut pair = [fact.head, fact.tail];
+            if is_symmetric(&fact.relation.id) {
+                pair.sort_unstable();
+            }
+            (pair, fact.relation.id.clone())
+        };
         let decided: HashSet<_> = given.decisions().map(key).collect();
         if !decided.is_empty() {
             self.facts.retain(|fact| !decided.contains(&key(fact)));

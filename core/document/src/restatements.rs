@@ -69,12 +69,6 @@ impl Document {
         if all { self.standing_facts().collect() } else { self.distinct_facts().collect() }
     }
 
-    /// Whether entity `one` is the head of a symmetric fact with `other`. The order is by name, so
-    /// that every document reports such a fact the same way round.
-    pub fn comes_before(&self, one: usize, other: usize) -> bool {
-        (&self.entities()[one].name, one) < (&self.entities()[other].name, other)
-    }
-
     fn claims(&self) -> Vec<Claim<'_>> {
         let mut spellings = HashMap::<_, Vec<_>>::new();
         let mut stand_ins = HashMap::new();

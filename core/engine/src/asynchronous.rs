@@ -144,6 +144,10 @@ impl AsyncExtractor {
         on_device!(self, |pipeline| pipeline.schema())
     }
 
+    pub(crate) fn is_symmetric(&self, id: &str) -> bool {
+        on_device!(self, |pipeline| pipeline.is_symmetric(id))
+    }
+
     /// See [`Extractor::read`](crate::Extractor::read). `report` is called after each batch.
     pub async fn read(
         &self,

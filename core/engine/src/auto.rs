@@ -11,7 +11,7 @@ use ncdre_model::nn::TOKENS_PER_BATCH;
 use serde::{Deserialize, Serialize};
 
 /// A sample is two full batches, if the CPU has done as much.
-const SAMPLE_TOKENS: usize = 2 * TOKENS_PER_BATCH;
+pub(crate) const SAMPLE_TOKENS: usize = 2 * TOKENS_PER_BATCH;
 
 /// When a GPU is tried, and when it is taken.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -14,7 +14,7 @@ use pollster::block_on;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::asynchronous::AsyncExtractor;
-use crate::auto::{Rule, Sample, Workload};
+use crate::auto::{Rule, SAMPLE_TOKENS, Sample, Workload};
 use crate::device::{Device, DeviceInfo, GpuSearch};
 use crate::model::Model;
 
@@ -114,7 +114,15 @@ impl Devices {
     /// Notes that the CPU has read `document`, in `seconds` of the whole machine's time.
     pub fn record(&self, document: &Document, options: Options, seconds: f64) {
         if let Trial::Waiting(_, _, workload) = &mut *self.trial() {
-            workload.record(|| (document.clone(), options), tokens(document), seconds);
+            // The start of a huge document stands for all of it, so that a trial stays short.
+            let kept = tokens(document).min(SAMPLE_TOKENS);
+            let work = || {
+                let text = &document.text;
+                let start = &text[..text.floor_char_boundary(kept * BYTES_PER_TOKEN)];
+                let cut = (kept < tokens(document)).then(|| Document::new("", start).ok());
+                (cut.flatten().unwrap_or_else(|| document.clone()), options)
+            };
+            workload.record(work, kept, seconds * kept as f64 / tokens(document).max(1) as f64);
         }
     }
 

@@ -146,7 +146,7 @@ fn extract(extractor: &AsyncExtractor, batch: &mut [Task]) -> Result<Vec<Outcome
     let outcome = |(reading, task): (Reading, &Task)| {
         let distant_pairs = reading.distant_pairs();
         let mut document = reading.into_document();
-        document.keep_decisions_of(&task.document);
+        document.keep_decisions_of(&task.document, |id| extractor.is_symmetric(id));
         // Relations have now been looked for, also in a document that marked only entities.
         document.judged.take_if(|judged| judged.is_empty());
         Outcome { document, distant_pairs }

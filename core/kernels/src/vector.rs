@@ -14,7 +14,7 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     let limited = pulp::x86::V3::try_new().filter(|_| !may_use_avx512()).map(pulp::Arch::V3);
     #[cfg(not(target_arch = "x86_64"))]
     let limited: Option<pulp::Arch> = None;
-    limited.unwrap_or_else(pulp::Arch::new).dispatch(work)
+    limited.unwrap_or_default().dispatch(work)
 }
 
 /// `NCDRE_MAX_ISA=avx2` holds our kernels to AVX2, so that a newer CPU can time an older one's code.
@@ -131,6 +131,7 @@ pub fn fast_gelu(x: f32) -> f32 {
 }
 
 /// `factor × 2ˣ` to 0.2%, for `x ≤ 0`. It goes no lower than `x = -60`.
+#[cfg(any(target_arch = "x86_64", target_arch = "wasm32"))]
 #[inline(always)]
 pub fn fast_exp2(x: f32, factor: f32) -> f32 {
     let x = max(x, -60.0);

@@ -64,7 +64,9 @@ impl Facts {
         for (pair, _) in scored.pairs() {
             let [head, tail] = pair.map(|entity| passage.entities[entity]);
             let attention = LazyCell::new(|| scored.attention(pair, config.clue_form));
-            let is_twin = |it: &RelationOdds| it.has_twin && document.comes_before(tail, head);
+            // Twins are ordered by name, so that every document reports the same one.
+            let rank = |entity: usize| (&document.entities()[entity].name, entity);
+            let is_twin = |it: &RelationOdds| it.has_twin && rank(head) > rank(tail);
             for found in odds.of(pair).filter(|it| it.log_odds > floor && !is_twin(it)) {
                 let (key, score) = ([head, tail, found.index], found.score());
                 let is_best = || self.0.get(&key).is_none_or(|known| known.score < Some(score));

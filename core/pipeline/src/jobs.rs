@@ -24,7 +24,10 @@ impl<B: Kernels> Pipeline<B> {
         let mut results = Vec::new();
         for alike in jobs.chunk_by(|a, b| kind(a) == kind(b)) {
             let mut found = vec![Vec::new(); alike.len()];
-            let length = |&at: &usize| alike[at].tokens();
+            let length = |&at: &usize| match &alike[at] {
+                Job::Tag(pieces) => pieces.len(),
+                Job::Score { input, .. } => self.batch_cost(input),
+            };
             for batch in batch_by_length::<B, _>((0..alike.len()).collect(), &self.device, length) {
                 let work = async |part: &[usize]| {
                     self.work_batch(Vec::from_iter(part.iter().map(|&at| &alike[at]))).await

@@ -9,6 +9,7 @@ use burn::prelude::*;
 use ncdre_document::{Document, Prose, type_index};
 use ncdre_kernels::Kernels;
 use ncdre_model::coreference::Names;
+use ncdre_model::ncdre::Input;
 use ncdre_model::nn::{batch_by_length, retry_smaller};
 use ncdre_model::{
     Error, KnownAnswer, Model, ModelConfig, ModelFile, Pool, Precision, Result, Tokenizer,
@@ -16,7 +17,7 @@ use ncdre_model::{
 
 use crate::facts::{Facts, Margin, Options};
 use crate::jobs::PASSAGES_AT_ONCE;
-use crate::named::Selection;
+use crate::named::{Selected, Selection};
 use crate::odds::{Odds, own_margins};
 use crate::passage::Passage;
 use crate::reading::Reading;
@@ -230,12 +231,7 @@ impl<B: Kernels> Pipeline<B> {
                 (0..passages.len()).map(move |passage| PassageIndex { reading, passage })
             });
         let batches = batch_by_length::<B, _>(passages.collect(), &self.device, |at| {
-            let Passage { input, entities, .. } = &readings[at.reading].passages[at.passage];
-            let tokens = input.tokens.len();
-            // A sequence that the encoder cannot take whole is read as full, overlapping windows.
-            let encoded =
-                if tokens + 2 > self.config.encoder.positions { 2 * tokens } else { tokens };
-            encoded.max(entities.len().pow(2) / PAIRS_PER_TOKEN)
+            self.batch_cost(&readings[at.reading].passages[at.passage].input)
         });
         let with_vectors = selection.as_ref().is_some_and(|it| it.needs_vectors);
         let mut submitted = Vec::new().into_iter();
@@ -283,6 +279,21 @@ impl<B: Kernels> Pipeline<B> {
         let named =
             |([head, tail, relation], margin): ([_; 3], _)| Margin { head, tail, relation, margin };
         Ok(highest.into_iter().map(named).collect())
+    }
+
+    /// Whether a fact of this relation is reported once, and stands for both directions.
+    pub fn is_symmetric(&self, id: &str) -> bool {
+        let is_it = |it: &Selected| it.symmetric && it.relation.id == id;
+        self.config.symmetric.contains(id)
+            || self.selection().is_some_and(|it| it.relations.iter().any(is_it))
+    }
+
+    /// How much of a batch a passage takes, in tokens.
+    pub(crate) fn batch_cost(&self, input: &Input) -> usize {
+        let tokens = input.tokens.len();
+        // A sequence that the encoder cannot take whole is read as full, overlapping windows.
+        let encoded = if tokens + 2 > self.config.encoder.positions { 2 * tokens } else { tokens };
+        encoded.max(input.entity_count().pow(2) / PAIRS_PER_TOKEN)
     }
 
     pub(crate) fn check_owner(&self, reading: &Reading) -> Result<()> {

@@ -187,7 +187,7 @@ fn add_soft_labels(document: &mut Document, teacher: &Pipeline<Cpu>) -> Result<(
     let reading = pollster::block_on(teacher.extract(document.unlabelled(), options, |_| ()));
     let mut read =
         reading.with_context(|| format!("the document {:?}", document.id))?.into_document();
-    read.keep_decisions_of(document);
+    read.keep_decisions_of(document, |_| false);
     (document.sentences, document.entities) = (read.sentences, read.entities);
     document.facts = read.facts;
     Ok(())

@@ -12,6 +12,7 @@ import { fetchChecked, type Bytes, type PinnedFile } from "./fetch";
 /** Files that the cache would not take. A browser can move a blob out of memory. */
 const uncached = new Map<PinnedFile, Blob>();
 let compiled: WebAssembly.Module | undefined;
+let evicted: Promise<void> | undefined;
 let compiledReaders: WebAssembly.Module | undefined;
 
 /** Loads the wasm runtime and a model: `own`, or else the one that the site was built with. */
@@ -31,8 +32,8 @@ export async function loadFiles(
     onProgress(progress);
   };
   const runtime = await runtimeFile();
-  // Evict first: the space may be needed.
-  await evictAllBut([runtime, model, readers]);
+  // Evict first, since the space may be needed, and only once, since a newer release may come later.
+  await (evicted ??= evictAllBut([runtime, model, readers]));
   const module = loadRuntime(signal, reporter(runtime));
   const bytes = own ? bytesOf(own) : load(model, signal, reporter(model));
   // Neither may still be running, and reporting, once the other's failure is shown.

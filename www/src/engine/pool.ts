@@ -80,6 +80,7 @@ export class Pool {
     if (!run || (state === "starting" && this.options.preference === "webgpu")) return;
     if (this.#gpu && typeof state === "object" && run.tokens >= state.minTokens) {
       this.#endHelpers();
+      [run.helpers, run.wantedHelpers] = [[], 0];
       void this.#give(run, this.#gpu, JOBS_PER_GPU_BATCH);
       return;
     }
@@ -108,11 +109,12 @@ export class Pool {
 
   /** A helper that cannot start is done without. */
   async #startHelper(run: Run): Promise<void> {
-    if (run !== this.#run) return;
+    const isWanted = () => run === this.#run && run.helpers.length < run.wantedHelpers;
+    if (!isWanted()) return;
     const files = await this.options.load();
     const helper = new Connection(await this.options.spawn());
     this.#helpers.add(helper);
-    if (run !== this.#run) helper.close();
+    if (!isWanted()) helper.close();
     await helper.call({ type: "start", files, role: "helper" });
     run.helpers.push(helper);
     this.#dispatch();

@@ -46,7 +46,7 @@ pub fn backward<R: CubeRuntime>(
     };
     // CubeCL's product needs equal parts, where ours allows a shorter last one.
     let equal_parts = (1..=rows / ROWS_PER_PART).rfind(|&parts| rows.is_multiple_of(parts));
-    let (a, b) = in_parts(rows / equal_parts.unwrap_or(1));
+    let (a, b) = in_parts((rows / equal_parts.unwrap_or(1)).max(1));
     let parts = on_tensor_cores(a, b).unwrap_or_else(|| {
         let (a, b) = in_parts(ROWS_PER_PART);
         product::matmul_stacked(a, b, rows)

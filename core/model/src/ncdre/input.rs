@@ -31,9 +31,12 @@ pub struct Mention {
 }
 
 impl Input {
+    pub fn entity_count(&self) -> usize {
+        self.mentions.iter().map(|mention| mention.entity + 1).max().unwrap_or(0)
+    }
+
     pub(super) fn mentions_by_entity(&self) -> Vec<Vec<usize>> {
-        let entities = self.mentions.iter().map(|mention| mention.entity + 1).max().unwrap_or(0);
-        let mut members = vec![Vec::new(); entities];
+        let mut members = vec![Vec::new(); self.entity_count()];
         for (index, mention) in self.mentions.iter().enumerate() {
             members[mention.entity].push(index);
         }

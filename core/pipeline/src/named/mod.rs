@@ -95,8 +95,9 @@ impl<B: Kernels> Pipeline<B> {
             Selected {
                 relation: own.cloned().unwrap_or_else(|| Relation::named(name)),
                 types: self.types_of(definition),
-                // The model's own relations keep both twins, as they do without a schema.
-                symmetric: definition.symmetric || (lesson.symmetric && own.is_none()),
+                // The model's own relations have twins or not, as they do without a schema.
+                symmetric: definition.symmetric
+                    || own.map_or(lesson.symmetric, |it| self.config.symmetric.contains(&it.id)),
                 classifier: Classifier::fit(lesson, &lessons, &background),
             }
         };

@@ -24,7 +24,7 @@ impl MixedKernel {
     /// Whether this CPU has the kernel's instructions.
     pub fn is_available(self) -> bool {
         match self {
-            Self::Bf16 => is_x86_feature_detected!("avx512bf16"),
+            Self::Bf16 => is_x86_feature_detected!("avx512bf16") && crate::vector::may_use_avx512(),
             Self::Int16 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
         }
     }
