@@ -125,7 +125,7 @@ impl Masker<'_> {
     }
 
     /// Hides the markup that is found from a single event: images, links to notes, front matter,
-    /// code and HTML, and the rule under a table's header.
+    /// code and HTML, and a table's header.
     fn hide_event(&mut self, event: &Event, range: Range<usize>) {
         let written = &self.source[range.clone()];
         let (before, after) = (&self.source[..range.start], &self.source[range.end..]);
@@ -149,11 +149,9 @@ impl Masker<'_> {
             }
             Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => self.hide_within_block(range),
             Event::Start(Tag::Table(_)) => {
-                let rule = written.split_inclusive('\n').scan(range.start, |end, line| {
-                    let start = std::mem::replace(end, *end + line.len());
-                    Some(start..*end)
-                });
-                self.hide(rule.into_iter().nth(1).unwrap_or_default(), b' ');
+                // A heading such as "Spouse" would be read as a clue about the names before it.
+                let header: usize = written.split_inclusive('\n').take(2).map(str::len).sum();
+                self.hide(range.start..range.start + header, b' ');
             }
             // Next to a word, a backtick is an apostrophe or an opening quote.
             Event::Code(_)

@@ -44,6 +44,11 @@ fn markup_is_hidden_also_when_indented_or_under_a_divider() {
 }
 
 #[test]
+fn a_table_is_read_without_its_header() {
+    assert_eq!(clean("| Name | Spouse |\n|---|---|\n| Liv | Per |"), clean("| Liv | Per |"));
+}
+
+#[test]
 fn many_sentences_with_no_spaces_between_them_are_split_quickly() {
     let start = Instant::now();
     Document::new("", "![![".repeat(6000)).unwrap();
