@@ -10,11 +10,13 @@ const ROUNDER: f32 = 12_582_912.0;
 /// for code inlined into it, so mark the closure `#[inline(always)]` and use plain loops.
 #[inline(always)]
 pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    let widest = pulp::Arch::new();
     #[cfg(target_arch = "x86_64")]
-    let limited = pulp::x86::V3::try_new().filter(|_| !may_use_avx512()).map(pulp::Arch::V3);
-    #[cfg(not(target_arch = "x86_64"))]
-    let limited: Option<pulp::Arch> = None;
-    limited.unwrap_or_default().dispatch(work)
+    let widest = match pulp::x86::V3::try_new() {
+        Some(avx2) if !may_use_avx512() => pulp::Arch::V3(avx2),
+        _ => widest,
+    };
+    widest.dispatch(work)
 }
 
 /// `NCDRE_MAX_ISA=avx2` holds our kernels to AVX2, so that a newer CPU can time an older one's code.
