@@ -144,10 +144,10 @@ test("the page", async ({ page }) => {
   }
 
   const assets = join(WWW, "dist/assets");
-  // A browser fetches one of the two runtimes.
+  // A first visit fetches one of the two runtimes, and not the file readers.
   const wire = (isModel: boolean) =>
     readdirSync(assets)
-      .filter((name) => name.endsWith(".ncdre") === isModel && !name.startsWith("runtime-"))
+      .filter((name) => name.endsWith(".ncdre") === isModel && !/^(runtime|readers)-0/.test(name))
       .reduce((sum, name) => sum + gzipSync(readFileSync(join(assets, name))).length, 0);
   const figures = {
     "Model cached, to its first answer, s": (median(starts) / 1e3).toFixed(2),
@@ -160,11 +160,12 @@ test("the page", async ({ page }) => {
   );
 });
 
-test("a long text on one core and on two", async ({ browser, baseURL = "" }) => {
+test("a long text on one core and on two", async ({ browser, baseURL }) => {
   const runs: Awaited<ReturnType<typeof readLongText>>[][] = [[], []];
   for (let round = 0; round < LONG_ROUNDS; round++) {
     for (const [index, rounds] of runs.entries()) {
-      rounds.push(await readLongText(browser, `${baseURL}?backend=cpu&workers=${index + 1}`));
+      const address = `${baseURL ?? ""}?backend=cpu&workers=${index + 1}`;
+      rounds.push(await readLongText(browser, address));
     }
   }
   const rows = runs.map((rounds, index) => {
