@@ -154,6 +154,71 @@ fn work_too_large_for_the_gpu_is_done_in_parts_or_on_the_cpu() {
 
 #[cfg(feature = "wgpu")]
 #[test]
+fn a_batch_that_one_thread_must_halve_does_not_cost_the_other_its_gpu() {
+    use ncdre_engine::{Device, Extractor, Settings};
+
+    let settings = Settings { device: Device::Gpu, ..Settings::default() };
+    let extractor = Extractor::new(Model::from_bytes(wide_model()), settings).unwrap();
+    let extract = |lines: String| {
+        let results = extractor.extract_many(read_documents(lines), Options::default());
+        results.for_each(|result| drop(result.unwrap()));
+    };
+    // The short documents keep both threads busy, so that the long ones wait and form a batch.
+    extract(line(10).repeat(2) + &line(300).repeat(3));
+    (0..8).for_each(|_| extract(line(10)));
+    assert!(extractor.device().to_string().starts_with("wgpu"), "{}", extractor.device());
+}
+
+#[cfg(feature = "wgpu")]
+#[test]
+fn a_heatmap_too_large_for_the_gpu_comes_from_the_cpu() {
+    let folder = Folder::new();
+    folder.write("wide.ncdre", wide_model()).write("in.jsonl", line(1000));
+    let [gpu, cpu] = ["wgpu", "cpu"].map(|backend| {
+        let pair = ["explain", "in.jsonl", "--head", "#0", "--tail", "#1", "--format", "json"];
+        let options = ["--model", "wide.ncdre", "--exact", "--backend", backend];
+        folder.ncdre(&[&pair[..], &options[..]].concat())
+    });
+    let [found, expected] = [&gpu, &cpu].map(|ran| {
+        Vec::from_iter(items(&ran.json()[0]["words"]).iter().map(|word| number(&word["weight"])))
+    });
+    assert_close("weights", &found, &expected, 1e-4);
+    if can_test(gpu.stderr.contains("llvmpipe"), "an adapter with small buffers") {
+        assert!(gpu.stderr.contains("now running on the CPU (wgpu"), "{}", gpu.stderr);
+    }
+}
+
+#[cfg(feature = "wgpu")]
+#[test]
+fn a_training_step_too_large_for_the_gpu_is_an_error_and_leaves_no_model() {
+    let folder = Folder::new();
+    let info = folder.ncdre(&["info"]);
+    if !can_test(info.succeeded().contains("llvmpipe"), "an adapter with small buffers") {
+        return;
+    }
+    let recipe = r#"
+        name = "wider"
+        start_from = "wide.ncdre"
+        seed = 1
+        [[stage]]
+        name = "relations"
+        objective = { kind = "relations", dropout = 0 }
+        data = [{ file = "in.jsonl" }]
+        epochs = 1
+        documents_per_step = 1
+        rates = { "ncdre.classifier" = 1e-4 }"#;
+    folder.write("wide.ncdre", wide_model()).write("recipe.toml", recipe);
+    folder.write("in.jsonl", line(1000).replacen('{', r#"{"done": true, "relations": [], "#, 1));
+    let ran = folder.trainer(&["train", "recipe.toml", "--backend", "wgpu", "--run", "run"]);
+    assert!(ran.stderr.contains("0 of 1 steps done"), "{}", ran.stderr);
+    ran.failed_with("bytes is over its limit");
+    for file in ["relations.checkpoint", "relations.ncdre", "wider.ncdre"] {
+        assert!(!folder.path("run").join(file).exists(), "{file}");
+    }
+}
+
+#[cfg(feature = "wgpu")]
+#[test]
 fn auto_starts_on_the_cpu_and_moves_only_to_a_gpu_that_wins_its_trial() {
     use ncdre_engine::{DeviceInfo, Extractor, Settings};
 

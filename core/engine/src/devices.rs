@@ -1,7 +1,7 @@
 //! The CPU and any GPU of one [`Extractor`](crate::Extractor), and which of them gets a piece of work.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
@@ -42,6 +42,15 @@ pub struct Gpu {
     pub threads: ThreadPool,
     /// Less work than this is faster on the CPU.
     pub min_tokens: usize,
+    /// How many pieces of work have started, and how many have ended.
+    pieces: [AtomicUsize; 2],
+}
+
+/// How a piece of work went on a GPU.
+struct Attempt<T> {
+    result: Result<T>,
+    /// Whether no other work ran meanwhile, so that a failure is this work's own.
+    was_alone: bool,
 }
 
 /// Whether a GPU is still to be tried.
@@ -88,7 +97,7 @@ impl Devices {
     }
 
     /// Does `work`, of about `tokens`, where it is faster. What fails on the GPU is done again on
-    /// the CPU, which then keeps all work.
+    /// the CPU, which then keeps all work, unless the failure may have been another thread's.
     pub fn run<T: Send>(
         &self,
         tokens: usize,
@@ -96,11 +105,12 @@ impl Devices {
     ) -> Result<T> {
         let mut failure = None;
         if let Some(gpu) = self.gpu().filter(|gpu| tokens >= gpu.min_tokens) {
-            match gpu.threads.install(|| without_panic(|| work(&gpu.extractor))) {
-                Err(Error::Device(cause)) => {
-                    failure = Some(format!("{} failed: {cause}", gpu.extractor.device));
+            match gpu.threads.install(|| gpu.attempt(&mut work)) {
+                Attempt { result: Err(Error::Device(cause)), was_alone } => {
+                    failure =
+                        was_alone.then(|| format!("{} failed: {cause}", gpu.extractor.device));
                 }
-                result => return result,
+                Attempt { result, .. } => return result,
             }
         }
         let result = self.cpu_threads.install(|| without_panic(|| work(&self.cpu)));
@@ -201,7 +211,23 @@ impl Gpu {
                 error => error,
             })?;
         extractor.become_twin_of(cpu);
-        Ok(Self { extractor, threads, min_tokens: 0 })
+        Ok(Self { extractor, threads, min_tokens: 0, pieces: Default::default() })
+    }
+
+    /// Every thread is told of each failure, also of one from before its work began. So work that
+    /// fails gets a second try.
+    fn attempt<T>(&self, mut work: impl FnMut(&AsyncExtractor) -> Result<T>) -> Attempt<T> {
+        let [started, ended] = &self.pieces;
+        let ended_before = ended.load(Ordering::SeqCst);
+        started.fetch_add(1, Ordering::SeqCst);
+        let mut run = || without_panic(|| work(&self.extractor));
+        let result = match run() {
+            Err(Error::Device(_)) => run(),
+            result => result,
+        };
+        let was_alone = started.load(Ordering::SeqCst) == ended_before + 1;
+        ended.fetch_add(1, Ordering::SeqCst);
+        Attempt { result, was_alone }
     }
 }
 
