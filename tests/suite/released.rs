@@ -47,6 +47,21 @@ fn a_released_checkpoint_resumes_to_the_model_that_the_release_made() {
 }
 
 #[test]
+fn a_released_checkpoint_resumes_though_its_recipe_has_gained_an_init() {
+    let folder = Folder::new();
+    folder.write("run/all.checkpoint", std::fs::read(released("all.checkpoint")).unwrap());
+    let recipe = fixture_text("released/recipe.toml");
+    let train = |init: &str| {
+        folder.write("recipe.toml", format!("init = {{ {init} }}\n{recipe}"));
+        let data = fixture("").display().to_string();
+        folder.trainer(&["train", "recipe.toml", "--data", &data, "--run", "run"])
+    };
+    train("classifier = 'fan-in'").succeeded();
+    assert_gives_the_released_scores(&folder, "run/released.ncdre", 1e-3);
+    train("decoder = 'identity'").failed_with("a different recipe");
+}
+
+#[test]
 fn released_json_lines_keep_every_field() {
     fn assert_holds(ours: &Value, theirs: &Value) {
         match theirs {

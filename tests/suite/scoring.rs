@@ -164,3 +164,21 @@ fn a_test_set_with_no_labels_gets_a_result_file_and_no_scores() {
     let result: Value = serde_json::from_slice(&folder.read("result.json")).unwrap();
     assert!(items(&result).contains(&predicted(0, 1, "P19", &[0])), "{result}");
 }
+
+#[test]
+fn a_bootstrap_interval_is_paired_and_as_wide_as_the_binomial_one() {
+    use ncdre_train::scoring::Scores;
+    use ncdre_train::scoring::bootstrap::differences;
+
+    let read = |relation| read_documents(record("T", &[(0, 1, relation, &[])]).to_string());
+    let (right, wrong) = (read("x").remove(0), read("y").remove(0));
+    let run = |errors| {
+        let facts = (0..400).map(|at| if at < errors { &wrong } else { &right }.facts.clone());
+        [Scores::of_facts(&Vec::from_iter(facts), &vec![right.clone(); 400], None)]
+    };
+    // Half of 400 has a standard error of 2.5 points. No fact here is across sentences.
+    let [all, inter] = differences(&run(200), &run(0));
+    assert_eq!((all.value, inter.interval), (-50.0, [0.0; 2]));
+    assert_close("ends", &all.interval.map(|it| it as f32), &[-54.9, -45.1], 0.4);
+    assert_eq!(differences(&run(200), &run(200))[0].interval, [0.0; 2]);
+}

@@ -211,6 +211,29 @@ fn labels_and_type_pairs_come_from_the_data_and_the_run_is_logged() {
 }
 
 #[test]
+fn init_scales_the_classifier_and_starts_the_decoder_as_the_identity() {
+    let weights = |init: &str| {
+        let folder = project(|recipe| format!("init = {{ {init} }}{recipe}"));
+        let recipe = ncdre_train::Recipe::read(&folder.path("recipe.toml")).unwrap();
+        recipe.run(&folder.path(""), folder.path("run")).unwrap().model.weights
+    };
+    let (usual, changed) = (weights(""), weights("classifier = 'fan-in', decoder = 'identity'"));
+    let mut zeroed = Vec::new();
+    for (name, tensor) in &changed {
+        let values = tensor.as_slice::<f32>().unwrap();
+        let variance = values.iter().map(|it| it * it).sum::<f32>() / values.len() as f32;
+        if name.starts_with("ncdre.classifier") && name.ends_with("weight") {
+            assert_close(name, &[variance * 3.0 * tensor.shape[1] as f32], &[1.0], 0.2);
+        } else if let Some(name) = name.strip_prefix("ncdre.decoder.layers.0.") {
+            zeroed.extend((name.ends_with("weight") && variance == 0.0).then_some(name));
+        } else if name.starts_with("ncdre.encoder") {
+            assert_eq!(tensor, &usual[name], "{name}");
+        }
+    }
+    assert_eq!(zeroed, ["c_msa.output.weight", "feed_forward.down.weight", "sm_msa.output.weight"]);
+}
+
+#[test]
 fn variants_and_seeds_are_trained_apart_and_compared() {
     let folder = project(relations_only);
     let more = [
@@ -225,10 +248,8 @@ fn variants_and_seeds_are_trained_apart_and_compared() {
     ];
     let ran = folder.trainer(&[&TRAIN[..], &more].concat());
     let rows: Vec<_> = ran.succeeded().lines().skip(1).collect();
-    assert!(
-        rows.len() == 4 && rows[1].starts_with("no-decoder") && rows[1].contains('±'),
-        "{rows:?}"
-    );
+    assert!(rows[1].starts_with("no-decoder") && rows[1].contains('±'), "{rows:?}");
+    assert!(rows.len() == 9 && rows[5].starts_with("minus no-c-msa"), "{rows:?}");
     let model = |run: &str| {
         ModelFile::from_bytes(&folder.read(&format!("runs/toy/{run}/toy.ncdre"))).unwrap()
     };

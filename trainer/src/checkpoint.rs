@@ -40,6 +40,12 @@ pub struct Origin {
     pub cleaning: u32,
 }
 
+impl Origin {
+    pub fn is_from_first_release(&self) -> bool {
+        self.cleaning == 0
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Stamp {
     format: u32,

@@ -106,7 +106,13 @@ impl Run {
             }
             return Ok(Checkpoint { step: 0, origin, weights, moments: Default::default() });
         }
-        let state = Checkpoint::read(&path)?;
+        let mut state = Checkpoint::read(&path)?;
+        // The built-in recipes of 0.1.0 have gained an `init`, which matters only before the first step.
+        if let Some(init) = self.source.get("init").filter(|_| state.origin.is_from_first_release())
+        {
+            let source = state.origin.recipe.get_mut("source").and_then(Value::as_object_mut);
+            source.map(|source| source.insert("init".to_owned(), init.clone()));
+        }
         let has_same_data = state.origin.data_crc32 == origin.data_crc32;
         ensure!(
             state.origin.recipe == origin.recipe

@@ -73,7 +73,11 @@ impl Job for TrainArgs {
             }
             rows.push((name, runs));
         }
-        Ok(writeln!(io::stdout(), "{}", comparison::table(&rows))?)
+        writeln!(io::stdout(), "{}", comparison::table(&rows))?;
+        if rows.len() > 1 {
+            writeln!(io::stdout(), "\n{}", comparison::against_first(&rows))?;
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,7 @@
 //! A recipe: the model's shape, and the stages that train it. See `docs/training.md`.
 
-mod initial;
+mod first_model;
+mod init;
 mod source;
 mod variant;
 
@@ -21,17 +22,21 @@ use crate::losses::Objective;
 use crate::pseudo_labels::{PseudoLabelling, Teacher};
 use crate::scoring::KnownFacts;
 use crate::{Goal, Run, Stage, files, symmetry};
+use init::{DecoderInit, Init};
 use source::{Source, locate};
 pub use variant::Variant;
 
 /// The recipes that are part of the program, by name.
-pub const BUILT_IN_RECIPES: [(&str, &str); 10] = [
+pub const BUILT_IN_RECIPES: [(&str, &str); 13] = [
     ("bundled", include_str!("../../recipes/bundled.toml")),
     ("wikipedia", include_str!("../../recipes/wikipedia.toml")),
     ("teacher", include_str!("../../recipes/teacher.toml")),
     ("docred", include_str!("../../recipes/docred.toml")),
     ("cdr", include_str!("../../recipes/cdr.toml")),
     ("gda", include_str!("../../recipes/gda.toml")),
+    ("docred-bert", include_str!("../../recipes/docred-bert.toml")),
+    ("cdr-bert", include_str!("../../recipes/cdr-bert.toml")),
+    ("docred-ablation", include_str!("../../recipes/docred-ablation.toml")),
     ("docred-medium", include_str!("../../recipes/docred-medium.toml")),
     ("docred-small", include_str!("../../recipes/docred-small.toml")),
     ("cdr-small", include_str!("../../recipes/cdr-small.toml")),
@@ -53,6 +58,8 @@ pub struct Recipe {
     clue_form: ClueForm,
     #[serde(default)]
     ablations: Ablations,
+    #[serde(default)]
+    init: Init,
     #[serde(default)]
     tagger_layers: usize,
     coreference_context: Option<usize>,
@@ -161,6 +168,7 @@ impl Recipe {
             Variant::PlainAttention => self.ablations.structured_masks = false,
             Variant::NoDecoder => self.decoder_layers = Some(0),
             Variant::PrintedClues => self.clue_form = ClueForm::Printed,
+            Variant::IdentityStart => self.init.decoder = DecoderInit::Identity,
             Variant::OneLayer => self.decoder_layers = Some(1),
             Variant::TwoLayers => self.decoder_layers = Some(2),
             Variant::FourLayers => self.decoder_layers = Some(4),
@@ -178,7 +186,10 @@ impl Recipe {
                 (self.model_from(old, &labels)?, json!({"model_crc32": crc32}))
             }
             None => {
-                let source = json!({"encoder": self.encoder, "markers": self.entity_types});
+                let mut source = json!({"encoder": self.encoder, "markers": self.entity_types});
+                if self.init != Init::default() {
+                    source["init"] = json!(self.init);
+                }
                 (self.new_model(&labels, data)?, source)
             }
         };

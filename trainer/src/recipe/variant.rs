@@ -12,6 +12,8 @@ pub enum Variant {
     NoDecoder,
     /// Eq. 4 as the paper prints it
     PrintedClues,
+    /// An I-Decoder that starts as the identity
+    IdentityStart,
     /// An I-Decoder of one layer
     #[value(name = "1-layer")]
     OneLayer,

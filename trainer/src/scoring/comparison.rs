@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ncdre_document::Relation;
 
+use super::bootstrap::{Difference, differences};
 use super::{Counts, Scores};
 
 /// The columns of the paper's Tables 3 to 7: a heading, and the prefix of the row that it shows.
@@ -35,6 +36,19 @@ pub fn table(groups: &[(String, Vec<Scores>)]) -> String {
                 .iter()
                 .map(|(_, prefix)| format!("{:>14}", mean_and_deviation(&f1s(runs, prefix)))),
         );
+    }
+    table
+}
+
+/// Each later group's F1 minus the first's, in all and across sentences, with 95% intervals.
+pub fn against_first(groups: &[(String, Vec<Scores>)]) -> String {
+    let (first, baseline) = &groups[0];
+    let mut table = format!("{:22}{:>28}{:>28}", format!("minus {first}"), "F1", "inter F1");
+    for (name, runs) in &groups[1..] {
+        table += &format!("\n{name:22}");
+        for Difference { value, interval: [low, high] } in differences(runs, baseline) {
+            table += &format!("{:>28}", format!("{value:+.2} ({low:+.2} to {high:+.2})"));
+        }
     }
     table
 }

@@ -35,10 +35,14 @@ impl Scores {
             let sentences = sentences_by_entity(document);
             let share_a_sentence =
                 |&(head, tail, _): &Key| !sentences[head].is_disjoint(&sentences[tail]);
-            all.add(&ours, &theirs);
+            let [mut own, mut own_inter] = [Counts::default(); 2];
+            own.add(&ours, &theirs);
+            count(&mut own_inter, &|key| !share_a_sentence(key));
+            scores.by_document.push([own, own_inter]);
+            all += own;
+            inter += own_inter;
             count(&mut filtered, &|key| !document.ignored_pairs.contains(&[key.0, key.1]));
             count(&mut intra, &share_a_sentence);
-            count(&mut inter, &|key| !share_a_sentence(key));
             count(&mut frequent, &|key| FREQUENT.contains(&key.2));
             count(&mut rare, &|key| !FREQUENT.contains(&key.2));
             let [our_sides, their_sides] = [&ours, &theirs].map(in_triangles);

@@ -1,5 +1,6 @@
 //! Scores against labelled documents. `docs/scoring.md` defines each.
 
+pub mod bootstrap;
 pub mod calibration;
 mod clues;
 pub mod comparison;
@@ -13,6 +14,7 @@ pub(crate) mod shown;
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::hash::Hash;
+use std::ops::AddAssign;
 
 use serde_json::{Map, Value, json};
 
@@ -26,6 +28,8 @@ pub(crate) use scope::Scope;
 pub struct Scores {
     rows: Vec<(Row, Counts)>,
     pub by_relation: BTreeMap<String, Counts>,
+    /// With entities given, each document's facts, and those of them that are across sentences.
+    by_document: Vec<[Counts; 2]>,
     /// The mentions of each entity type, if the model was given only the text.
     by_type: BTreeMap<String, Counts>,
     /// One ranking for each gold fact that has clue words.
@@ -48,13 +52,20 @@ pub struct Counts {
     pub(crate) found: usize,
 }
 
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.predicted += other.predicted;
+        self.gold += other.gold;
+        self.right += other.right;
+        self.found += other.found;
+    }
+}
+
 impl Counts {
     fn add<T: Eq + Hash>(&mut self, predicted: &HashSet<T>, gold: &HashSet<T>) {
         let shared = predicted.intersection(gold).count();
-        self.predicted += predicted.len();
-        self.gold += gold.len();
-        self.right += shared;
-        self.found += shared;
+        *self +=
+            Self { predicted: predicted.len(), gold: gold.len(), right: shared, found: shared };
     }
 
     /// Precision, recall and F1.

@@ -16,7 +16,8 @@ impl Recipe {
     pub(super) fn model_from(&self, old: ModelFile, data_labels: &Labels) -> Result<ModelFile> {
         let gives_shape = self.encoder.is_some()
             || self.decoder_layers.or(self.bilinear_block).is_some()
-            || (self.clue_form, self.ablations, self.tagger_layers) != Default::default();
+            || (self.clue_form, self.ablations, self.init, self.tagger_layers)
+                != Default::default();
         let gives_labels =
             self.relations.is_some() || self.entity_types.is_some() || self.type_pairs.is_some();
         ensure!(
@@ -91,6 +92,7 @@ impl Recipe {
         config.check()?;
 
         let mut weights = relabel::new_weights(&config, self.seed)?;
+        self.init.apply(&mut weights)?;
         weights.insert("embeddings.table".to_owned(), encoder.embeddings);
         for (name, tensor) in &encoder.bert {
             for owner in ["ncdre.encoder", "tagger"] {
