@@ -106,13 +106,18 @@ class Encoder(nn.Module):
         self.bert = Bert(c)
         self.norm = nn.LayerNorm(c.width, EPS)
 
-    def forward(self, table: Tensor, graph: Graph) -> tuple[Tensor, Tensor]:
+    def embed(self, table: Tensor, graph: Graph) -> Tensor:
         marker = graph.windows - len(table)  # negative for a word piece
         pieces = table[graph.windows.clamp(max=len(table) - 1)]
-        embedded = torch.where(marker[..., None] < 0, pieces, self.markers[marker.clamp(min=0)])
-        hidden = self.bert(embedded)  # [windows, length, d]
+        return torch.where(marker[..., None] < 0, pieces, self.markers[marker.clamp(min=0)])
+
+    def join(self, hidden: Tensor, graph: Graph) -> tuple[Tensor, Tensor]:
+        """`hidden` is [windows, length, d]."""
         tokens, cls = hidden.flatten(0, 1)[graph.kept], hidden[:, 0].mean(0, keepdim=True)
         return self.norm(tokens), self.norm(cls)
+
+    def forward(self, table: Tensor, graph: Graph) -> tuple[Tensor, Tensor]:
+        return self.join(self.bert(self.embed(table, graph)), graph)
 
 
 class DecoderLayer(nn.Module):
@@ -183,6 +188,9 @@ class NcDre(nn.Module):
 
     def forward(self, table: Tensor, graph: Graph, printed: bool) -> Output:
         tokens, cls = self.encoder(table, graph)
+        return self.after_encoder(tokens, cls, graph, printed)
+
+    def after_encoder(self, tokens: Tensor, cls: Tensor, graph: Graph, printed: bool) -> Output:
         nodes = self.decoder(tokens, cls, graph)
         members = torch.where(graph.entities[:, :, None], nodes, -math.inf)  # [E, N, d]
         entities = members.logsumexp(1)  # eq. 3
