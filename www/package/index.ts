@@ -3,7 +3,8 @@
 import type { NcdreError, OnProgress } from "../generated/ncdre_web.js";
 import type * as Json from "../src/json.generated.js";
 import type { Definition, Entity, Explanation, ModelInfo, Span } from "../src/json.generated.js";
-import { onCpu, onGpu, type Call } from "./instances.js";
+import { onCpu, onGpu, withWorkers, type Call } from "./instances.js";
+import { newQueue } from "./queue.js";
 
 export type { NcdreError, OnProgress };
 export type * from "../src/json.generated.js";
@@ -25,6 +26,11 @@ export interface LoadOptions {
    * over, and WebGPU cannot be loaded again in that page or worker.
    */
   backend?: "cpu" | "webgpu";
+  /**
+   * On the CPU, this many web workers share the passages of a text. Each holds a copy of the model.
+   * With 0, the default, all work runs on the calling thread.
+   */
+  workers?: number;
 }
 
 /** A text with entities of your own, whose types must be the model's. */
@@ -33,7 +39,7 @@ export interface Annotated {
   entities: { name?: string; type: string; mentions: Span[] }[];
 }
 
-/** Calls run one after another, on the calling thread: load it in a worker to keep a page lively. */
+/** Calls run one after another. */
 export interface Extractor {
   readonly info: ModelInfo;
   /** Why the CPU has taken over from WebGPU, if it has. */
@@ -47,37 +53,43 @@ export interface Extractor {
   setSchema(schema: Definition[] | string | null): Promise<void>;
   /** Scores and heatmap for any two entities, by index, of the text last extracted. */
   explain(head: number, tail: number, relation?: string): Promise<Explanation>;
+  /** Ends its workers and frees its model, after the calls that are waiting. Later calls reject. */
+  close(): Promise<void>;
 }
 
-export async function load({ model, backend = "cpu" }: LoadOptions = {}): Promise<Extractor> {
+const MAX_WORKERS = 64;
+
+export async function load(options: LoadOptions = {}): Promise<Extractor> {
+  const { model, backend = "cpu", workers = 0 } = options;
+  if (!Number.isInteger(workers) || workers < 0 || workers > MAX_WORKERS) {
+    throw refusal(`workers must be a whole number from 0 to ${MAX_WORKERS}`);
+  }
   const bytes = () =>
     model instanceof Uint8Array
       ? Promise.resolve(model)
       : download(model ?? new URL("../bundled.ncdre", import.meta.url));
-  let running = await (backend === "webgpu" ? onGpu : onCpu)(bytes());
+  const startCpu = () => (workers > 0 ? withWorkers(bytes(), workers) : onCpu(bytes()));
+  let running = await (backend === "webgpu" ? onGpu(bytes()) : startCpu());
+  let isClosed = false;
   let gpuFailure: string | undefined;
   /** The calls that gave the engine its schema and its last text, for the CPU to repeat. */
   const state: { schema?: Call<void>; text?: Call<string> } = {};
 
   async function run<T>(call: Call<T>): Promise<T> {
+    if (isClosed) throw refusal("the extractor is closed");
     try {
       return await running.call(call);
     } catch (error) {
       const { kind, message } = error as NcdreError;
       if (backend === "cpu" || gpuFailure !== undefined || kind !== "device") throw error;
-      const next = await onCpu(bytes());
+      const next = await startCpu();
       if (state.schema) await next.call(state.schema);
       if (state.text) await next.call(state.text);
       [running, gpuFailure] = [next, message];
       return next.call(call);
     }
   }
-  let queue: Promise<unknown> = Promise.resolve();
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const answer = queue.then(work);
-    queue = answer.catch(() => undefined);
-    return answer;
-  }
+  const inTurn = newQueue();
   return {
     info: JSON.parse(await running.call((engine) => Promise.resolve(engine.info()))) as ModelInfo,
     get gpuFailure() {
@@ -105,7 +117,18 @@ export async function load({ model, backend = "cpu" }: LoadOptions = {}): Promis
         const json = await run((engine) => engine.explain(head, tail, relation));
         return JSON.parse(json) as Explanation;
       }),
+    close: () =>
+      inTurn(() => {
+        const wasOpen = !isClosed;
+        isClosed = true;
+        if (wasOpen) running.close();
+        return Promise.resolve();
+      }),
   };
+}
+
+function refusal(message: string): NcdreError {
+  return Object.assign(new Error(message), { kind: "input" as const });
 }
 
 async function download(url: URL | string): Promise<Uint8Array> {

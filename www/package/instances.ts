@@ -2,12 +2,22 @@
 
 import * as cpu from "../generated/ncdre_web.js";
 import { watchingDevices } from "../src/engine/watch-devices.js";
+import { messageOf } from "../src/errors.js";
 import { hasRelaxedSimd } from "../src/relaxed-simd.js";
+import { newQueue } from "./queue.js";
+import { Workers } from "./workers.js";
 
 export type Call<T> = (engine: cpu.Engine) => Promise<T>;
 
 export interface Running {
   call<T>(call: Call<T>): Promise<T>;
+  close(): void;
+}
+
+function runtimeUrl(): URL {
+  return hasRelaxedSimd()
+    ? new URL("../generated/ncdre_web_relaxed.wasm", import.meta.url)
+    : new URL("../generated/ncdre_web_bg.wasm", import.meta.url);
 }
 
 /** A panic or a lost device leaves an instance's calls pending, so they are rejected here. */
@@ -18,11 +28,7 @@ class Instance {
 
   async start(bindings: typeof cpu): Promise<void> {
     try {
-      await (this.#started ??= bindings.default({
-        module_or_path: hasRelaxedSimd()
-          ? new URL("../generated/ncdre_web_relaxed.wasm", import.meta.url)
-          : new URL("../generated/ncdre_web_bg.wasm", import.meta.url),
-      }));
+      await (this.#started ??= bindings.default({ module_or_path: runtimeUrl() }));
     } catch (error) {
       this.#started = undefined;
       throw error;
@@ -46,7 +52,7 @@ class Instance {
   }
 
   running(engine: cpu.Engine): Running {
-    return { call: (call) => this.guarded(() => call(engine)) };
+    return { call: (call) => this.guarded(() => call(engine)), close: () => engine.free() };
   }
 }
 
@@ -55,6 +61,33 @@ const [cpuInstance, gpuInstance] = [new Instance(), new Instance()];
 export async function onCpu(model: Promise<Uint8Array>): Promise<Running> {
   const [bytes] = await Promise.all([model, cpuInstance.start(cpu)]);
   return cpuInstance.running(cpu.Engine.cpu(bytes));
+}
+
+/** An instance has one place to send jobs to, so the engines that have workers take turns. */
+const inTurn = newQueue();
+let atWork: Workers | undefined;
+
+export async function withWorkers(model: Promise<Uint8Array>, count: number): Promise<Running> {
+  const compiling = fetch(runtimeUrl()).then(async (it) =>
+    WebAssembly.compile(await it.arrayBuffer()),
+  );
+  const [bytes, runtime] = await Promise.all([model, compiling, cpuInstance.start(cpu)]);
+  const own = cpuInstance.running(cpu.Engine.pooled(bytes, (jobs) => atWork?.submit(jobs) ?? []));
+  const workers = new Workers();
+  const close = () => {
+    workers.close();
+    own.close();
+  };
+  await workers.start(count, runtime, bytes).catch((cause: unknown) => {
+    close();
+    throw Object.assign(new Error(messageOf(cause), { cause }), { kind: "device" });
+  });
+  const call = <T>(call: Call<T>) =>
+    inTurn(() => {
+      atWork = workers;
+      return own.call(call);
+    });
+  return { call, close };
 }
 
 export async function onGpu(model: Promise<Uint8Array>): Promise<Running> {

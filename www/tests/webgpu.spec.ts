@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test, type Page } from "@playwright/test";
-import { createServer } from "vite";
 import type { Extraction } from "../src/json.generated";
 import { phraseOf } from "../src/phrases";
+import { loadPackage } from "./package";
 import { findProgram } from "./programs";
 import { openWith, press, read, settled, SHORT_TEXT, shown, theWorker, type Shown } from "./site";
 
@@ -110,21 +110,7 @@ test("the device test compares WebGPU with the CPU, and gives a report to copy",
 });
 
 test("the npm package goes on with the CPU when its GPU is lost", async ({ page: host }) => {
-  const server = await createServer({
-    configFile: false,
-    root: ROOT,
-    logLevel: "silent",
-    cacheDir: test.info().outputPath("vite"),
-    optimizeDeps: { noDiscovery: true },
-    server: { host: "127.0.0.1", port: 0, watch: null, ws: false },
-  });
-  host.on("close", () => void server.close());
-  await host.goto(`${(await server.listen()).resolvedUrls?.local[0] ?? ""}www/.prettierrc.json`);
-  const ncdre = await host.evaluateHandle(async (model) => {
-    const url = "/www/package/index.ts";
-    const { load } = (await import(url)) as typeof import("../package/index");
-    return load({ model, backend: "webgpu" });
-  }, `/${TINY_MODEL}`);
+  const ncdre = await loadPackage(host, { model: `/${TINY_MODEL}`, backend: "webgpu" });
   const scores = (text?: string) =>
     ncdre.evaluate(async (it, text) => {
       const entities = (it.info.type_pairs?.[0] ?? []).map((type, at) => ({

@@ -1,4 +1,4 @@
-import { Watchdog } from "../watchdog";
+import { Watchdog } from "../watchdog.js";
 import type { Answers, Jobs, Message, Progress, Reply, Request, Results } from "./protocol";
 
 export type WorkerLike = Pick<
@@ -73,6 +73,7 @@ export class Connection {
 
   /** May run during a call, but only if `canWork`. */
   work(jobs: string[]): Promise<Results> {
+    if (this.#ended) return Promise.reject(this.#ended);
     return new Promise((resolve, reject) => {
       this.#work = { resolve, reject };
       this.#watch();

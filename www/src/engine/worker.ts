@@ -6,12 +6,12 @@ import init, {
   type NcdreError,
 } from "../../generated/ncdre_web.js";
 
-import { messageOf } from "../errors";
+import { messageOf } from "../errors.js";
 import type { Layout } from "../json.generated";
-import { releaseBytes } from "../release-bytes";
-import { EXTRACT_OPTIONS } from "./input";
+import { releaseBytes } from "../release-bytes.js";
+import { EXTRACT_OPTIONS } from "./input.js";
 import type { Answers, Files, Message, Reply, Request, Role } from "./protocol";
-import { watchingDevices } from "./watch-devices";
+import { watchingDevices } from "./watch-devices.js";
 
 let engine: Engine | undefined;
 /** The jobs whose results the engine waits for, by number. */
