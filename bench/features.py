@@ -1,6 +1,7 @@
-"""Times each feature through the command, on a sentence and on a large input."""
+"""Times each feature through each interface, on a sentence and on a large input."""
 
 import json
+import os
 import shutil
 import subprocess
 from functools import partial
@@ -27,46 +28,78 @@ examples = [
 ]
 """
 FINE_TUNING_DOCUMENTS = 20
+LONG_TEXT_WORDS = 10_000
+ROOT = Path(__file__).parent.parent
+# Each feature's command, and the extension of its input.
+COMMANDS = {
+    "extract": ("ncdre extract --format jsonl", "txt"),
+    "explain": ("ncdre explain --head #0 --tail #1 --format json", "txt"),
+    "named relations": ("ncdre extract --format jsonl --schema schema.toml", "txt"),
+    "convert": ("ncdre convert --format csv", "json"),
+    "graph": ("ncdre graph --format graphml", "json"),
+    "fine-tuning": ("ncdre-train finetune --all --epochs 1 -o tuned.ncdre", "few.json"),
+}
+
+# The seconds of each feature that an interface has, on the small input and on the large one.
+Times = dict[str, list[float]]
 
 
-def time_features(
-    programs: Programs, folder: Path, long_text: Path, records: list[Record]
-) -> list[dict[str, str]]:
-    """A row for each feature. `records` are labelled DocRED documents."""
-    folder.mkdir(exist_ok=True)
+def write_inputs(programs: Programs, folder: Path, records: list[Record]) -> None:
+    """The long text comes from the last documents, which no other part of the benchmark reads."""
+    texts = (json.loads(line)["text"] for line in programs.to_lines(records[-200:]))
     files = {
-        "sentence.txt": "Ada Berg was born in Oslo.",
-        "sentence.json": json.dumps([SENTENCE]),
-        "corpus.json": json.dumps(records),
-        "few.json": json.dumps(records[:FINE_TUNING_DOCUMENTS]),
+        "small.txt": "Ada Berg was born in Oslo.",
+        "large.txt": " ".join(" ".join(texts).split()[:LONG_TEXT_WORDS]),
+        "small.json": json.dumps([SENTENCE]),
+        "large.json": json.dumps(records),
+        "small.few.json": json.dumps([SENTENCE]),
+        "large.few.json": json.dumps(records[:FINE_TUNING_DOCUMENTS]),
         "schema.toml": SCHEMA,
     }
+    folder.mkdir(exist_ok=True)
     for name, content in files.items():
         (folder / name).write_text(content, "utf-8")
-    # Each has the small input, the large one, and the large one's description.
-    text = "sentence.txt", str(long_text), "10,000 words"
-    corpus = "sentence.json", "corpus.json", f"{len(records):,} labelled documents"
-    few = "sentence.json", "few.json", f"{FINE_TUNING_DOCUMENTS} labelled documents"
-    features = {
-        "extract": ("ncdre extract --format jsonl", text),
-        "explain": ("ncdre explain --head #0 --tail #1 --format json", text),
-        "named relations": ("ncdre extract --format jsonl --schema schema.toml", text),
-        "convert": ("ncdre convert --format csv", corpus),
-        "graph": ("ncdre graph --format graphml", corpus),
-        "fine-tuning, one epoch": ("ncdre-train finetune --all --epochs 1 -o tuned.ncdre", few),
-    }
 
-    def run(command: str, file: str) -> str:
+
+def through_command(programs: Programs, folder: Path) -> Times:
+    def run(command: str, file: str) -> float:
         # Fine-tuning would resume from the last run's checkpoint.
         shutil.rmtree(folder / "tuned.ncdre.run", ignore_errors=True)
         (folder / "tuned.ncdre").unlink(missing_ok=True)
         program, *arguments = command.split()
         line = [str(programs.folder / program), *arguments, file]
-        work = partial(subprocess.run, line, cwd=folder, capture_output=True, check=True)
-        return f"{seconds(work):.2f}"
+        return seconds(partial(subprocess.run, line, cwd=folder, capture_output=True, check=True))
 
+    return {
+        name: [run(command, f"{size}.{extension}") for size in ["small", "large"]]
+        for name, (command, extension) in COMMANDS.items()
+    }
+
+
+def time_features(programs: Programs, folder: Path, records: list[Record]) -> list[dict[str, str]]:
+    """A row for each feature and size. `records` are labelled DocRED documents."""
+
+    def printed_by(*command: str | Path) -> Times:
+        times: Times = json.loads(subprocess.check_output([*command, folder], cwd=ROOT))
+        return times
+
+    write_inputs(programs, folder, records)
+    in_browser = ["npm", "run", "--silent", "bench:features"]
+    env = os.environ | {"NCDRE_BENCH": str(folder)}
+    subprocess.run(in_browser, cwd=ROOT / "www", env=env, check=True)
+    interfaces = {
+        "command": through_command(programs, folder),
+        "Rust": printed_by("cargo", "bench", "--locked", "--quiet", "--bench", "features", "--"),
+        "Python": printed_by(os.environ["NCDRE_PYTHON"], "bench/python_features.py"),
+        "npm": json.loads((folder / "npm.json").read_text()),
+        "page": json.loads((folder / "page.json").read_text()),
+    }
     return [
-        {"feature": name, "a sentence": run(command, small)}
-        | {"large input": described, "its time": run(command, large)}
-        for name, (command, (small, large, described)) in features.items()
+        {"feature": feature, "input": size}
+        | {
+            name: f"{times[feature][index]:.3f}" if feature in times else ""
+            for name, times in interfaces.items()
+        }
+        for feature in COMMANDS
+        for index, size in enumerate(["a sentence", "large"])
     ]

@@ -103,27 +103,43 @@ class RelationPass(nn.Module):
         return run
 
     def eager_on(self, device: torch.device, graph: Graph) -> Callable[[], Any]:
-        """The input is copied to `device` beforehand. Reading back is timed, as it is for ncdre."""
-        model, tensors = copy.deepcopy(self.model).to(device), [it.to(device) for it in graph]
+        """Runs in f16, on an input copied beforehand. Reading back is timed, as for ncdre."""
+        model = copy.deepcopy(self.model).to(device, torch.float16)
+        on_device = Graph(*(it.to(device) for it in graph))
 
         def run() -> object:
             with torch.inference_mode(), device:
-                output = model(Graph(*tensors))
+                output = model(on_device)
                 return output.logits.cpu(), output.attention.cpu()
 
         return run
 
-    def training_step(self, graphs: list[Graph], negative_pairs: int) -> None:
-        """Takes one AdamW step on all-negative labels, with no dropout and no evidence loss."""
-        if not hasattr(self, "optimiser"):
-            self.model.embeddings.requires_grad_(False)
-            self.optimiser = torch.optim.AdamW(self.model.ncdre.parameters(), 1e-6, fused=True)
-        self.optimiser.zero_grad()
-        for graph in graphs:
-            logits, _ = self(*graph._replace(pairs=graph.pairs[:negative_pairs]))
-            threshold_loss(logits, torch.zeros_like(logits, dtype=torch.bool)).backward()
-        nn.utils.clip_grad_norm_(self.model.ncdre.parameters(), 1.0)
-        self.optimiser.step()
+    def training_step(
+        self, device: torch.device, graph: Graph, documents: int, negative_pairs: int
+    ) -> Callable[[], Any]:
+        """An AdamW step on copies of one document, with all-negative labels, no dropout and no
+        evidence loss. A GPU encodes the copies as one batch, and multiplies in bfloat16."""
+        model, on_gpu = copy.deepcopy(self.model).to(device), device.type != "cpu"
+        network, encoder, table = model.ncdre, model.ncdre.encoder, model.embeddings.table.detach()
+        optimiser = torch.optim.AdamW(network.parameters(), 1e-6, fused=True)
+        graph = graph._replace(pairs=graph.pairs[:negative_pairs])
+        graph = Graph(*(it.to(device) for it in graph))
+        batch = documents if on_gpu else 1
+
+        def run() -> object:
+            optimiser.zero_grad()
+            for _ in range(documents // batch):
+                with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
+                    hidden = encoder.bert(encoder.embed(table, graph).repeat(batch, 1, 1))
+                    encoded = [encoder.join(it, graph) for it in hidden.chunk(batch)]
+                    outputs = [network.after_encoder(*it, graph, False) for it in encoded]
+                logits = torch.cat([output.logits for output in outputs]).float()
+                threshold_loss(logits, torch.zeros_like(logits, dtype=torch.bool)).backward()
+            norm = nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimiser.step()
+            return norm.item()
+
+        return run
 
     def max_score_difference(
         self,

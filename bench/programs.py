@@ -80,7 +80,7 @@ class Programs:
         (folder / "run/steps.checkpoint").unlink(missing_ok=True)
         command = [str(self.folder / "ncdre-train"), "train", "recipe.toml", "--run", "run"]
         done = subprocess.run(
-            command,
+            [*command, "--backend", self.backend],
             cwd=folder,
             env=with_threads(threads),
             capture_output=True,

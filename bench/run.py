@@ -104,9 +104,8 @@ class Bench:
         return {"document": case.name} | {n: f"{worst(run()[0]):.0e}" for n, run in peers.items()}
 
     def features(self) -> None:
-        long_text = self.folder / "long.txt"
-        rows = time_features(self.programs, self.folder / "features", long_text, self.records)
-        print_table("Each feature through the command, from start to end, in seconds", rows)
+        rows = time_features(self.programs, self.folder / "features", self.records)
+        print_table("Each feature through each interface, in seconds", rows)
 
     def gpu(self) -> None:
         if not self.programs.has_real_gpu():
@@ -118,12 +117,12 @@ class Bench:
             for case, line in zip(self.cases, self.lines, strict=True) if device else []:
                 assert device
                 peer = self.peer.eager_on(device, self.peer.graph(case.document))
-                times = time_interleaved({"ncdre": partial(answer, line), "PyTorch": peer})
+                times = time_interleaved({"ncdre": partial(answer, line), "PyTorch f16": peer})
                 rows.append({"document": case.name} | comparison(times))
             raw = [json.dumps({"text": text}) for text in self.texts]
             latency = statistics.median(seconds(partial(answer, line)) for line in raw)
         if rows:
-            print_table("The relation pass on the GPU in f32, in ms", rows)
+            print_table("The relation pass on the GPU, in ms", rows)
 
         def corpus(copies: int) -> float:
             (self.folder / "corpus.jsonl").write_text("\n".join(raw * copies), "utf-8")
@@ -181,34 +180,39 @@ class Bench:
         print_table("A long text on one thread", [row])
 
     def training(self) -> None:
-        case = self.cases[1]
+        title = f"A training step on documents of {self.cases[1].name}, in ms"
+        rows = [self.training_row("cpu", 2, threads) for threads in sorted({1, min(2, CORES)})]
+        if torch.cuda.is_available():
+            rows.append(self.training_row("cuda", 8, CORES))
+        else:
+            print("\nCUDA is not measured: PyTorch finds no GPU")
+        print_table(title, rows)
+
+    def training_row(self, backend: str, documents: int, threads: int) -> dict[str, str]:
+        case, programs = self.cases[1], replace(self.programs, backend=backend)
         recipe = (ROOT / "trainer/recipes/wikipedia.toml").read_text().split("[[stage]]")[0]
         recipe = recipe.replace("docred/rel_info.json", "relations.json")
-        recipe += """[[stage]]
+        recipe += f"""[[stage]]
             name = "steps"
-            objective = { kind = "relations", negative_pairs = 160, dropout = 0 }
-            data = [{ file = "train.json" }]
+            objective = {{ kind = "relations", negative_pairs = 160, dropout = 0 }}
+            data = [{{ file = "train.json" }}]
             epochs = 2
-            documents_per_step = 2
-            rates = { ncdre = 1e-6 }"""
+            documents_per_step = {documents}
+            rates = {{ ncdre = 1e-6 }}"""
         (self.folder / "relations.json").write_text(json.dumps({r: r for r in self.peer.relations}))
         (self.folder / "train.json").write_text(
-            json.dumps([case.record | {"labels": []}] * 2 * TRAINING_STEPS)
+            json.dumps([case.record | {"labels": []}] * documents * TRAINING_STEPS)
         )
-        step = partial(RelationPass(MODEL).training_step, [self.peer.graph(case.document)] * 2, 160)
-        rows = []
-        for threads in sorted({1, min(2, CORES)}):
-            torch.set_num_threads(threads)
-            times: dict[str, list[float]] = {"ncdre": [], "PyTorch": []}
-            for _ in range(3):
-                times["ncdre"].append(
-                    1e3 * self.programs.training_step(recipe, self.folder, threads)
-                )
-                times["PyTorch"].append(
-                    1e3 * statistics.median(seconds(step) for _ in range(TRAINING_STEPS))
-                )
-            rows.append({"threads": str(threads)} | comparison(times))
-        print_table(f"A training step on two documents of {case.name}, in ms", rows)
+        graph = self.peer.graph(case.document)
+        step = self.peer.training_step(torch.device(backend), graph, documents, 160)
+        torch.set_num_threads(threads)
+        times: dict[str, list[float]] = {"ncdre": [], "PyTorch": []}
+        for _ in range(3):
+            times["ncdre"].append(1e3 * programs.training_step(recipe, self.folder, threads))
+            steps = (seconds(step) for _ in range(TRAINING_STEPS))
+            times["PyTorch"].append(1e3 * statistics.median(steps))
+        row = {"back end": backend, "documents": str(documents), "threads": str(threads)}
+        return row | comparison(times)
 
     def browser(self) -> None:
         for case in self.cases:

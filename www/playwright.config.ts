@@ -59,6 +59,7 @@ export default defineConfig({
       timeout: 30 * MINUTE,
       use: browser("--enable-unsafe-webgpu"),
     },
+    { name: "features", testMatch: "features.ts", use: browser("--disable-gpu") },
     { name: "screenshot", testMatch: "screenshot.ts", use: browser("--disable-gpu") },
   ],
 });

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::paths::target_folder;
-use crate::{browsers, setup, site};
+use crate::{browsers, setup, site, wheel};
 
 const PYTHON_PEERS: [&str; 9] = [
     "nncf",
@@ -33,9 +33,15 @@ pub fn run(shell: &Shell, documents: &Path, only: &[String], avx2: bool) -> Resu
     let (programs, folder) = (target_folder()?.join("release"), target_folder()?.join("bench"));
     let python = setup::python(shell, "peers", &PYTHON_PEERS)?;
     cmd!(shell, "cargo build --locked --release").run()?;
-    if only.is_empty() || only.iter().any(|part| part == "browser") {
+    let runs = |part: &str| only.is_empty() || only.iter().any(|it| it == part);
+    if runs("browser") || runs("features") {
         browsers::CHROMIUM.set_up(shell)?;
         site::build(shell)?;
+    }
+    if runs("features") {
+        shell.set_var("NCDRE_PYTHON", wheel::install(shell)?);
+    }
+    if runs("browser") {
         let prefix = folder.to_string_lossy();
         site::npm(
             shell,

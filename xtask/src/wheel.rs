@@ -31,9 +31,8 @@ pub fn build(shell: &Shell, folder: &Path) -> Result<()> {
     Ok(cmd!(shell, "{maturin} build --release --interpreter {python} --out {folder}").run()?)
 }
 
-/// Installs a new wheel, and tests it. `NCDRE_BIN` must name the command.
-pub fn test(shell: &Shell) -> Result<()> {
-    setup::java(shell)?;
+/// Installs a new wheel into [`environment`], and returns its Python.
+pub fn install(shell: &Shell) -> Result<PathBuf> {
     let (python, folder) = (environment(shell)?, shell.create_temp_dir()?);
     build(shell, folder.path())?;
     let wheel = shell.read_dir(folder.path())?;
@@ -42,6 +41,13 @@ pub fn test(shell: &Shell) -> Result<()> {
         "{python} -m pip install --quiet --disable-pip-version-check --force-reinstall {wheel...}"
     )
     .run()?;
+    Ok(python)
+}
+
+/// Installs a new wheel, and tests it. `NCDRE_BIN` must name the command.
+pub fn test(shell: &Shell) -> Result<()> {
+    setup::java(shell)?;
+    let python = install(shell)?;
     // From here, and not from `python`, Python imports the wheel and not the source.
     cmd!(shell, "{python} -m mypy.stubtest ncdre._native --mypy-config-file python/pyproject.toml")
         .run()?;
