@@ -4,7 +4,7 @@ import type { NcdreError, OnProgress } from "../generated/ncdre_web.js";
 import type * as Json from "../src/json.generated.js";
 import type { Definition, Entity, Explanation, ModelInfo, Span } from "../src/json.generated.js";
 import { onCpu, onGpu, withWorkers, type Call } from "./instances.js";
-import { newQueue } from "./queue.js";
+import { newQueue } from "../src/queue.js";
 
 export type { NcdreError, OnProgress };
 export type * from "../src/json.generated.js";

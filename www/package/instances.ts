@@ -4,7 +4,7 @@ import * as cpu from "../generated/ncdre_web.js";
 import { watchingDevices } from "../src/engine/watch-devices.js";
 import { messageOf } from "../src/errors.js";
 import { hasRelaxedSimd } from "../src/relaxed-simd.js";
-import { newQueue } from "./queue.js";
+import { newQueue } from "../src/queue.js";
 import { Workers } from "./workers.js";
 
 export type Call<T> = (engine: cpu.Engine) => Promise<T>;
@@ -26,9 +26,12 @@ class Instance {
   #failure: cpu.NcdreError | undefined;
   readonly #waiting = new Set<(error: Error) => void>();
 
-  async start(bindings: typeof cpu): Promise<void> {
+  async start(
+    bindings: typeof cpu,
+    runtime: URL | Promise<WebAssembly.Module> = runtimeUrl(),
+  ): Promise<void> {
     try {
-      await (this.#started ??= bindings.default({ module_or_path: runtimeUrl() }));
+      await (this.#started ??= bindings.default({ module_or_path: runtime }));
     } catch (error) {
       this.#started = undefined;
       throw error;
@@ -71,7 +74,7 @@ export async function withWorkers(model: Promise<Uint8Array>, count: number): Pr
   const compiling = fetch(runtimeUrl()).then(async (it) =>
     WebAssembly.compile(await it.arrayBuffer()),
   );
-  const [bytes, runtime] = await Promise.all([model, compiling, cpuInstance.start(cpu)]);
+  const [bytes, runtime] = await Promise.all([model, compiling, cpuInstance.start(cpu, compiling)]);
   const own = cpuInstance.running(cpu.Engine.pooled(bytes, (jobs) => atWork?.submit(jobs) ?? []));
   const workers = new Workers();
   const close = () => {

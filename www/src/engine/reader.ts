@@ -1,5 +1,6 @@
 import type { Extraction, ModelInfo } from "../json.generated";
 import { messageOf } from "../errors";
+import { newQueue } from "../queue";
 import { Connection } from "./connection";
 import { inputOf } from "./input";
 import { Pool, type PoolOptions } from "./pool";
@@ -40,7 +41,7 @@ export class Reader {
   taughtNames: string[] = [];
   readonly #pool: Pool;
   #closed = false;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = newQueue();
 
   constructor(private readonly options: PoolOptions) {
     this.#pool = new Pool(options);
@@ -104,9 +105,7 @@ export class Reader {
   }
 
   #enqueue<T>(job: Job, work: (started: Started) => Promise<T>): Promise<T> {
-    const result = this.#queue.then(() => this.#run(job, work));
-    this.#queue = result.catch(() => undefined);
-    return result;
+    return this.#inTurn(() => this.#run(job, work));
   }
 
   async #run<T>(job: Job, work: (started: Started) => Promise<T>): Promise<T> {
