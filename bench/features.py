@@ -45,7 +45,7 @@ Times = dict[str, list[float]]
 
 
 def write_inputs(programs: Programs, folder: Path, records: list[Record]) -> None:
-    """The long text comes from the last documents, which no other part of the benchmark reads."""
+    """The long text comes from the last documents. The other parts make theirs from the first."""
     texts = (json.loads(line)["text"] for line in programs.to_lines(records[-200:]))
     files = {
         "small.txt": "Ada Berg was born in Oslo.",
