@@ -11,7 +11,7 @@ use crate::vector::{self, vectorised};
 /// rows on one thread, which leaves the other threads for the other heads.
 const TILE_ROWS: usize = 48;
 
-thread_local!(pub static GEMM: GemmExecutor = GemmExecutor::new());
+thread_local!(static GEMM: GemmExecutor = GemmExecutor::new());
 
 /// One head's columns of the queries, keys and values. Each slice starts at the first of them.
 #[derive(Clone, Copy)]

@@ -171,11 +171,14 @@ fn layer_norm_backward(x: &[f32], weight: &[f32], epsilon: f32, gradient: Matrix
                     *x_hat = x - mean;
                 }
                 let scale = (dot(&x_hat, &x_hat) / width as f32 + epsilon).sqrt().recip();
-                for index in 0..width {
-                    x_hat[index] *= scale;
-                    d_weight[index] += g[index] * x_hat[index];
-                    d_bias[index] += g[index];
-                    g[index] *= weight[index];
+                // The compiler vectorises these short loops, but not one that does all their work.
+                for ((d_weight, x_hat), g) in d_weight.iter_mut().zip(&mut x_hat).zip(&*g) {
+                    *x_hat *= scale;
+                    *d_weight += g * *x_hat;
+                }
+                vector::add(&mut d_bias, g);
+                for (g, weight) in g.iter_mut().zip(weight) {
+                    *g *= weight;
                 }
                 let (mean_g, mean_g_x_hat) = (sum(g) / width as f32, dot(g, &x_hat) / width as f32);
                 for (g, x_hat) in g.iter_mut().zip(&x_hat) {

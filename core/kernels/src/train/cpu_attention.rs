@@ -3,11 +3,11 @@
 //! Heads are processed one at a time through strided views, so that the scores stay in the cache.
 
 use burn::prelude::*;
-use rten_gemm::{GemmInputA, GemmInputB};
 use rten_tensor::prelude::*;
 
+use super::strided::matmul;
 use crate::backend::Cpu;
-use crate::cpu::attention::{GEMM, view};
+use crate::cpu::attention::view;
 use crate::cpu::values::{Matrix, Values, matrix};
 use crate::vector::{self, vectorised};
 
@@ -52,21 +52,21 @@ impl Attention {
         let (inputs, mask) = (inputs.map(Values::of), mask.map(Values::of));
         let [query, key, value] = &inputs;
 
-        let mut probabilities = vec![0.0; rows * heads * keys];
+        let mut probabilities = Vec::with_capacity(rows * heads * keys);
         let mut output = vec![0.0; rows * width];
         // A padding mask has one row for all of a sequence's scores.
-        let rows_per_mask_row = mask.as_ref().map_or(1, |mask| probabilities.len() / mask.len());
-        for (number, scores) in probabilities.chunks_mut(queries * keys).enumerate() {
-            let head = shape.head(number);
-            matmul(head.of(query, queries), head.of(key, keys).transposed(), scores);
+        let rows_per_mask_row = mask.as_ref().map_or(1, |mask| rows * heads * keys / mask.len());
+        for number in 0..sequences * heads {
+            // Each head's scores are cleared just before their use, while they fit in the cache.
+            probabilities.resize((number + 1) * queries * keys, 0.0);
+            let (head, scores) =
+                (shape.head(number), &mut probabilities[number * queries * keys..]);
+            let factors = [head.of(query, queries), head.of(key, keys).transposed()];
+            matmul(factors, shape.scale(), scores, keys);
             vectorised(
                 #[inline(always)]
                 || {
-                    let scale = shape.scale();
                     for (row, scores) in (number * queries..).zip(scores.chunks_mut(keys)) {
-                        for score in scores.iter_mut() {
-                            *score *= scale;
-                        }
                         if let Some(mask) = &mask {
                             vector::add(scores, &mask[row / rows_per_mask_row * keys..]);
                         }
@@ -90,15 +90,19 @@ impl Attention {
         for (number, probabilities) in probabilities.chunks(queries * keys).enumerate() {
             let head = shape.head(number);
             let gradient = head.of(&gradient, queries);
-            matmul(gradient, head.of(value, keys).transposed(), &mut d_scores);
+            matmul(
+                [gradient, head.of(value, keys).transposed()],
+                shape.scale(),
+                &mut d_scores,
+                keys,
+            );
             vectorised(
                 #[inline(always)]
                 || {
-                    let scale = shape.scale();
                     for (g, p) in d_scores.chunks_mut(keys).zip(probabilities.chunks(keys)) {
                         let expected = vector::dot(g, p);
                         for (g, p) in g.iter_mut().zip(p) {
-                            *g = p * (*g - expected) * scale;
+                            *g = p * (*g - expected);
                         }
                     }
                 },
@@ -145,27 +149,6 @@ impl Head {
 
     /// Writes `a b` to this head's part of `output`.
     fn store(self, a: View, b: View, output: &mut [f32]) {
-        let (length, head_width) = (a.shape()[0], self.shape.head_width());
-        let mut product = vec![0.0; length * head_width];
-        matmul(a, b, &mut product);
-        let rows = output[self.start(length)..].chunks_mut(self.shape.width);
-        for (row, values) in rows.zip(product.chunks(head_width)) {
-            row[..head_width].copy_from_slice(values);
-        }
+        matmul([a, b], 1.0, &mut output[self.start(a.shape()[0])..], self.shape.width);
     }
-}
-
-/// Writes `a b` in bands of rows that are small enough for `rten-gemm` to run on one thread. A
-/// thread that waited for others could steal another batch's step and run it on top of this one.
-fn matmul(a: View, b: View, product: &mut [f32]) {
-    const BAND: usize = 60;
-    let ([rows, _], [_, columns]) = (a.shape(), b.shape());
-    GEMM.with(|gemm| {
-        let b = gemm.prepack_b(b);
-        for (first, band) in (0..rows).step_by(BAND).zip(product.chunks_mut(BAND * columns)) {
-            let a = GemmInputA::Unpacked(a.slice(first..rows.min(first + BAND)));
-            gemm.gemm(band, a, GemmInputB::Packed(&b), Default::default())
-                .expect("the shapes match");
-        }
-    });
 }

@@ -14,6 +14,7 @@ mod gpu_linear;
 mod gpu_shaders;
 #[cfg(target_arch = "x86_64")]
 mod mixed;
+mod strided;
 
 pub use adamw::{AdamKernels, AdamStep};
 #[cfg(target_arch = "x86_64")]

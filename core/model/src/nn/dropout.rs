@@ -33,8 +33,8 @@ impl Dropout {
             // The device draws its own mask, since uploading one would take longer than the layer.
             return B::dropout(x, self.rate, self.random.u64(..));
         }
-        let mask =
-            (0..rows * width).map(|_| if self.random.f32() < self.rate { 0.0 } else { scale });
+        // A branch on each random draw would often be mispredicted.
+        let mask = (0..rows * width).map(|_| f32::from(self.random.f32() >= self.rate) * scale);
         let mask = floats(mask.collect(), [rows, width], &x.device());
         x * mask
     }

@@ -75,9 +75,12 @@ impl Lines<'_> {
                     if let (Some(low), Some(high)) =
                         (low.first_chunk::<N>(), high.first_chunk::<N>())
                     {
+                        // A local array cannot alias the inputs, so the compiler vectorises this.
+                        let mut pairs = [0; N];
                         for at in 0..N {
-                            slice[at] = pair(at, low[at], high[at]);
+                            pairs[at] = pair(at, low[at], high[at]);
                         }
+                        *slice = pairs;
                     } else {
                         for (at, (&low, &high)) in low.iter().zip(high).enumerate() {
                             slice[at] = pair(at, low, high);
