@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cases import Record
 from measure import seconds
-from programs import Programs
+from programs import ROOT, Programs
 
 SENTENCE: Record = {
     "title": "sentence",
@@ -29,7 +29,6 @@ examples = [
 """
 FINE_TUNING_DOCUMENTS = 20
 LONG_TEXT_WORDS = 10_000
-ROOT = Path(__file__).parent.parent
 # Each feature's command, and the extension of its input.
 COMMANDS = {
     "extract": ("ncdre extract --format jsonl", "txt"),

@@ -12,6 +12,8 @@ from typing import Any
 
 from measure import seconds
 
+ROOT = Path(__file__).parent.parent
+
 
 def with_threads(threads: int) -> dict[str, str]:
     return os.environ | {"RAYON_NUM_THREADS": str(threads)}

@@ -21,9 +21,8 @@ from cases import Case, Record, choose, read_records
 from features import time_features
 from measure import ROUNDS, comparison, medians, print_table, seconds, spread, time_interleaved
 from peers import RelationPass, onnx_runtime, open_vino
-from programs import Programs, with_threads
+from programs import ROOT, Programs, with_threads
 
-ROOT = Path(__file__).parent.parent
 MODEL = ROOT / "models/bundled.ncdre"
 CORES = os.cpu_count() or 1
 STAGES = ["entities, if not given", "words and passages", "encoder and I-Decoder", "all pairs"]
