@@ -1,7 +1,7 @@
 //! `ncdre convert`.
 
 use anyhow::Result;
-use ncdre_document::{Document, RelationType};
+use ncdre_document::Document;
 use ncdre_formats::Notices;
 
 use crate::args::ConvertArgs;
@@ -12,21 +12,11 @@ use crate::table::Entities;
 
 pub fn run(args: &ConvertArgs) -> Result<()> {
     let inputs = Inputs::find(&args.input)?;
-    // DocRED and brat files hold only ids such as P19.
-    let name_relations = |mut document: Document| {
-        for relation in document.facts.iter_mut().map(|fact| &mut fact.relation) {
-            let known = RelationType::built_in(&relation.id);
-            if let Some(known) = known.filter(|_| relation.label == relation.id) {
-                relation.label.clone_from(&known.label);
-            }
-        }
-        document
-    };
     let mut corpus = Corpus::new(Sink::open(&args.output, &inputs)?, &inputs)?;
     for item in inputs.items() {
         corpus.progress.inc(item.bytes);
         corpus.notices.merge(item.notices, &item.place);
-        let mut document = item.document.map(name_relations);
+        let mut document = item.document;
         if let Some(document) = document.as_mut().ok().filter(|it| args.mark_done && !it.done) {
             mark_done(document, &mut corpus.notices);
         }

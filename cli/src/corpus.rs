@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use ncdre_document::Document;
+use ncdre_document::{Document, RelationType};
 use ncdre_formats::Notices;
 
 use crate::input::Inputs;
@@ -52,7 +52,7 @@ impl Corpus {
     pub fn add(&mut self, result: Result<Document>, origin: Entities) -> Result<()> {
         let report = |error| self.progress.suspend(|| terminal::report(&error));
         self.lone_failure.take().map(report);
-        match result {
+        match result.map(name_relations) {
             Ok(document) => {
                 let is_terminal = self.sink.is_terminal();
                 let write = || self.sink.write(document, origin);
@@ -98,4 +98,15 @@ impl Corpus {
         }
         Ok(())
     }
+}
+
+/// Gives a built-in relation its label where the input had only an id, as DocRED's files have.
+fn name_relations(mut document: Document) -> Document {
+    for relation in document.facts.iter_mut().map(|fact| &mut fact.relation) {
+        let known = RelationType::built_in(&relation.id);
+        if let Some(known) = known.filter(|_| relation.label == relation.id) {
+            relation.label.clone_from(&known.label);
+        }
+    }
+    document
 }

@@ -134,6 +134,9 @@ fn decisions_done_and_other_fields_outlast_the_model() {
     (given["relations"], given["done"]) = (json!([]), json!(true));
     let done = extract(&given);
     assert_eq!((statuses(&done), &done["done"]), (json!([]), &json!(true)));
+
+    given["relations"] = json!([{"head": 0, "tail": 1, "relation": "P20"}]);
+    assert_eq!(facts(&extract(&given)), ["Ada Berg | place of death | Oslo"]);
 }
 
 #[test]
