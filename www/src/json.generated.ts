@@ -355,6 +355,10 @@ tagger_layers: number,
  */
 learns_relations: boolean,
 /**
+ * The ids of its relations that hold both ways, whose facts are reported once.
+ */
+symmetric?: Array<string>,
+/**
  * The types of entity, such as `PER`.
  */
 entity_types: Array<string>,

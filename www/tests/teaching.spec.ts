@@ -186,6 +186,35 @@ test("a schema is opened and edited, and a bad one is refused with its line", as
   expect(await exportSchema(app)).toMatch(/"eloped with"\nhead = \["PER"\]\nsymmetric = true\n/);
 });
 
+test("a decision on a symmetric relation holds for both directions", async ({ app }) => {
+  const text = "Eva Holm eloped with Tom Reed.";
+  const entities = [/Eva Holm/, /Tom Reed/].map((name) => entityIn(text, "PER", name));
+  const relation = "eloped with";
+  // The model reports one direction, so one of these rejections is of the other.
+  const rejections = [0, 1].map((head) => ({ head, tail: 1 - head, relation, status: "rejected" }));
+  const example = "[head: Eva Holm] eloped with [tail: Tom Reed].";
+  for (const [index, rejection] of rejections.entries()) {
+    const document = { text: text + " Yes.".repeat(index), entities, relations: [rejection] };
+    await openFile(app, `${index}.jsonl`, lines(document));
+    await openSchema(
+      app,
+      `[[relation]]\nname = "${relation}"\nsymmetric = true\nexamples = ["${example}"]`,
+    );
+    await expect(app.locator("#notice")).toContainText("Opened 1 relation");
+    await settled(app);
+    await app.getByRole("slider").fill("0.05");
+    await expect(factRow(app, relation)).toHaveCount(1);
+    await expect(factRow(app, relation)).toContainText(/\d/);
+  }
+
+  // Adding the reverse changes the decision, and makes no second one.
+  await choosePair(app, "Eva Holm", "Tom Reed");
+  await press(app, "Add fact");
+  await pick(app, relation);
+  const decided = (await exported(app)).at(-1)?.relations.filter((it) => it.relation === relation);
+  expect(decided).toMatchObject([{ head: 1, tail: 0, status: "confirmed" }]);
+});
+
 test("with a model that cannot learn, a relation stays unscored, and the page says why", async ({
   app,
 }) => {

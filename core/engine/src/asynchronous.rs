@@ -130,6 +130,7 @@ impl AsyncExtractor {
             decoder_layers: config.decoder_layers,
             tagger_layers: config.tagger_layers,
             learns_relations: config.prototype_width > 0,
+            symmetric: config.symmetric.iter().cloned().collect(),
             schema: config.schema(),
         }
     }

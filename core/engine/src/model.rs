@@ -30,6 +30,10 @@ pub struct ModelInfo {
     pub tagger_layers: usize,
     /// Whether it takes relations that it was not trained on, by name or by examples.
     pub learns_relations: bool,
+    /// The ids of its relations that hold both ways, whose facts are reported once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<String>>", optional)]
+    pub symmetric: Vec<String>,
     /// Its entity types and relations.
     #[serde(flatten)]
     pub schema: Schema,

@@ -6,10 +6,11 @@ import { overlaps } from "../spans";
 import { decide, relabel, toggleEvidence, withdraw, type Verdict } from "../work/edits";
 import { tripleKey, type Annotated, type KeyedFact, type Triple } from "../work/doc";
 import { explanation } from "./answers";
-import { filteredFacts, nameOf } from "./facts";
+import { facts, filteredFacts, nameOf } from "./facts";
 import { comparison } from "./gold";
 import { tell } from "./notices";
 import { askForEntity, askForRelation } from "./picker";
+import { symmetricRelations } from "./schema";
 import {
   choosePair,
   cursor,
@@ -111,7 +112,10 @@ export function askForEnd(end: "head" | "tail"): void {
 /** Confirms `relation` for the chosen pair, with the model's evidence if it has any. */
 export function addFact({ id, label }: Relation, chosen = pair.value): void {
   if (!chosen) return;
-  const existing = pairFacts.value.find(({ relation }) => relation === id);
+  const reverse = { head: chosen.tail, tail: chosen.head, relation: id };
+  const existing =
+    pairFacts.value.find(({ relation }) => relation === id) ??
+    (symmetricRelations.value.has(id) ? facts.value[indexIn(facts.value, reverse)] : undefined);
   const evidence = explanation.value?.evidence ?? [];
   const claim = existing ?? { head: chosen.head, tail: chosen.tail, relation: id, label, evidence };
   confirmAndChoose(claim, (doc) => decide(doc, claim, "confirmed"));

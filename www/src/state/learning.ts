@@ -14,7 +14,7 @@ import { lessonsFor } from "./lessons";
 import { model, reader } from "./model";
 import { complain, runTask } from "./notices";
 import { halted, showProgress, track } from "./reading";
-import { definedNames, definitions, taught } from "./schema";
+import { definedNames, definitions, taught, withSymmetry } from "./schema";
 import { dependOn } from "./signals";
 import { changed, currentKey, doc, docs, ordered, rescorings } from "./workspace";
 import { scratch, storedPredictions } from "./workspace";
@@ -96,10 +96,11 @@ async function rescore(
     notKept[answer ? "delete" : "add"](basis);
     if (!answer) return [];
     if ("error" in answer) complain(`${doc.id}: ${answer.error}`);
-    const candidates = ("error" in answer ? [] : answer.relations).map((fact) => ({
+    const claims = ("error" in answer ? [] : answer.relations).map((fact) => ({
       ...claimOf(fact, basis.entities),
       label: ownRelation(fact.relation)?.label ?? fact.label,
     }));
+    const candidates = withSymmetry(claims);
     const rescoring: Rescoring = { basis, relations: schema.relations, candidates };
     return [[doc.key, rescoring] as const];
   });

@@ -7,6 +7,7 @@ import type { Job } from "../engine/reader";
 import { messageOf } from "../errors";
 import { isFresh, predictionOf, type Doc, type Prediction } from "../work/doc";
 import { download, knownRelations, mayDownload, model, reader, stopDownload } from "./model";
+import { withSymmetry } from "./schema";
 import { dependOn } from "./signals";
 import { current, currentKey, entities, prediction, scratch } from "./workspace";
 import { sentences, setPrediction, doc, docs, text } from "./workspace";
@@ -57,7 +58,7 @@ export async function predict(target: Doc, job: Job): Promise<void> {
   const latest = docs.peek().get(target.key) ?? scratch.peek();
   const made = withoutSchema(predictionOf(extraction, id, target.entities), reader().taughtNames);
   if (latest?.key === target.key && isFresh(latest, made, model.peek().id)) {
-    setPrediction(target.key, made);
+    setPrediction(target.key, { ...made, candidates: withSymmetry(made.candidates) });
   }
 }
 

@@ -4,6 +4,7 @@ import { computed, signal } from "@preact/signals";
 import type { Outcome } from "../engine/protocol";
 import { count } from "../format";
 import type { Definition } from "../json.generated";
+import type { Claim } from "../work/doc";
 import { ownLabels, relations } from "./labels";
 import { knownRelations, model, type Model } from "./model";
 
@@ -30,6 +31,18 @@ export const definitions = computed<Definition[]>(() =>
 );
 
 export const definedNames = computed(() => new Set(definitions.value.map(({ name }) => name)));
+
+/** The relations that hold both ways. */
+export const symmetricRelations = computed(() => {
+  const own = definitions.value.filter(({ symmetric }) => symmetric).map(({ name }) => name);
+  return new Set([...(model.value.info.symmetric ?? []), ...own]);
+});
+
+/** Marks the model's candidates that stand for both directions. */
+export function withSymmetry(candidates: Claim[]): Claim[] {
+  const symmetric = symmetricRelations.peek();
+  return candidates.map((it) => (symmetric.has(it.relation) ? { ...it, symmetric: true } : it));
+}
 
 /** What became of each definition, once the model in use has been given it. */
 export const outcomes = computed(() => {

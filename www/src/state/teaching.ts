@@ -60,8 +60,8 @@ const corpus = computed(() => {
     const decisions = it.decisions.filter((decision) => decision.relation === relation);
     const decided = new Set(decisions.map(tripleKey));
     const isOpen = (claim: Claim) => claim.relation === relation && !decided.has(tripleKey(claim));
-    const candidates = it.done ? [] : rescoring.candidates.filter(isOpen);
-    const open = candidatesOf(whole, { ...rescoring.basis, candidates });
+    const candidates = it.done ? [] : rescoring.candidates;
+    const open = candidatesOf(whole, { ...rescoring.basis, candidates }).filter(isOpen);
     return { key: it.key, decisions, open };
   });
 });

@@ -31,6 +31,8 @@ export interface Claim extends Triple {
   score?: number;
   /** Set if it was predicted from the relation's name alone. */
   suggested?: boolean;
+  /** Set on a candidate that stands for both directions, of which the model reports one. */
+  symmetric?: boolean;
   passage?: Span;
   clues?: (Span & { weight: number })[];
   /** The triple keys of the candidates that already say what this one says, if there are any. */

@@ -9,10 +9,20 @@ export function passes({ score }: Claim, threshold: number): boolean {
   return score === undefined || score > threshold;
 }
 
-/** Returns the candidates whose entities still exist, since a rerun may be on its way. */
+/**
+ * Returns the candidates whose entities still exist, since a rerun may be on its way. A symmetric
+ * one is turned round if only its reverse has been decided, so that it meets that decision.
+ */
 export function candidatesOf(doc: Annotated, prediction: Prediction | undefined): Claim[] {
   const keys = new Set(doc.entities.map((entity) => entity.key));
-  return prediction?.candidates.filter(({ head, tail }) => keys.has(head) && keys.has(tail)) ?? [];
+  const decided = new Set(doc.decisions.map(tripleKey));
+  const turned = (claim: Claim) => {
+    if (!claim.symmetric || decided.has(tripleKey(claim))) return claim;
+    const reverse = { ...claim, head: claim.tail, tail: claim.head };
+    return decided.has(tripleKey(reverse)) ? reverse : claim;
+  };
+  const candidates = prediction?.candidates ?? [];
+  return candidates.filter(({ head, tail }) => keys.has(head) && keys.has(tail)).map(turned);
 }
 
 /**
